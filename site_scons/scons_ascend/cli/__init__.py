@@ -1,0 +1,1 @@
+"""The scons-ascend command."""

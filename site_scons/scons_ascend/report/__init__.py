@@ -1,0 +1,1 @@
+"""Files and answers derived from the plan."""

@@ -1,0 +1,1 @@
+"""Running steps: processes, records, the cache and checks of what came out."""

@@ -1,0 +1,1 @@
+"""Builders, variables and aliases. Nothing else imports SCons."""
