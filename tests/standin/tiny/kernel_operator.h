@@ -1,0 +1,62 @@
+// The least of Ascend C that test kernels and generated wrappers use. It compiles quickly and computes nothing.
+#pragma once
+#include <stdint.h>
+
+#define GM_ADDR __gm__ uint8_t*
+
+#ifdef __CHECK_FEATURE_AT_PRECOMPILE
+#define STANDIN_DECLARE_TYPE(key, type) auto __enable_feature_for_compile_##key = type
+#else
+#define STANDIN_DECLARE_TYPE(key, type)
+#endif
+#define KERNEL_TASK_TYPE(key, type) STANDIN_DECLARE_TYPE(key, type)
+#define KERNEL_TASK_TYPE_DEFAULT(type) STANDIN_DECLARE_TYPE(default, type)
+
+#ifndef TILING_KEY_VAR
+inline uint64_t g_tilingKey;
+#define TILING_KEY_VAR g_tilingKey
+#endif
+#define TILING_KEY_IS(key) (TILING_KEY_VAR == (key))
+
+#define ASCEND_IS_AIC constexpr(g_coreType == AscendC::AIC)
+#define ASCEND_IS_AIV constexpr(g_coreType == AscendC::AIV)
+
+struct half { uint16_t bits; };
+struct bfloat16_t { uint16_t bits; };
+enum pipe_t { PIPE_S, PIPE_V, PIPE_M, PIPE_MTE1, PIPE_MTE2, PIPE_MTE3, PIPE_ALL, PIPE_FIX };
+enum mem_dsb_t { DSB_ALL, DSB_DDR, DSB_UB };
+
+// Every call leaves a trace here, so that code which makes it differs from code which does not.
+inline volatile uint64_t standin_trace;
+
+__aicore__ inline void set_ffts_base_addr(uint64_t address) { standin_trace = address; }
+__aicore__ inline void icache_preload(int64_t lines) { standin_trace = lines; }
+__aicore__ inline void pipe_barrier(pipe_t pipe) { standin_trace = pipe; }
+__aicore__ inline void dsb(mem_dsb_t memory) { standin_trace = memory; }
+__aicore__ inline void dci() { standin_trace = 0; }
+
+namespace AscendC {
+constexpr int32_t MIX = 0, AIC = 1, AIV = 2;
+__aicore__ inline int64_t GetBlockIdx() { return standin_trace; }
+__aicore__ inline int64_t GetBlockNum() { return standin_trace; }
+__aicore__ inline void SetSysWorkspaceForce(GM_ADDR workspace) { standin_trace = (uint64_t)workspace; }
+__aicore__ inline GM_ADDR GetUserWorkspace(GM_ADDR workspace) { return workspace + (16 << 20); }
+__aicore__ inline void InitDump(bool mixed, uint32_t size) { standin_trace = mixed + size; }
+__aicore__ inline void InitDump(bool mixed, GM_ADDR start, uint32_t size) { InitDump(mixed, size + *start); }
+template <uint8_t mode, pipe_t pipe>
+__aicore__ inline void CrossCoreSetFlag(uint16_t flag) { standin_trace = flag; }
+template <uint8_t mode = 0, pipe_t pipe = PIPE_S>
+__aicore__ inline void CrossCoreWaitFlag(uint16_t flag) { standin_trace = flag; }
+}  // namespace AscendC
+
+namespace matmul {
+__aicore__ inline void clearWorkspace(GM_ADDR workspace) { *workspace = 0; }
+}  // namespace matmul
+
+#if defined(__DAV_CUBE__)
+constexpr int32_t g_coreType = AscendC::AIC;
+#elif defined(__DAV_VEC__)
+constexpr int32_t g_coreType = AscendC::AIV;
+#else
+constexpr int32_t g_coreType = AscendC::MIX;
+#endif
