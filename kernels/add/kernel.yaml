@@ -1,0 +1,5 @@
+kernels:
+  add:
+    sources: add.cpp
+    type: aiv_only
+    check: check.py

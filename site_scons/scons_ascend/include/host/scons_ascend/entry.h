@@ -1,0 +1,58 @@
+// The C interface of a kernel built for the CPU. The generated wrapper includes this after the kernel's source.
+#pragma once
+
+#include <utility>
+
+#include "core.h"
+#include "keywords.h"
+#include "scheduler.h"
+
+namespace scons_ascend {
+
+// The kernel ABI: parameters in order, each at its natural alignment but at least 4.
+template <class... Params>
+constexpr size_t argument_offset(size_t index) {
+    const size_t sizes[] = {sizeof(Params)...};
+    const size_t alignments[] = {(alignof(Params) < 4 ? 4 : alignof(Params))...};
+    size_t offset = 0;
+    for (size_t each = 0; each < index; ++each) offset = round_up(offset + sizes[each], alignments[each + 1]);
+    return offset;
+}
+
+template <class Param>
+Param load_argument(const void* args, size_t offset) {
+    alignas(Param) unsigned char bytes[sizeof(Param)];
+    __builtin_memcpy(bytes, static_cast<const char*>(args) + offset, sizeof bytes);
+    return *__builtin_launder(reinterpret_cast<Param*>(bytes));
+}
+
+template <class... Params, size_t... Index>
+void call_kernel(void (*kernel)(Params...), [[maybe_unused]] const void* args, std::index_sequence<Index...>) {
+    kernel(load_argument<Params>(args, argument_offset<Params...>(Index))...);
+}
+
+template <class... Params>
+void enter(void (*kernel)(Params...), void* running, const void* args) {
+    current_core = static_cast<Core*>(running);
+    ::block_idx = current_core->block;
+    ::block_num = current_core->launch->job->blocks;
+    call_kernel(kernel, args, std::index_sequence_for<Params...>());
+}
+
+}  // namespace scons_ascend
+
+// SCONS_ASCEND_ENTRY(symbol, function) exports the kernel `function` as scons_ascend_entry_<symbol>.
+#define SCONS_ASCEND_ENTRY(symbol, ...)                                                                               \
+    extern "C" __attribute__((visibility("default"))) void scons_ascend_entry_##symbol(                               \
+        void* scons_ascend_core, const void* scons_ascend_args) {                                                     \
+        ::scons_ascend::enter(__VA_ARGS__, scons_ascend_core, scons_ascend_args);                                     \
+    }
+
+// Runs a job to its end. Returns 0, or 1 with a one-line message in `error`.
+extern "C" __attribute__((weak, visibility("default"))) int scons_ascend_launch(const struct scons_ascend_job* job,
+                                                                                char* error, size_t error_size) {
+    ::scons_ascend::Scheduler scheduler(*job);
+    const char* problem = scheduler.run();
+    if (error && error_size) __builtin_snprintf(error, error_size, "%s", problem ? problem : "");
+    return problem ? 1 : 0;
+}

@@ -1,0 +1,216 @@
+// TPipe, and the queues and scratch buffers that it gives memory to.
+#pragma once
+
+#include "sync.h"
+#include "tensor.h"
+
+namespace scons_ascend {
+
+// The untyped part of a TQue.
+struct Queue {
+    Buffer* buffers = nullptr;
+    uint32_t count = 0, cursor = 0;
+    Buffer* waiting[buffer_limit] = {};  // A ring, oldest at `head`.
+    uint32_t head = 0, length = 0;
+
+    void check_ready(const char* api) const {
+        if (!buffers) fail(api, "the queue has no memory; InitBuffer was not called");
+    }
+
+    Buffer* find_idle() const {
+        for (uint32_t step = 0; step < count; ++step) {
+            Buffer* buffer = &buffers[(cursor + step) % count];
+            if (buffer->state == Buffer::idle) return buffer;
+        }
+        return nullptr;
+    }
+
+    Buffer* allocate() {
+        check_ready("AllocTensor");
+        Buffer* buffer = find_idle();
+        if (!buffer) fail("AllocTensor", "the queue has no free buffer (%u in use); a FreeTensor is missing", count);
+        cursor = uint32_t(buffer - buffers) + 1;
+        buffer->state = Buffer::held;
+        return buffer;
+    }
+
+    void check_held(const char* api, const Buffer* buffer) const {
+        check_ready(api);
+        if (!buffer || buffer < buffers || buffer >= buffers + count) fail(api, "the tensor is not from this queue");
+        if (buffer->state == Buffer::idle) fail(api, "the tensor was already freed");
+        if (buffer->state == Buffer::queued) fail(api, "the tensor is still in the queue; a DeQue is missing");
+    }
+
+    void release(Buffer* buffer) {
+        check_held("FreeTensor", buffer);
+        buffer->state = Buffer::idle;
+    }
+
+    void push(Buffer* buffer, uint32_t depth) {
+        check_held("EnQue", buffer);
+        if (length == depth) fail("EnQue", "the queue is full; its depth is %u", depth);
+        buffer->state = Buffer::queued;
+        waiting[(head + length++) % buffer_limit] = buffer;
+    }
+
+    Buffer* pop() {
+        check_ready("DeQue");
+        if (!length) fail("DeQue", "the queue is empty; an EnQue is missing");
+        Buffer* buffer = waiting[head];
+        head = (head + 1) % buffer_limit;
+        --length;
+        buffer->state = Buffer::held;
+        return buffer;
+    }
+};
+
+}  // namespace scons_ascend
+
+namespace AscendC {
+
+template <TPosition pos, int32_t depth, auto mask = 0>
+class TQue {
+    static_assert(depth > 0, "TQue: depth 0 is outside the CPU subset");
+    static_assert(mask == 0, "TQue: a mask is outside the CPU subset");
+
+public:
+    template <typename T>
+    LocalTensor<T> AllocTensor() {
+        return tensor<T>(queue_.allocate());
+    }
+    template <typename T>
+    void FreeTensor(LocalTensor<T>& tensor) {
+        queue_.release(tensor.span_.buffer);
+    }
+    template <typename T>
+    bool EnQue(const LocalTensor<T>& tensor) {
+        queue_.push(tensor.span_.buffer, depth);
+        return true;
+    }
+    template <typename T>
+    LocalTensor<T> DeQue() {
+        return tensor<T>(queue_.pop());
+    }
+
+    bool VacantInQue() { return queue_.length < uint32_t(depth); }
+    bool HasTensorInQue() { return queue_.length > 0; }
+    int32_t GetTensorCountInQue() { return int32_t(queue_.length); }
+    bool HasIdleBuffer() { return queue_.find_idle() != nullptr; }
+
+private:
+    friend class TPipe;
+    scons_ascend::Queue queue_;
+
+    template <typename T>
+    static LocalTensor<T> tensor(scons_ascend::Buffer* buffer) {
+        return LocalTensor<T>({pos, buffer->address, buffer->size, 0, buffer}, buffer->size);
+    }
+};
+
+template <TPosition pos = TPosition::LCM>
+class TBuf {
+public:
+    template <typename T>
+    LocalTensor<T> Get() {
+        return tensor<T>("Get", buffer_ ? buffer_->size : 0, 0);
+    }
+    template <typename T>
+    LocalTensor<T> Get(uint32_t len) {
+        return tensor<T>("Get", len * sizeof(T), 0);
+    }
+    template <typename T>
+    LocalTensor<T> GetWithOffset(uint32_t size, uint32_t bufOffset) {
+        return tensor<T>("GetWithOffset", size * sizeof(T), bufOffset);
+    }
+
+private:
+    friend class TPipe;
+    const scons_ascend::Buffer* buffer_ = nullptr;
+
+    template <typename T>
+    LocalTensor<T> tensor(const char* api, uint64_t bytes, uint32_t offset) const {
+        if (!buffer_) scons_ascend::fail(api, "the TBuf has no memory; InitBuffer was not called");
+        const scons_ascend::LocalSpan span = {pos, buffer_->address, buffer_->size, offset};
+        span.access(api, "the tensor", span.memory(), bytes);
+        return LocalTensor<T>(span, bytes);
+    }
+};
+
+class TPipe {
+public:
+    TPipe() {
+        if (scons_ascend::core().pipe) scons_ascend::fail("TPipe", "another TPipe is alive; a core has one at a time");
+        scons_ascend::core().pipe = this;
+    }
+    TPipe(const TPipe&) = delete;
+    TPipe& operator=(const TPipe&) = delete;
+    ~TPipe() { Destroy(); }
+
+    template <TPosition pos, int32_t depth, auto mask>
+    bool InitBuffer(TQue<pos, depth, mask>& que, uint8_t num, uint32_t len) {
+        que.queue_ = {reserve(GetPhyType(pos), num, len), num};
+        return true;
+    }
+    template <TPosition pos>
+    bool InitBuffer(TBuf<pos>& buf, uint32_t len) {
+        buf.buffer_ = reserve(GetPhyType(pos), 1, len);
+        return true;
+    }
+
+    void Reset() { used_ = {}; }
+    void Destroy() {
+        if (scons_ascend::core().pipe == this) scons_ascend::core().pipe = nullptr;
+    }
+
+    TEventID FetchEventID(HardEvent evt) {
+        const uint32_t id = __builtin_ctz(~uint32_t(used_.events[static_cast<int>(evt)]));
+        if (id >= scons_ascend::event_count) {
+            scons_ascend::fail("TPipe", "all %u event IDs are taken; a ReleaseEventID is missing", id);
+        }
+        return TEventID(id);
+    }
+    template <HardEvent evt>
+    TEventID FetchEventID() {
+        return FetchEventID(evt);
+    }
+    template <HardEvent evt>
+    TEventID AllocEventID() {
+        const TEventID id = FetchEventID(evt);
+        used_.events[static_cast<int>(evt)] |= uint8_t(1 << id);
+        return id;
+    }
+    template <HardEvent evt>
+    void ReleaseEventID(TEventID id) {
+        scons_ascend::check_range("ReleaseEventID", "the event ID", id, 0, scons_ascend::event_count - 1);
+        used_.events[static_cast<int>(evt)] &= uint8_t(~(1 << id));
+    }
+
+private:
+    struct Usage {
+        uint32_t bytes[scons_ascend::memory_count];
+        uint32_t buffers;
+        uint8_t events[scons_ascend::event_kinds];  // A bit for each ID.
+    } used_ = {};
+
+    scons_ascend::Buffer* reserve(Hardware memory, uint32_t count, uint32_t len) {
+        using namespace scons_ascend;
+        const uint64_t size = round_up(len, block_bytes);
+        uint32_t& top = used_.bytes[static_cast<int>(memory)];
+        check_range("InitBuffer", "num", count, 1, buffer_limit);
+        if (used_.buffers + count > buffer_limit) fail("InitBuffer", "a TPipe has at most %u buffers", buffer_limit);
+        check_fits("InitBuffer", memory, top, count * size);
+        Buffer* first = core().buffers + used_.buffers;
+        for (uint32_t index = 0; index < count; ++index, top += uint32_t(size)) {
+            first[index] = {top, uint32_t(size), Buffer::idle};
+        }
+        used_.buffers += count;
+        return first;
+    }
+};
+
+}  // namespace AscendC
+
+inline AscendC::TPipe* GetTPipePtr() {
+    if (!scons_ascend::core().pipe) scons_ascend::fail("GetTPipePtr", "no TPipe is alive");
+    return static_cast<AscendC::TPipe*>(scons_ascend::core().pipe);
+}

@@ -1,0 +1,69 @@
+// Which core this is, and the workspace.
+#pragma once
+
+#include "core.h"
+#include "macros.h"
+
+namespace AscendC {
+constexpr int32_t MIX = 0;
+constexpr int32_t AIC = 1;
+constexpr int32_t AIV = 2;
+}  // namespace AscendC
+
+#if defined(__DAV_CUBE__) || defined(__DAV_C220_CUBE__)
+constexpr int32_t g_coreType = AscendC::AIC;
+#define SCONS_ASCEND_CORE_TEST constexpr
+#elif defined(__DAV_VEC__) || defined(__DAV_C220_VEC__)
+constexpr int32_t g_coreType = AscendC::AIV;
+#define SCONS_ASCEND_CORE_TEST constexpr
+#else
+#define g_coreType (static_cast<int32_t>(::scons_ascend::core().kind))
+#define SCONS_ASCEND_CORE_TEST
+#endif
+
+#define ASCEND_IS_AIC SCONS_ASCEND_CORE_TEST(g_coreType == ::AscendC::AIC)
+#define ASCEND_IS_AIV SCONS_ASCEND_CORE_TEST(g_coreType == ::AscendC::AIV)
+#define ASCEND_IS_NOT_AIC SCONS_ASCEND_CORE_TEST(g_coreType != ::AscendC::AIC)
+#define ASCEND_IS_NOT_AIV SCONS_ASCEND_CORE_TEST(g_coreType != ::AscendC::AIV)
+
+inline int64_t get_block_idx() { return scons_ascend::core().block; }
+inline int64_t get_block_num() { return scons_ascend::core().launch->job->blocks; }
+inline int64_t get_subblockid() { return scons_ascend::core().sub_block; }
+inline int64_t get_subblockdim() {
+    const scons_ascend::Core& self = scons_ascend::core();
+    return self.kind == scons_ascend::Kind::vec ? self.launch->job->vec_per_block : 1;
+}
+
+// The scheduler carries the cross-core flags, so their device address has no use.
+inline void set_ffts_base_addr(uint64_t) {}
+
+inline GM_ADDR GetSysWorkSpacePtr() { return scons_ascend::core().workspace; }
+
+namespace AscendC {
+
+constexpr size_t RESERVED_WORKSPACE = 16 << 20;
+
+inline int64_t GetBlockNum() { return get_block_num(); }
+inline int64_t GetBlockIdx() { return get_block_idx() * get_subblockdim() + get_subblockid(); }
+inline int64_t GetSubBlockIdx() { return get_subblockid(); }
+inline int64_t GetSubBlockNum() { return get_subblockdim(); }
+inline int64_t GetTaskRatio() { return get_subblockdim(); }
+inline int64_t GetTaskRation() { return get_subblockdim(); }
+
+// Resets the mask and atomic modes, which nothing in the subset can change.
+inline void InitSocState() {}
+
+inline void Trap() { scons_ascend::fail("Trap", "the kernel stopped itself"); }
+
+using ::GetSysWorkSpacePtr;
+
+inline void SetSysWorkspaceForce(GM_ADDR workspace) { scons_ascend::core().workspace = workspace; }
+
+// The device ignores the argument and uses what the generated wrapper stored. Here there may be no such wrapper.
+inline GM_ADDR GetUserWorkspace(GM_ADDR workspace) {
+    uint8_t* base = GetSysWorkSpacePtr() ? GetSysWorkSpacePtr() : workspace;
+    if (!base) scons_ascend::fail("GetUserWorkspace", "the workspace is null");
+    return base + RESERVED_WORKSPACE;
+}
+
+}  // namespace AscendC
