@@ -145,3 +145,10 @@ def test_faults_are_scripted_and_calls_logged(toolkit, monkeypatch):
     assert [call["status"] for call in calls] == [1, -signal.SIGSEGV, 0, 0, 0]
     assert calls[0]["argv"][-1] == "-DFAIL" and calls[0]["env"]["CPLUS_INCLUDE_PATH"] == "/nowhere"
     assert toolkit.calls() == []
+
+
+def test_a_sample_kernel_builds_over_the_subset(tmp_path):
+    toolkit = standin.install(tmp_path / "cann", "8", headers="subset")
+    build(toolkit, Path(__file__).parents[1] / "kernels/add/add.cpp", tmp_path / "a.o", "-std=c++17", arch="dav-m200")
+    assert run(toolkit.linker, *LINK, tmp_path / "a.o", "-o", tmp_path / "add.o").stderr == ""
+    assert entries(tmp_path / "add.o") == ["add"]

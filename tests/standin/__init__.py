@@ -3,6 +3,7 @@
 It checks command lines and writes ELF files of the right shape. The code in them is the host's, and never runs.
 """
 
+from .acl import Recorder
 from .toolkit import Toolkit, install
 
-__all__ = ["Toolkit", "install"]
+__all__ = ["Recorder", "Toolkit", "install"]

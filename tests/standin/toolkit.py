@@ -101,8 +101,9 @@ def install(root, layout="9", version=None, machine=None, headers="tiny"):
     version = version or VERSIONS[layout]
     machine = machine or platform.machine()
     host = root / f"{machine}-linux"
-    for folder in ("bin", "include", "lib64", "opp", "toolkit", f"{host.name}/devlib"):
+    for folder in ("bin", "lib64", "opp", "toolkit", f"{host.name}/devlib"):
         (root / folder).mkdir(parents=True, exist_ok=True)
+    shutil.copytree(HERE / "include", root / "include", dirs_exist_ok=True)
     _write(
         host / "ascend_toolkit_install.info",
         f"package_name=Ascend-cann-toolkit\ninnerversion=V100R001C23B000\nversion={version}\n"

@@ -1,0 +1,206 @@
+/* An ACL library that records its calls and runs no kernel. acl.py describes the files that it reads and writes. */
+#define _GNU_SOURCE
+#include <acl/acl.h>
+#include <dlfcn.h>
+#include <pthread.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { INJECTED = 507000, MAX_BLOCKS = 1024, SHOWN_BYTES = 64, FFTS_ADDRESS = 0xFF75000 };
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct { unsigned char* base; size_t size; } memory[MAX_BLOCKS];
+static int initialised;
+static _Thread_local int device = -1;
+static _Thread_local FILE* line;
+
+static FILE* open_beside(const char* suffix, const char* mode) {
+    Dl_info library;
+    char path[4200];
+    dladdr(&lock, &library);
+    snprintf(path, sizeof path, "%s.%s", library.dli_fname, suffix);
+    return fopen(path, mode);
+}
+
+static const char* setting(const char* key, const char* otherwise) {
+    static _Thread_local char text[256];
+    FILE* file = open_beside(key, "r");
+    if (!file) return otherwise;
+    text[fread(text, 1, sizeof text - 1, file)] = 0;
+    fclose(file);
+    return text;
+}
+
+/* Take the lock and start a call's log line. Returns the scripted failure, if any. */
+static aclError begin(const char* call, const char* fields, ...) {
+    va_list values;
+    pthread_mutex_lock(&lock);
+    line = open_beside("log", "a");
+    fprintf(line, "{\"call\": \"%s\", \"device\": %d%s", call, device, *fields ? ", " : "");
+    va_start(values, fields);
+    vfprintf(line, fields, values);
+    va_end(values);
+    return strcmp(setting("fail", ""), call) ? ACL_SUCCESS : INJECTED;
+}
+
+static aclError end(aclError status) {
+    fprintf(line, ", \"status\": %d}\n", status);
+    fclose(line);
+    pthread_mutex_unlock(&lock);
+    return status;
+}
+
+static aclError require(aclError status, int valid) { return status ? status : valid ? 0 : ACL_ERROR_INVALID_PARAM; }
+static aclError on_device(aclError status) { return status ? status : device < 0 ? ACL_ERROR_RT_CONTEXT_NULL : 0; }
+
+static void log_bytes(const char* key, const void* data, size_t size) {
+    fprintf(line, ", \"%s\": \"", key);
+    for (size_t i = 0; i < size; i++) fprintf(line, "%02x", ((const unsigned char*)data)[i]);
+    fputc('"', line);
+}
+
+/* The bytes from an address to the end of its allocation; 0 if it is not device memory. */
+static size_t room_at(const void* address) {
+    for (int i = 0; i < MAX_BLOCKS; i++) {
+        size_t offset = (uintptr_t)address - (uintptr_t)memory[i].base;
+        if (memory[i].base && offset < memory[i].size) return memory[i].size - offset;
+    }
+    return 0;
+}
+
+static int slot_of(const void* base) {
+    for (int i = 0; i < MAX_BLOCKS; i++)
+        if (memory[i].base == base) return i;
+    return -1;
+}
+
+aclError aclInit(const char* config) {
+    aclError status = begin(__func__, "\"config\": %d", config != NULL);
+    return end(status ? status : initialised++ ? ACL_ERROR_REPEAT_INITIALIZE : 0);
+}
+
+aclError aclFinalize(void) {
+    aclError status = begin(__func__, "");
+    if (!status) initialised = 0;
+    return end(status);
+}
+
+const char* aclGetRecentErrMsg(void) { return "the recording library refused the call"; }
+
+const char* aclrtGetSocName(void) {
+    static _Thread_local char name[256];
+    strcpy(name, setting("soc", "Ascend910B1"));
+    return end(begin(__func__, "")) ? NULL : name;
+}
+
+aclError aclrtGetDeviceCount(uint32_t* count) {
+    *count = atoi(setting("devices", "1"));
+    return end(begin(__func__, ""));
+}
+
+aclError aclrtGetDevice(int32_t* current) {
+    *current = device;
+    return end(on_device(begin(__func__, "")));
+}
+
+aclError aclrtSetDevice(int32_t id) {
+    int count = atoi(setting("devices", "1"));
+    aclError status = require(begin(__func__, "\"id\": %d", id), id >= 0 && id < count);
+    if (!status) device = id;
+    return end(status);
+}
+
+aclError aclrtResetDevice(int32_t id) {
+    aclError status = begin(__func__, "\"id\": %d", id);
+    if (!status && id == device) device = -1;
+    return end(status);
+}
+
+aclError aclrtCreateStream(aclrtStream* stream) {
+    *stream = &lock;
+    return end(on_device(begin(__func__, "")));
+}
+
+aclError aclrtSynchronizeStream(aclrtStream stream) { return end(begin(__func__, "\"stream\": %zu", (size_t)stream)); }
+aclError aclrtDestroyStream(aclrtStream stream) { return end(begin(__func__, "\"stream\": %zu", (size_t)stream)); }
+
+aclError aclrtMalloc(void** address, size_t size, aclrtMemMallocPolicy policy) {
+    aclError status = on_device(begin(__func__, "\"size\": %zu, \"policy\": %d", size, policy));
+    int slot = slot_of(NULL);
+    if ((status = require(status, size && slot >= 0))) return end(status);
+    if (posix_memalign(address, 512, size)) return end(INJECTED);
+    memory[slot].base = memset(*address, 0xCD, size); /* device memory does not start as zeros */
+    memory[slot].size = size;
+    fprintf(line, ", \"address\": %zu", (size_t)*address);
+    return end(0);
+}
+
+aclError aclrtFree(void* address) {
+    aclError status = begin(__func__, "\"address\": %zu", (size_t)address);
+    int slot = slot_of(address);
+    if ((status = require(status, address && slot >= 0))) return end(status);
+    free(address);
+    memory[slot].base = NULL;
+    return end(0);
+}
+
+aclError aclrtMemcpy(void* target, size_t room, const void* source, size_t size, aclrtMemcpyKind kind) {
+    aclError status = begin(__func__, "\"size\": %zu, \"kind\": %d", size, kind);
+    int inward = kind == ACL_MEMCPY_HOST_TO_DEVICE, known = inward || kind == ACL_MEMCPY_DEVICE_TO_HOST;
+    status = require(status, known && size <= room && size <= room_at(inward ? target : source));
+    if (!status) memcpy(target, source, size);
+    return end(status);
+}
+
+aclError aclrtMemset(void* target, size_t room, int32_t value, size_t size) {
+    aclError status = begin(__func__, "\"size\": %zu, \"value\": %d", size, value);
+    if (!(status = require(status, size <= room && size <= room_at(target)))) memset(target, value, size);
+    return end(status);
+}
+
+aclError aclrtGetHardwareSyncAddr(void** address) {
+    *address = (void*)FFTS_ADDRESS;
+    return end(on_device(begin(__func__, "")));
+}
+
+aclError aclrtBinaryLoadFromData(const void* data, size_t size, const aclrtBinaryLoadOptions* options,
+                                 aclrtBinHandle* binary) {
+    aclError status = on_device(begin(__func__, "\"size\": %zu", size));
+    log_bytes("head", data, size < SHOWN_BYTES ? size : SHOWN_BYTES);
+    for (size_t i = 0; options && i < options->numOpt; i++)
+        if (options->options[i].type == ACL_RT_BINARY_LOAD_OPT_MAGIC)
+            fprintf(line, ", \"magic\": %u", options->options[i].value.magic);
+    if (!status) *binary = (void*)(intptr_t)(device + 1);
+    return end(status);
+}
+
+aclError aclrtBinaryUnLoad(aclrtBinHandle binary) { return end(require(begin(__func__, ""), binary != NULL)); }
+
+aclError aclrtBinaryGetFunction(aclrtBinHandle binary, const char* name, aclrtFuncHandle* function) {
+    aclError status = require(begin(__func__, "\"name\": \"%s\"", name), (intptr_t)binary == device + 1);
+    if (!status) *function = strdup(name);
+    return end(status);
+}
+
+aclError aclrtLaunchKernelWithHostArgs(aclrtFuncHandle function, uint32_t blocks, aclrtStream stream,
+                                       aclrtLaunchKernelCfg* config, void* arguments, size_t size,
+                                       aclrtPlaceHolderInfo* places, size_t place_count) {
+    aclError status = begin(__func__, "\"name\": \"%s\", \"blocks\": %u, \"stream\": %zu, \"config\": %d",
+                            function ? (char*)function : "", blocks, (size_t)stream, config != NULL);
+    status = require(on_device(status), function && blocks && arguments && size && (places || !place_count));
+    if (status) return end(status);
+    log_bytes("arguments", arguments, size);
+    for (size_t offset = 0; offset + 8 <= size; offset += 8) {
+        unsigned char* pointer;
+        char key[32];
+        memcpy(&pointer, (char*)arguments + offset, 8);
+        size_t room = room_at(pointer);
+        snprintf(key, sizeof key, "at_%zu", offset);
+        if (room) log_bytes(key, pointer, room < SHOWN_BYTES ? room : SHOWN_BYTES);
+        if (atol(setting("increment", "-1")) == (long)offset)
+            while (room--) pointer[room]++;
+    }
+    return end(0);
+}

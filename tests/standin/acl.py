@@ -1,0 +1,49 @@
+"""Build and script the recording ACL library, for Python and C++ callers alike."""
+
+import functools
+import json
+import subprocess
+import tempfile
+from pathlib import Path
+
+HERE = Path(__file__).parent
+INCLUDE = HERE / "include"
+FAILURE_CODE = 507000
+FFTS_ADDRESS = 0xFF75000
+
+
+class Recorder:
+    """Installs `root`/lib64/libascendcl.so. Its settings and its log are files beside it, so copies are independent."""
+
+    def __init__(self, root):
+        self.library = Path(root) / "lib64/libascendcl.so"
+        self.library.parent.mkdir(parents=True, exist_ok=True)
+        self.library.write_bytes(_library())
+
+    def configure(self, soc="Ascend910B1", devices=1, fail="", increment=-1):
+        """Set all the settings, at any time.
+
+        `fail` names a call that returns FAILURE_CODE. `increment` is the offset of a pointer among the arguments:
+        a launch adds 1 to each byte from there to the end of its allocation.
+        """
+        for key, value in {"soc": soc, "devices": devices, "fail": fail, "increment": increment}.items():
+            Path(f"{self.library}.{key}").write_text(str(value))
+
+    def calls(self):
+        """Return and forget the calls: dicts of call, device, status and the call's own arguments.
+
+        A launch has its `arguments` in hex and, as `at_<offset>`, the first 64 bytes behind each device pointer.
+        """
+        log = Path(f"{self.library}.log")
+        lines = log.read_text().splitlines() if log.exists() else []
+        log.unlink(missing_ok=True)
+        return [json.loads(line) for line in lines]
+
+
+@functools.cache
+def _library():
+    with tempfile.TemporaryDirectory() as folder:
+        output = Path(folder, "libascendcl.so")
+        command = ["c++", "-x", "c", "-shared", "-fPIC", "-pthread", "-I", INCLUDE, HERE / "acl.c", "-ldl"]
+        subprocess.run([*command, "-o", output], check=True)
+        return output.read_bytes()
