@@ -82,6 +82,16 @@ inline bool is_mover(const LocalSpan& local, const char* role) {
     return memory == Hardware::UB ? has_vector_unit() : has_cube_unit();
 }
 
+// The one operation that the wrong core does not skip: it asks the cube core's Matmul server to do the copy.
+inline bool is_loader(const LocalSpan& dst) {
+#ifndef __NO_KFC_SERVER__
+    if (dst.memory() == Hardware::L1 && !has_cube_unit()) {
+        fail("DataCopy", "a copy to L1 on a vector core is outside the CPU subset; put it under `if ASCEND_IS_AIC`");
+    }
+#endif
+    return is_mover(dst, "dst");
+}
+
 inline void copy_rows(const LocalSpan& dst, const GlobalSpan& src, const Rows& rows) {
     uint8_t* to = dst.access("DataCopy", "dst", dst.memory(), rows.dst_bytes());
     rows.copy(to, src.access("DataCopy", "src", rows.src_bytes(), false));
@@ -155,12 +165,12 @@ namespace AscendC {
 
 template <typename T>
 void DataCopy(const LocalTensor<T>& dst, const GlobalTensor<T>& src, uint32_t count) {
-    if (is_mover(dst.span_, "dst")) copy_rows(dst.span_, src.span_, scons_ascend::rows_of(count, sizeof(T)));
+    if (is_loader(dst.span_)) copy_rows(dst.span_, src.span_, scons_ascend::rows_of(count, sizeof(T)));
 }
 
 template <typename T>
 void DataCopy(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const DataCopyParams& params) {
-    if (is_mover(dst.span_, "dst")) copy_rows(dst.span_, src.span_, scons_ascend::rows_of(params));
+    if (is_loader(dst.span_)) copy_rows(dst.span_, src.span_, scons_ascend::rows_of(params));
 }
 
 template <typename T>

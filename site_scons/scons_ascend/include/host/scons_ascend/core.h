@@ -8,6 +8,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+// For checks that are called from many places. Inlining them would only make compiling slow.
+#define SCONS_ASCEND_OUTLINE __attribute__((noinline))
+
 struct scons_ascend_range {
     const void* base;
     uint64_t size;
@@ -93,7 +96,7 @@ inline bool has_vector_unit() { return core().kind != Kind::cube; }
 inline bool has_cube_unit() { return core().kind != Kind::vec; }
 
 // Keeps the first failure of a launch, and says on which core it was.
-inline void record_failure(const Core& at, const char* api, const char* problem) {
+__attribute__((cold)) inline void record_failure(const Core& at, const char* api, const char* problem) {
     Launch& launch = *at.launch;
     if (launch.failed) return;
     launch.failed = true;

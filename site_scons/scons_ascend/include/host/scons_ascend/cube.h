@@ -89,7 +89,7 @@ inline void copy_nd_to_nz(const LocalSpan& dst, const GlobalSpan& src, const Asc
                           size_t element) {
     const char* api = "DataCopy";
     check_supported(api, dst.checked_memory(api, "dst") == Hardware::L1, "Nd2NzParams with dst not in L1");
-    if (!has_cube_unit() || !params.ndNum || !params.nValue || !params.dValue) return;
+    if (!is_loader(dst) || !params.ndNum || !params.nValue || !params.dValue) return;
     check_range(api, "ndNum", params.ndNum, 0, 4095);
     check_range(api, "nValue", params.nValue, 0, 16384);
     check_range(api, "srcDValue", params.srcDValue, 1, 65535);

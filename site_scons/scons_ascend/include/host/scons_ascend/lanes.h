@@ -79,6 +79,7 @@ struct Layout {
     uint64_t block_stride, repeat_stride;
     uint8_t* base;
 
+    SCONS_ASCEND_OUTLINE
     Layout(const Lanes& lanes, const char* role, const LocalSpan& span, size_t element, uint32_t block, uint32_t repeat)
         : block_stride(block), repeat_stride(repeat) {
         // No stride is negative and only the last repeat can be short, so that one reaches furthest.

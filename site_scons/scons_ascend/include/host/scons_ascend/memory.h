@@ -79,8 +79,8 @@ struct LocalSpan {
         return memory();
     }
 
-    uint8_t* access(const char* api, const char* role, Hardware wanted, uint64_t bytes,
-                    uint32_t alignment = block_bytes) const {
+    SCONS_ASCEND_OUTLINE uint8_t* access(const char* api, const char* role, Hardware wanted, uint64_t bytes,
+                                         uint32_t alignment = block_bytes) const {
         const char* name = facts(checked_memory(api, role)).name;
         if (memory() != wanted) fail(api, "%s is in %s; it must be in %s", role, name, facts(wanted).name);
         if (buffer && buffer->state == Buffer::idle) fail(api, "%s is used after FreeTensor", role);
@@ -104,7 +104,7 @@ struct GlobalSpan {
     uint64_t size = unsized;
     uint64_t offset = 0;
 
-    uint8_t* access(const char* api, const char* role, uint64_t bytes, bool writes) const {
+    SCONS_ASCEND_OUTLINE uint8_t* access(const char* api, const char* role, uint64_t bytes, bool writes) const {
         if (!bytes) return nullptr;
         if (!origin) fail(api, "%s has no memory; SetGlobalBuffer was not called, or got a null pointer", role);
         if (size != unsized && (offset > size || bytes > size - offset)) {

@@ -25,7 +25,7 @@ struct Queue {
         return nullptr;
     }
 
-    Buffer* allocate() {
+    SCONS_ASCEND_OUTLINE Buffer* allocate() {
         check_ready("AllocTensor");
         Buffer* buffer = find_idle();
         if (!buffer) fail("AllocTensor", "the queue has no free buffer (%u in use); a FreeTensor is missing", count);
@@ -41,19 +41,19 @@ struct Queue {
         if (buffer->state == Buffer::queued) fail(api, "the tensor is still in the queue; a DeQue is missing");
     }
 
-    void release(Buffer* buffer) {
+    SCONS_ASCEND_OUTLINE void release(Buffer* buffer) {
         check_held("FreeTensor", buffer);
         buffer->state = Buffer::idle;
     }
 
-    void push(Buffer* buffer, uint32_t depth) {
+    SCONS_ASCEND_OUTLINE void push(Buffer* buffer, uint32_t depth) {
         check_held("EnQue", buffer);
         if (length == depth) fail("EnQue", "the queue is full; its depth is %u", depth);
         buffer->state = Buffer::queued;
         waiting[(head + length++) % buffer_limit] = buffer;
     }
 
-    Buffer* pop() {
+    SCONS_ASCEND_OUTLINE Buffer* pop() {
         check_ready("DeQue");
         if (!length) fail("DeQue", "the queue is empty; an EnQue is missing");
         Buffer* buffer = waiting[head];
@@ -192,7 +192,7 @@ private:
         uint8_t events[scons_ascend::event_kinds];  // A bit for each ID.
     } used_ = {};
 
-    scons_ascend::Buffer* reserve(Hardware memory, uint32_t count, uint32_t len) {
+    SCONS_ASCEND_OUTLINE scons_ascend::Buffer* reserve(Hardware memory, uint32_t count, uint32_t len) {
         using namespace scons_ascend;
         const uint64_t size = round_up(len, block_bytes);
         uint32_t& top = used_.bytes[static_cast<int>(memory)];

@@ -104,3 +104,9 @@ inline void InitDump(bool, uint32_t) {}
 inline void InitDump(bool, GM_ADDR, uint32_t) {}
 
 }  // namespace AscendC
+
+// The kernels that pyasc generates print this first.
+inline void GetCannVersion(__gm__ char*& name, uint64_t& version, uint64_t& timeStamp) {
+    name = const_cast<char*>("none (CPU build)");
+    version = timeStamp = 0;
+}

@@ -1,0 +1,6 @@
+kernels:
+  matmul_relu:
+    sources: matmul_relu.cpp
+    type: mix_aic_1_2
+    check: check.py
+    socs: [a2, a3, host]
