@@ -62,7 +62,8 @@ struct Rows {
 inline Rows rows_of(const AscendC::DataCopyParams& params) {
     check_range("DataCopy", "blockCount", params.blockCount, 0, 4095);
     const uint64_t length = params.blockLen * block_bytes;
-    return {params.blockCount, length, length + params.srcStride * block_bytes, length + params.dstStride * block_bytes};
+    return {params.blockCount, length, length + params.srcStride * block_bytes,
+            length + params.dstStride * block_bytes};
 }
 
 inline Rows rows_of(uint32_t count, size_t element) {

@@ -104,7 +104,8 @@ __attribute__((cold)) inline void record_failure(const Core& at, const char* api
                        : at.kind == Kind::cube ? "cube core"
                        : at.sub_block == 0     ? "vector core 0"
                                                : "vector core 1";
-    __builtin_snprintf(launch.error, sizeof launch.error, "%s of block %u: %.40s: %.300s", name, at.block, api, problem);
+    __builtin_snprintf(launch.error, sizeof launch.error, "%s of block %u: %.40s: %.300s", name, at.block, api,
+                       problem);
 }
 
 [[noreturn]] __attribute__((cold, format(printf, 2, 3))) inline void fail(const char* api, const char* format, ...) {

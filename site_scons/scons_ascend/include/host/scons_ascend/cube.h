@@ -180,7 +180,8 @@ void Mmad(const LocalTensor<T>& dst, const LocalTensor<U>& fm, const LocalTensor
     check_supported("Mmad", !params.cmatrixSource, "cmatrixSource");
     const uint64_t rows = (params.m + side - 1) / side, columns = (params.n + side - 1) / side;
     const uint64_t depth = (params.k + side - 1) / side, c_bytes = fractal * sizeof(float);
-    auto* c = reinterpret_cast<float*>(dst.span_.access("Mmad", "dst", Hardware::L0C, rows * columns * c_bytes, c_bytes));
+    auto* c = reinterpret_cast<float*>(
+        dst.span_.access("Mmad", "dst", Hardware::L0C, rows * columns * c_bytes, c_bytes));
     auto* a = reinterpret_cast<const U*>(
         fm.span_.access("Mmad", "fm", Hardware::L0A, rows * depth * fractal_bytes, fractal_bytes));
     auto* b = reinterpret_cast<const U*>(

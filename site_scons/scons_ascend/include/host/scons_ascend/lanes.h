@@ -98,7 +98,8 @@ struct Layout {
 
 template <class T>
 struct Operand : Layout {
-    Operand(const Lanes& lanes, const char* role, const AscendC::LocalTensor<T>& tensor, uint32_t block, uint32_t repeat)
+    Operand(const Lanes& lanes, const char* role, const AscendC::LocalTensor<T>& tensor, uint32_t block,
+            uint32_t repeat)
         : Layout(lanes, role, tensor.span_, sizeof(T), block, repeat) {}
 
     T& operator()(uint32_t repeat, uint32_t lane) const {

@@ -10,7 +10,6 @@ namespace AscendC {
 
 using TEventID = int8_t;
 
-// clang-format off
 enum class HardEvent : uint8_t {
     // Vector cores only.
     MTE2_V, V_MTE2, MTE3_V, V_MTE3, V_V, S_V, V_S,
@@ -21,7 +20,6 @@ enum class HardEvent : uint8_t {
     M_FIX, FIX_M, MTE2_FIX, FIX_MTE2, FIX_S, FIX_MTE3, MTE1_FIX, FIX_MTE1, FIX_FIX,
     MAX
 };
-// clang-format on
 
 }  // namespace AscendC
 

@@ -120,7 +120,8 @@ private:
     bool is_reachable() const { return scons_ascend::has_vector_unit() || span_.memory() != Hardware::UB; }
 
     T& element(const char* api, uint32_t index) const {
-        return *reinterpret_cast<T*>((*this)[index].span_.access(api, "the tensor", Hardware::UB, sizeof(T), alignof(T)));
+        uint8_t* address = (*this)[index].span_.access(api, "the tensor", Hardware::UB, sizeof(T), alignof(T));
+        return *reinterpret_cast<T*>(address);
     }
 };
 
