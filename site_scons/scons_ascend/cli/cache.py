@@ -1,0 +1,36 @@
+"""scons-ascend cache stats|prune|clear|verify"""
+
+from __future__ import annotations
+
+import argparse
+import os
+
+from scons_ascend.cli import common
+from scons_ascend.config.variables import read_variables
+from scons_ascend.run.cache import Cache
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("action", choices=("stats", "prune", "clear", "verify"))
+    common.add_words(parser, about="cache_dir= and cache_size=, as for scons")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    variables = read_variables(common.only_variables(arguments.words), common.find_root() or os.getcwd(), {})
+    cache = Cache(variables.cache_folder(), variables.cache_size, print)
+    facts: dict[str, object] = {"folder": cache.folder}
+    damaged: list[str] = []
+    if arguments.action == "verify":
+        facts["checked"], damaged = cache.verify()
+        facts["damaged and removed"] = len(damaged)
+    elif arguments.action != "stats":
+        facts["removed"] = len(cache.prune(0 if arguments.action == "clear" else None))
+    files = list(cache.files())
+    facts["entries"] = sum(file.is_entry for file in files)
+    sizes = {"size": sum(file.size for file in files), "limit": cache.limit}
+    if arguments.json:
+        common.print_json({key.partition(" ")[0]: value for key, value in {**facts, **sizes}.items()})
+    else:
+        facts.update({key: f"{size / (1 << 20):,.1f} MiB" for key, size in sizes.items()})
+        common.print_table([(key, str(value)) for key, value in facts.items()])
+    return int(bool(damaged))

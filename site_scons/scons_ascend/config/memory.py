@@ -1,0 +1,286 @@
+"""Answers that are kept between runs for as long as the files behind them stay the same.
+
+Every look at the disk goes through one ``Memory``, which notes it for whichever answers are being worked out.
+The next run stats each noted path once, hashes only those whose stat differs, and drops the answers that
+depend on a real change. So a touch costs one hash, and a build with nothing to do costs one stat per file.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import marshal
+import os
+import pickle
+import stat
+import threading
+import time
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any, TypeVar
+
+from scons_ascend.errors import AscendError
+
+T = TypeVar("T")
+
+_ABSENT = 0
+_UNTRUSTED = -1
+_SECOND = 1_000_000_000
+
+
+def digest_of(*parts: object) -> str:
+    """Hash plain values by their ``repr``."""
+    return hashlib.sha256(repr(parts).encode("utf-8", "backslashreplace")).hexdigest()
+
+
+def write_atomically(path: str, data: bytes) -> None:
+    """Replace a file so that a reader, or a kill, finds the old content or the new."""
+    temporary = f"{path}.{os.getpid()}.{threading.get_ident()}.tmp"
+    os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
+    try:
+        with open(temporary, "wb") as file:
+            file.write(data)
+        os.replace(temporary, path)
+    except OSError:
+        with suppress(OSError):
+            os.unlink(temporary)
+        raise
+
+
+def _signature(status: os.stat_result) -> int:
+    return hash((status.st_ctime_ns, status.st_mtime_ns, status.st_size, status.st_ino))
+
+
+def _may_change_unseen(status: os.stat_result) -> bool:
+    """Tell whether a second write could still fall in the same tick of the file system's clock."""
+    tick = 2 * _SECOND if status.st_ctime_ns % _SECOND == 0 else _SECOND // 50
+    return abs(time.time_ns() - status.st_ctime_ns) < tick
+
+
+class Memory:
+    """A table of file digests, and the answers that were derived from them.
+
+    ``oracle`` answers questions that are not files (see ``ask``). A file of another ``version`` is ignored.
+    """
+
+    def __init__(self, file: str, version: str, oracle: Callable[[str], object] | None = None) -> None:
+        self._file = file
+        self._version = version.encode()
+        self._oracle = oracle
+        self._signatures: dict[str, int] = {}
+        self._digests: dict[str, str | None] = {}
+        self._answers: dict[str, tuple[str, tuple[str, ...], bytes]] = {}
+        self._values: dict[str, Any] = {}
+        self._listings: dict[str, frozenset[str]] = {}
+        self._changed: set[str] = set()
+        self._doubted: set[str] = set()
+        self._local = threading.local()
+        self._dirty = False
+        self._load()
+
+    def digest(self, path: str) -> str | None:
+        """Return the SHA-256 of a file, a hash of the names in a folder, or None for what cannot be read."""
+        self._note(path)
+        if path in self._doubted or path not in self._digests:
+            self.look(path)
+        return self._digests[path]
+
+    def read(self, path: str) -> bytes | None:
+        self.digest(path)
+        try:
+            with open(path, "rb") as file:
+                return file.read()
+        except OSError:
+            return None
+
+    def listing(self, folder: str) -> frozenset[str]:
+        folder = folder or "."
+        if self.digest(folder) is None:
+            return frozenset()
+        names = self._listings.get(folder)
+        if names is None:
+            try:
+                names = self._listings[folder] = frozenset(os.listdir(folder))
+            except OSError:
+                names = frozenset()
+        return names
+
+    def is_file(self, path: str) -> bool:
+        """Tell whether a file exists, without depending on what it holds."""
+        folder, name = os.path.split(path)
+        return name in self.listing(folder) and os.path.isfile(path)
+
+    def is_dir(self, path: str) -> bool:
+        folder, name = os.path.split(path)
+        return (name in ("", ".", "..") or name in self.listing(folder)) and os.path.isdir(path)
+
+    def ask(self, question: str) -> Any:
+        """Put a question to the oracle. Answers that use it last while it gives the same reply."""
+        assert self._oracle
+        reply = self._oracle(question)
+        self.digest("?" + question)
+        return reply
+
+    def look(self, path: str, ours: bool = False) -> os.stat_result | None:
+        """Bring one path up to date with the disk. A file that is ``ours`` has no other writer to race with."""
+        status = None
+        digest: str | None = None
+        signature = _ABSENT
+        try:
+            if path[0] == "?" and self._oracle:
+                signature, digest = _UNTRUSTED, self._reply(path[1:])
+            else:
+                status = os.stat(path)
+                signature = _signature(status)
+                if signature == self._signatures.get(path):
+                    self._doubted.discard(path)
+                    return status
+                if not ours and _may_change_unseen(status):
+                    signature = _UNTRUSTED
+                digest = self._hash(path, status)
+        except (OSError, ValueError):
+            self._listings.pop(path, None)
+        if self._digests.get(path, digest) != digest:
+            self._changed.add(path)
+        self._dirty |= (self._signatures.get(path), self._digests.get(path)) != (signature, digest)
+        self._digests[path] = digest
+        self._signatures[path] = signature
+        self._doubted.discard(path)
+        return status
+
+    def wrote(self, path: str) -> None:
+        """Take note of a file that this build has just written or removed."""
+        self.look(path, ours=True)
+        while (parent := os.path.dirname(path) or ".") != path:
+            path = parent
+            if path in self._digests:
+                self._doubted.add(path)
+
+    def recall(self, key: str, salt: str, compute: Callable[[], T]) -> T:
+        """Return the kept answer for ``key``, or work it out. ``salt`` holds what it depends on besides files."""
+        if self.knows(key, salt):
+            value: T = self.kept(key)
+            return value
+        with self.watch() as seen:
+            value = compute()
+        self.keep(key, salt, seen, value)
+        self._note("=" + key)
+        return value
+
+    def knows(self, key: str, salt: str) -> bool:
+        answer = self._answers.get(key)
+        if answer is None or answer[0] != salt or (self._changed and not self._changed.isdisjoint(answer[1])):
+            return False
+        self._note("=" + key)
+        return True
+
+    def kept(self, key: str) -> Any:
+        if key not in self._values:
+            self._values[key] = pickle.loads(self._answers[key][2])
+        return self._values[key]
+
+    @contextmanager
+    def watch(self) -> Iterator[set[str]]:
+        """Collect the paths and answers that this thread uses."""
+        outer = getattr(self._local, "seen", None)
+        self._local.seen = set()
+        try:
+            yield self._local.seen
+        except BaseException:
+            if outer is not None:
+                outer |= self._local.seen
+            raise
+        finally:
+            self._local.seen = outer
+
+    def keep(self, key: str, salt: str, seen: set[str], value: object = None) -> None:
+        old = self._answers.pop(key, None)
+        new = self._answers[key] = (salt, tuple(seen), pickle.dumps(value))
+        if old and (old[2] != new[2] or set(old[1]) != seen):
+            self._changed.add("=" + key)
+        self._values[key] = value
+        self._dirty = True
+
+    def behind(self, key: str) -> set[str]:
+        """Return every path that a kept answer depends on."""
+        paths: set[str] = set()
+        for name in self._answers[key][1] if key in self._answers else ():
+            paths |= self.behind(name[1:]) if name[0] == "=" else {name}
+        return paths
+
+    def forget(self, key: str) -> None:
+        if self._answers.pop(key, None):
+            self._changed.add("=" + key)
+            self._dirty = True
+
+    def settle(self) -> None:
+        """Drop the answers that the changes seen so far have outdated."""
+        for path in list(self._doubted):
+            self.look(path)
+        while changed := self._changed:
+            self._changed = set()
+            for key in [key for key, answer in self._answers.items() if not changed.isdisjoint(answer[1])]:
+                self.forget(key)
+
+    def save(self) -> None:
+        """Write what has been learned. Failing to is no error: the next run learns it again."""
+        self.settle()
+        if not self._dirty:
+            return
+        used = {path: path for answer in self._answers.values() for path in answer[1]}
+        paths = [path for path in used if path[0] != "="]
+        # Equal strings become one object, which marshal then writes once.
+        answers = {key: (a[0], tuple(map(used.__getitem__, a[1])), a[2]) for key, a in self._answers.items()}
+        body = marshal.dumps((paths, [self._signatures[p] for p in paths], [self._digests[p] for p in paths], answers))
+        with suppress(OSError):
+            write_atomically(self._file, b"%s %d\n%s" % (self._version, zlib.crc32(body), body))
+        self._dirty = False
+
+    def _load(self) -> None:
+        try:
+            with open(self._file, "rb") as file:
+                head, body = file.readline(), file.read()
+        except OSError:
+            return
+        if head != b"%s %d\n" % (self._version, zlib.crc32(body)):
+            return
+        paths, signatures, digests, self._answers = marshal.loads(body)
+        self._signatures = dict(zip(paths, signatures, strict=True))
+        self._digests = dict(zip(paths, digests, strict=True))
+        # This loop is most of a build that has nothing to do, hence the inlined signature.
+        get_status = os.stat
+        for path, signature in zip(paths, signatures, strict=True):
+            try:
+                s = get_status(path)
+                if hash((s.st_ctime_ns, s.st_mtime_ns, s.st_size, s.st_ino)) == signature:
+                    continue
+            except OSError:
+                if signature == _ABSENT:
+                    continue
+            self.look(path)
+        self.settle()
+
+    def _note(self, name: str) -> None:
+        seen = getattr(self._local, "seen", None)
+        if seen is not None:
+            seen.add(name)
+
+    def _reply(self, question: str) -> str | None:
+        assert self._oracle
+        try:
+            return digest_of(self._oracle(question))
+        except AscendError:
+            return None
+
+    def _hash(self, path: str, status: os.stat_result) -> str | None:
+        if stat.S_ISDIR(status.st_mode):
+            names = self._listings[path] = frozenset(os.listdir(path))
+            return digest_of(sorted(names))
+        self._listings.pop(path, None)
+        if not stat.S_ISREG(status.st_mode):
+            return None
+        hasher = hashlib.sha256()
+        with open(path, "rb", buffering=0) as file:
+            while block := file.read(min(status.st_size + 1, 1 << 20)):
+                hasher.update(block)
+        return hasher.hexdigest()

@@ -1,0 +1,144 @@
+"""One SoC and profile: its folders, its environment and its programs."""
+
+from __future__ import annotations
+
+import os
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from scons_ascend import PACKAGE
+from scons_ascend.config.memory import digest_of
+from scons_ascend.config.roots import Roots
+from scons_ascend.config.toolkit import Toolkit, header_roots
+from scons_ascend.errors import AscendError, suggest
+from scons_ascend.model import Layer, Soc, Target, Tool, Toolchain
+
+if TYPE_CHECKING:
+    from scons_ascend.config.workspace import Workspace
+
+SUPPORT = os.path.join(PACKAGE, "include")
+
+#: Environment variables that change what a compiler or linker writes.
+COMPILER_VARIABLES = (
+    *("CPATH", "CPLUS_INCLUDE_PATH", "C_INCLUDE_PATH", "LIBRARY_PATH", "LD_RUN_PATH"),
+    *("COMPILER_PATH", "GCC_EXEC_PREFIX", "CCC_OVERRIDE_OPTIONS", "SOURCE_DATE_EPOCH"),
+)
+#: These would send dependency output elsewhere.
+_WITHHELD = ("DEPENDENCIES_OUTPUT", "SUNPRO_DEPENDENCIES")
+_TOOLKIT_PROGRAMS = {"compiler": ("bisheng", "ccec"), "linker": ("ld.lld",)}
+_SOURCES = {"compiler": "compiler= or PYASC_COMPILER", "linker": "linker= or PYASC_LINKER", "cxx": "cxx= or CXX"}
+
+
+class Setup:
+    def __init__(self, workspace: Workspace, soc: Soc, toolchain: Toolchain) -> None:
+        self.workspace = workspace
+        self.soc = soc
+        self.toolchain = toolchain
+        self.profile = workspace.variables.profile
+        self.profile_layers = self._profile(self.profile, None, ())
+        self.out = os.path.join(workspace.variables.build_dir, soc.name, self.profile)
+        self._tools: dict[str, Tool] = {}
+
+    @cached_property
+    def toolkit(self) -> Toolkit | None:
+        if not self.toolchain.device:
+            return None
+        toolkit = self.workspace.search().require(self.soc.spelling)
+        if not toolkit.has_headers and not self.workspace.variables.compiler:
+            fix = "".join(f"Tried {folder}\n" for folder in header_roots(toolkit.root, toolkit.host))
+            raise AscendError(f"the toolkit at {toolkit.root} has no Ascend C headers", fix=fix + "Reinstall it.")
+        return toolkit
+
+    @cached_property
+    def environment(self) -> dict[str, str]:
+        """The environment of every step. It is the same whether or not set_env.sh was sourced."""
+        variables = {**os.environ, **self.workspace.extra_environment, "PWD": self.workspace.root}
+        if toolkit := self.toolkit:
+            root = toolkit.root
+            variables.update(ASCEND_HOME_PATH=root, ASCEND_TOOLKIT_HOME=root, ASCEND_OPP_PATH=f"{root}/opp")
+            for name, first in (("PATH", (toolkit.bin, f"{root}/bin")), ("LD_LIBRARY_PATH", (f"{root}/lib64",))):
+                variables[name] = os.pathsep.join(filter(None, (*first, variables.get(name))))
+        return {name: value for name, value in variables.items() if name not in _WITHHELD}
+
+    @cached_property
+    def compiler_variables(self) -> dict[str, str]:
+        return {name: self.environment[name] for name in COMPILER_VARIABLES if self.environment.get(name)}
+
+    @cached_property
+    def roots(self) -> Roots:
+        """The folders whose place must not matter, by name. Later ones may lie inside earlier ones."""
+        toolkit = {"cann": self.toolkit.root} if self.toolkit else {}
+        return Roots({"project": self.workspace.root, **toolkit, "scons-ascend": SUPPORT, "build": self.out})
+
+    def products(self, target: Target) -> tuple[str, ...]:
+        """Return the public files of a target. They are known without planning it."""
+        if target.kind == "kernel":
+            stem = f"{self.out}/kernels/{target.name}"
+            return (stem + self.toolchain.image_suffix, stem + ".json")
+        if target.kind == "image":
+            return (target.get("output"), os.path.splitext(target.get("output"))[0] + ".json")
+        return (target.get("output"),) if target.kind == "object" else ()
+
+    def builds(self, target: Target) -> bool:
+        """Tell whether a target's ``socs`` filters admit this SoC."""
+        catalog = self.workspace.catalog()
+        filters = [layer.values["socs"] for layer in target.layers if "socs" in layer.values]
+        filters += [(target.get("soc"),)] if target.get("soc") else []
+        return all([catalog.matches(self.soc, words) for words in filters])  # noqa: C419 (checks every filter)
+
+    def tool(self, role: str) -> Tool:
+        """Return the program for a role: compiler, linker, cxx, or the name of a program on PATH."""
+        if role not in self._tools:
+            memory = self.workspace.memory
+            named = getattr(self.workspace.variables, role) if role in _SOURCES else ""
+            toolkit = self.toolkit if role in _TOOLKIT_PROGRAMS else None
+            place = (named, os.environ.get("PATH"), toolkit)
+            tool = memory.recall(f"tool {role}", digest_of(place), lambda: self._find(role, named, toolkit))
+            if role in ("compiler", "cxx"):
+                toolchain = self.toolchain if role == "compiler" else self.host_toolchain
+                asked = digest_of(tool, toolchain.probed, toolchain.commands.get("probe"), self.compiler_variables)
+                tool = memory.recall(f"probe {role} {toolchain.family}", asked, lambda: self._probe(tool, toolchain))
+            self._tools[role] = tool
+        return self._tools[role]
+
+    @property
+    def host_toolchain(self) -> Toolchain:
+        catalog = self.workspace.catalog()
+        return (
+            self.toolchain
+            if not self.toolchain.device
+            else next(t for t in catalog.toolchains.values() if not t.device)
+        )
+
+    def _find(self, role: str, named: str, toolkit: Toolkit | None) -> Tool:
+        from scons_ascend.config import tools
+
+        memory = self.workspace.memory
+        if named:
+            argv = tools.command_named(named, _SOURCES[role], memory)
+        elif toolkit:
+            argv = (toolkit.program(_TOOLKIT_PROGRAMS[role], memory),)
+        else:
+            names = ("g++", "clang++", "c++") if role == "cxx" else (role,)
+            if not (path := next(filter(None, (tools.which(name, memory) for name in names)), None)):
+                fix = "Install g++ or clang++, or name one with cxx=." if role == "cxx" else "Install it."
+                raise AscendError(f"{' or '.join(names)} is not on PATH", fix=fix)
+            argv = (path,)
+        tool = tools.identify(argv, self.environment, memory, is_compiler=role in ("compiler", "cxx"))
+        return tool._replace(identity=f"{tool.identity} CANN {toolkit.version}") if toolkit else tool
+
+    def _probe(self, tool: Tool, toolchain: Toolchain) -> Tool:
+        from scons_ascend.config import tools
+
+        return tools.probe(tool, toolchain, self.environment)
+
+    def _profile(self, name: str, user: Layer | None, chain: tuple[str, ...]) -> tuple[Layer, ...]:
+        shipped, own = self.toolchain.profiles.get(name), self.workspace.project.profiles.get(name)
+        at = user.values["extends"].at if user else None
+        if name in chain:
+            raise AscendError(f"profiles extend each other: {' -> '.join((*chain, name))}", at, "Remove one link.")
+        if not shipped and not own:
+            choices = [*self.toolchain.profiles, *self.workspace.project.profiles]
+            raise AscendError(f"there is no profile '{name}'", at, suggest(name, choices))
+        base = self._profile(own.values["extends"].text, own, (*chain, name)) if own and "extends" in own.values else ()
+        return (*base, *filter(None, (shipped, own)))

@@ -1,0 +1,159 @@
+"""Linking a kernel's passes into an image, from a manifest's kernel or from the two primitives."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+from scons_ascend.config.project import object_name
+from scons_ascend.errors import AscendError, suggest
+from scons_ascend.model import Command, KernelType, Step, Tool
+from scons_ascend.plan import commands, parts, sources, wrapper
+from scons_ascend.plan.passes import Pass, Passes
+from scons_ascend.plan.plan import Plan
+from scons_ascend.plan.settings import Contents, Settings, active_layers, merge, with_core
+
+
+def plan_kernel(plan: Plan) -> None:
+    kernel = Passes(plan)
+    passes = kernel.all_passes()
+    kernel.compile(passes)
+    cores = dict.fromkeys(one.core for one in passes)
+    _link(plan, merge(Settings, with_core(kernel.layers, cores)), [(kernel, one) for one in passes], ())
+    if kernel.contents.check:
+        (script, *_) = sources.find_sources(plan, [kernel.contents.check])
+        arguments = ("-m", "scons_ascend.runtime.check", script, plan.setup.products(plan.target)[1])
+        command = Command(Tool((sys.executable,), "python"), arguments)
+        name, inputs = plan.target.name, (script, *plan.setup.products(plan.target))
+        plan.checks.append(
+            Step("check", name, name, (f"{plan.obj}/check.log",), inputs, (), (command,), cacheable=False)
+        )
+
+
+def plan_object(plan: Plan) -> tuple[Passes, Pass]:
+    """Plan a CceObject."""
+    kernel = Passes(plan)
+    word = plan.target.get("core")
+    passes = kernel.all_passes()
+    # On a family with one kind of core, that core stands for both.
+    wanted = [one for one in passes if not word or one.core == word.text.lower() or len(one.part.type.cores) == 1]
+    if word and word.text.lower() not in ("cube", "vec", *plan.toolchain.cores):
+        raise AscendError(f"there is no core '{word.text}'", word.at, suggest(word.text, plan.toolchain.cores))
+    if word and wanted and wanted[0].core in ("cube", "vec") and wanted[0].core != word.text.lower():
+        raise AscendError(f"a kernel of type {wanted[0].part.type.name} has no {word.text} pass", word.at)
+    if len(wanted) != 1:
+        fix = "Give it one source and core='cube' or core='vec'. AscendKernel takes several sources and tiling keys."
+        raise AscendError(f"a CceObject is one compiler pass, and this one needs {len(wanted)}", plan.target.at, fix)
+    one = wanted[0]._replace(output=plan.target.get("output"))
+    kernel.compile([one])
+    return kernel, one
+
+
+def plan_image(plan: Plan) -> None:
+    """Plan an AicoreLink. Its objects are CceObjects, or files from elsewhere."""
+    layers = active_layers(plan.target, plan.setup)
+    names = {path: object_name(path) for path in plan.target.get("objects", ())}
+    others = [path for path, name in names.items() if name not in plan.project]
+    ours = [name for path, name in names.items() if path not in others]
+    plan.use(ours)
+    plan.wait_for_foreign(others)
+    given = merge(Contents, layers).type
+    if not ours and not given:
+        raise AscendError("nothing tells the type of this image", plan.target.at, "Pass type='aiv_only' or another.")
+    passes = [plan_object(Plan(plan.project.target(name), plan.world)) for name in ours]
+    _link(plan, merge(Settings, layers), passes, others, parts.kernel_type(plan, *given) if given else None)
+
+
+def _link(
+    plan: Plan,
+    settings: Settings,
+    passes: Sequence[tuple[Passes, Pass]],
+    others: Sequence[str],
+    kind: KernelType | None = None,
+) -> None:
+    toolchain = plan.toolchain
+    image, description = plan.setup.products(plan.target)
+    linker = commands.tool_for(plan, "link")
+    steps: list[Command] = []
+    temps: list[str] = []
+
+    def merged(job: str, objects: list[str]) -> str:
+        temps.append(f"{plan.obj}/merged{len(temps)}.o")
+        steps.extend(commands.commands(plan, job, {"objects": objects, "output": temps[-1]}))
+        return temps[-1]
+
+    objects = [
+        merged("merge", group)
+        if "merge" in toolchain.commands and (len(group) > 1 or not toolchain.device)
+        else group[0]
+        for group in _groups([one for _, one in passes], toolchain.device)
+    ]
+    objects += others
+    if settings.sanitize and "sanitize_merge" in toolchain.commands:
+        objects = [merged("sanitize_merge", objects)]
+    elif settings.sanitize and "sanitize" not in toolchain.options:
+        plan.warn(f"the vendor has no sanitizer for {plan.setup.soc.spelling}, so this is a plain build", None)
+    flags = [
+        *commands.option(plan, linker, "sanitize_link" if settings.sanitize else "plain_link"),
+        *settings.link_flags,
+    ]
+    steps += commands.commands(plan, "link", {"objects": objects, "output": image, "flags": flags})
+    named = commands.named_files(plan, [*flags, *(a for step in steps for a in step.args if a.endswith(".a"))])
+    kind = kind or max((one.part.type for _, one in passes), key=lambda kind: len(kind.cores))
+    step = Step(
+        "link",
+        plan.target.name,
+        plan.setup.roots.shown(image),
+        (image, description),
+        inputs=(*(one.output for _, one in passes), *others, *named),
+        commands=tuple(steps),
+        temps=tuple(temps),
+        detail=_expectation(plan, settings, passes, kind),
+    )
+    plan.add(step)
+
+
+def _groups(passes: list[Pass], device: bool) -> list[list[str]]:
+    """Group the objects that may share symbols: a core's on a device; on the CPU, those of one key and type too."""
+    groups: dict[tuple[object, ...], list[str]] = {}
+    for one in sorted(passes, key=lambda one: not one.part.entries):
+        if device or one.part.entries:
+            groups.setdefault((one.core,) if device else (one.core, one.part.key, one.part.type.name), []).append(
+                one.output
+            )
+        else:
+            for name in [name for name in groups if name[0] == one.core] or [(one.core,)]:
+                groups.setdefault(name, []).append(one.output)
+    return list(groups.values())
+
+
+def _expectation(
+    plan: Plan, settings: Settings, passes: Sequence[tuple[Passes, Pass]], kind: KernelType
+) -> dict[str, Any]:
+    """Say what the image should hold. The link step checks it, and writes the JSON from both."""
+    entries: dict[str, Any] = {}
+    for kernel, (part, _, _) in passes:
+        for entry in part.entries:
+            function = wrapper.function_name(entry, part.key)
+            entries[function] = {
+                "name": entry.name,
+                "function": function,
+                "tiling_key": part.key,
+                "type": part.type._asdict(),
+                "parameters": wrapper.parameters(entry, kernel.needs(part)),
+            }
+    soc, catalog = plan.setup.soc, plan.setup.workspace.catalog()
+    return {
+        "entries": list(entries.values()),
+        "exact": bool(passes) and all(kernel.scanned for kernel, _ in passes),
+        "type": kind._asdict(),
+        "prefix": plan.toolchain.entry_prefix,
+        "facts": {
+            "soc": soc.name,
+            "device": plan.toolchain.device,
+            "runs_on": sorted(other.name for other in catalog.socs.values() if other.family == soc.family),
+            "defines": dict(settings.defines),
+            "sanitize": settings.sanitize,
+        },
+    }

@@ -1,0 +1,30 @@
+"""The way in to planning: one function for any kind of target."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from scons_ascend.errors import AscendError
+from scons_ascend.model import Target
+from scons_ascend.plan.generator import plan_generator
+from scons_ascend.plan.kernel import plan_image, plan_kernel, plan_object
+from scons_ascend.plan.plan import Plan, World
+
+_PLANNERS: dict[str, Callable[[Plan], object]] = {
+    "generator": plan_generator,
+    "kernel": plan_kernel,
+    "object": plan_object,
+    "image": plan_image,
+}
+
+
+def plan_target(target: Target, world: World) -> Plan:
+    plan = Plan(target, world)
+    try:
+        if plan.setup.builds(target):
+            _PLANNERS[target.kind](plan)
+    except AscendError:
+        # A forecast rests on files that are old or missing. A real fault is met again once they are made.
+        if not plan.waiting:
+            raise
+    return plan

@@ -1,0 +1,136 @@
+"""What each kind of step does."""
+
+from __future__ import annotations
+
+import fnmatch
+import hashlib
+import json
+import os
+import re
+import shutil
+import signal
+from collections.abc import Callable
+from pathlib import Path
+
+from scons_ascend import PACKAGE
+from scons_ascend.plan.survey import Survey, survey_preprocessed
+from scons_ascend.run.console import without_colour
+from scons_ascend.run.job import Job, Result
+
+_SOURCE_ERROR = re.compile(r"^.+?:\d+(?::\d+)?: (?:fatal )?error: (.*)", re.MULTILINE)
+_BACK_END = re.compile(
+    r"stack (frame|size|overflow|space|usage)|exceeds? .*stack|spill|in backend|out of registers", re.I
+)
+_STOPPED = (-signal.SIGKILL, -signal.SIGINT, -signal.SIGTERM, 128 + signal.SIGKILL, 128 + signal.SIGINT)
+
+
+def _compile(job: Job) -> None:
+    retry = job.step.detail["retry"]
+    for command in job.step.commands:
+        result = job.attempt(command)
+        if retry and _worth_retrying(result) and (second := job.attempt(command, retry)).status == 0:
+            first_words = without_colour(result.text).strip().partition("\n")[0].replace("error:", "error,")
+            fix = f"That can cost some speed. The first attempt said: {first_words or f'status {result.status}'}"
+            job.warn(f"{job.step.label} compiled only on a retry with {' '.join(retry)}", fix)
+            result = second
+        job.accept(result)
+        job.require(command)
+
+
+def _worth_retrying(result: Result) -> bool:
+    errors = _SOURCE_ERROR.findall(without_colour(result.text))
+    return result.status not in (0, *_STOPPED) and all(map(_BACK_END.search, errors))
+
+
+def _scan(job: Job) -> None:
+    """Preprocess as one core after another, until every core of the types that were found has been seen."""
+    step, roots = job.step, job.setup.roots
+    theirs = (
+        *(f"{roots.folders[name]}/" for name in ("cann", "scons-ascend") if name in roots.folders),
+        "<",
+        "/usr/include/",
+    )
+    theirs += tuple(f"{os.path.normpath(folder)}/" for folder in step.commands[0].tool.system_dirs)
+
+    def name_of(path: str) -> str | None:
+        path = os.path.normpath(path)
+        return None if path.startswith(theirs) and path not in step.inputs else roots.portable(path)
+
+    found = Survey()
+    results: dict[str, Result] = {}
+    needed = set() if step.detail["types"] else set(step.detail["cores"])
+    for core, command, output in zip(step.detail["cores"], step.commands, step.temps[::2], strict=True):
+        results[core] = job.attempt(command)
+        if results[core].status == 0:
+            job.require(command)
+            text = Path(job.path(output)).read_text("utf-8", "surrogateescape")
+            found = found.joined(survey_preprocessed(text, name_of))
+        needed.update(core for declared in found.all_types() for core in step.detail["types"].get(declared.type, ()))
+        if needed and needed <= results.keys() and all(entry.types or found.types for entry in found.entries):
+            break
+    # A source may well refuse a core that it is not meant for. The compile will repeat any warnings.
+    failed = [core for core, result in results.items() if result.status]
+    for core in failed:
+        if core in needed or len(failed) == len(results):
+            job.accept(results[core])
+    Path(job.path(step.outputs[0])).write_text(json.dumps(found))
+
+
+def _link(job: Job) -> None:
+    from scons_ascend.run.describe import describe
+
+    job.run_all()
+    Path(job.path(job.step.outputs[1])).write_text(json.dumps(describe(job), indent=2) + "\n")
+
+
+def _write(job: Job) -> None:
+    for path, text in zip(job.step.outputs, job.step.detail["texts"], strict=True):
+        Path(job.path(path)).write_text(text, "utf-8", "surrogateescape")
+
+
+def _generate(job: Job) -> None:
+    """Run in the real folder, which is emptied first: a generator may write that folder's name into its files."""
+    step = job.step
+    out = f"{job.setup.out}/gen/{step.owner}"
+    shutil.rmtree(out, ignore_errors=True)
+    for folder in (out, f"{job.setup.out}/obj/{step.owner}/work"):
+        os.makedirs(folder, exist_ok=True)
+    for name in step.detail["outputs"]:
+        if not re.search(r"[*?\[]", name):
+            os.makedirs(os.path.dirname(f"{out}/{name}"), exist_ok=True)
+    folder = step.detail["folder"]
+    where = {"PWD": os.path.normpath(os.path.join(job.setup.workspace.root, folder)), "PYTHONDONTWRITEBYTECODE": "1"}
+    job.accept(job.attempt(step.commands[0], folder=folder, environment=where), folder)
+    paths = sorted(f"{parent}/{name}" for parent, _, names in os.walk(out) for name in names)
+    job.also_wrote = [path for path in paths if os.path.isfile(path)]
+    names = [path[len(out) + 1 :] for path in job.also_wrote]
+    for wanted in step.detail["outputs"]:
+        wanted = os.path.normpath(wanted)
+        if not any(
+            name == wanted or name.startswith(f"{wanted}/") or fnmatch.fnmatch(name, wanted.replace("**/", "*"))
+            for name in names
+        ):
+            wrote = (
+                f"It wrote {', '.join(names[:5])}." if names else "It must write into the folder that {out} stands for."
+            )
+            fix = f"{wrote}\n{job.pasteable(step.commands[0].argv, folder)}"
+            raise job.failure(f"it exited with status 0 but did not write '{wanted}'", fix)
+    listing = {name: hashlib.sha256(Path(out, name).read_bytes()).hexdigest() for name in names}
+    Path(job.path(step.outputs[0])).write_text(json.dumps(listing, indent=2) + "\n")
+
+
+def _check(job: Job) -> None:
+    path = os.pathsep.join(filter(None, (os.path.dirname(PACKAGE), job.setup.environment.get("PYTHONPATH"))))
+    job.accept(job.attempt(job.step.commands[0], environment={"PYTHONPATH": path}))
+    Path(job.path(job.step.outputs[0])).write_text(job.messages)
+
+
+ACTIONS: dict[str, Callable[[Job], None]] = {
+    "compile": _compile,
+    "preprocess": Job.run_all,
+    "scan": _scan,
+    "link": _link,
+    "write": _write,
+    "generate": _generate,
+    "check": _check,
+}

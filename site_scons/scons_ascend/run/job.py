@@ -1,0 +1,104 @@
+"""One attempt at a step. It writes into a scratch folder, so that nothing half-written has an output's name."""
+
+from __future__ import annotations
+
+import os
+import re
+import shlex
+import signal
+import subprocess
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from scons_ascend.config.setup import Setup
+from scons_ascend.errors import AscendError, diagnostic
+from scons_ascend.model import Command, Step
+
+_CHILD_KILLED = re.compile(r"Killed signal terminated|unable to execute command: Killed|out of memory", re.IGNORECASE)
+
+
+class Result(NamedTuple):
+    argv: tuple[str, ...]
+    #: The exit status, or minus the number of the signal that ended it.
+    status: int
+    text: str
+
+
+class Job:
+    def __init__(self, step: Step, setup: Setup, scratch: str, colour: bool) -> None:
+        self.step = step
+        self.setup = setup
+        self.colour = colour
+        #: What the tools printed, and any warnings about their outputs.
+        self.messages = ""
+        self.memory = 0
+        #: Files that the step wrote in place, besides its outputs.
+        self.also_wrote: list[str] = []
+        self._scratch = {path: f"{scratch}/{os.path.basename(path)}" for path in (*step.outputs, *step.temps)}
+
+    def path(self, path: str) -> str:
+        """Return where one of the step's outputs or temporary files is, for now."""
+        return self._scratch[path]
+
+    def attempt(
+        self, command: Command, more: Sequence[str] = (), folder: str = "", environment: Mapping[str, str] | None = None
+    ) -> Result:
+        argv = (*command.argv, *more)
+        colour = self.step.detail.get("colour", ()) if self.colour else ()
+        try:
+            process = subprocess.Popen(
+                [*(self._scratch.get(word, word) for word in argv), *colour],
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                cwd=os.path.join(self.setup.workspace.root, folder),
+                env={**self.setup.environment, **(environment or {})},
+            )
+        except OSError as error:
+            return Result(argv, 127, f"cannot run {argv[0]}: {error.strerror}\n")
+        assert process.stdout
+        with process.stdout:
+            text = process.stdout.read().decode("utf-8", "backslashreplace")
+        _, status, usage = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(status)
+        self.memory = max(self.memory, usage.ru_maxrss * 1024)
+        for path, scratch in self._scratch.items() if text else ():
+            text = text.replace(scratch, path)
+        return Result(argv, process.returncode, text if not text or text.endswith("\n") else text + "\n")
+
+    def accept(self, result: Result, folder: str = "") -> None:
+        """Keep what a command printed, and fail the step if the command failed."""
+        self.messages += result.text
+        if result.status == 0:
+            return
+        program = os.path.basename(result.argv[0])
+        how, hint = f"{program} exited with status {result.status}", ""
+        if result.status < 0:
+            how = f"{program} was killed by signal {-result.status} ({signal.strsignal(-result.status)})"
+        if result.status in (-signal.SIGKILL, 128 + signal.SIGKILL) or _CHILD_KILLED.search(result.text):
+            hint = "It most likely ran out of memory. Run fewer steps at once with -j, or set memory= lower.\n"
+        raise self.failure(how, hint + self.pasteable(result.argv, folder))
+
+    def run_all(self) -> None:
+        for command in self.step.commands:
+            self.accept(self.attempt(command))
+            self.require(command)
+
+    def require(self, command: Command) -> None:
+        """Fail the step if a command that reported success left out what it was asked to write."""
+        for path in (word for word in command.args if word in self._scratch and not word.endswith(".d")):
+            if not os.path.isfile(self.path(path)) or not os.path.getsize(self.path(path)):
+                program = os.path.basename(command.tool.argv[0])
+                how = f"{program} exited with status 0 but wrote nothing to {self.setup.roots.shown(path)}"
+                raise self.failure(how, self.pasteable(command.argv))
+
+    def failure(self, how: str, fix: str = "") -> AscendError:
+        return AscendError(f"{self.step.kind} {self.step.label} failed for {self.setup.soc.name}: {how}", fix=fix)
+
+    def warn(self, message: str, fix: str = "", severity: str = "warning") -> None:
+        self.messages += diagnostic(severity, message, fix=fix) + "\n"
+
+    def pasteable(self, argv: Sequence[str], folder: str = "") -> str:
+        variables = [f"{name}={shlex.quote(value)} " for name, value in self.setup.compiler_variables.items()]
+        where = os.path.normpath(os.path.join(self.setup.workspace.root, folder))
+        return f"To run it again:\ncd {shlex.quote(where)} && {''.join(variables)}{shlex.join(argv)}"

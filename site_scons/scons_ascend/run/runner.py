@@ -1,0 +1,258 @@
+"""The one way to run a step: decide, fetch or execute, then publish."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+import shlex
+import shutil
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from scons_ascend.config.memory import Memory, write_atomically
+from scons_ascend.config.setup import Setup
+from scons_ascend.config.variables import Variables
+from scons_ascend.errors import AscendError, diagnostic
+from scons_ascend.model import NOTHING, Step
+from scons_ascend.run.actions import ACTIONS
+from scons_ascend.run.cache import Blob, Cache, Entry
+from scons_ascend.run.console import Console
+from scons_ascend.run.depfile import read_depfile
+from scons_ascend.run.job import Job
+from scons_ascend.run.limits import MemoryBudget, memory_limit
+from scons_ascend.run.reads import Group, Reads
+from scons_ascend.run.records import Fingerprint, Record, Records, differences, fingerprint
+
+_SHOWN_REASONS = 6
+
+
+class Services:
+    """What the runners of all SoCs share."""
+
+    def __init__(self, variables: Variables, console: Console, several_socs: bool) -> None:
+        self.variables = variables
+        self.console = console
+        self.several_socs = several_socs
+        self.cache = None
+        if variables.cache != "disable":
+            self.cache = Cache(variables.cache_folder(), variables.cache_size, console.notify)
+        self.budget = MemoryBudget(variables.memory or memory_limit())
+        #: The steps of this run by key, so that an equal one is copied even with no cache.
+        self.finished: dict[str, tuple[Runner, Step]] = {}
+        #: What ran, for the report.
+        self.events: list[dict[str, Any]] = []
+
+    def close(self) -> None:
+        if self.cache:
+            self.cache.close()
+        if self.events:
+            with suppress(OSError):
+                write_atomically(f"{self.variables.build_dir}/.state/last-build.json", json.dumps(self.events).encode())
+
+
+class Runner:
+    def __init__(self, setup: Setup, memory: Memory, services: Services) -> None:
+        self.setup = setup
+        self.memory = memory
+        self.services = services
+        self.records = Records(setup.out)
+        self.reads = Reads(memory, setup.roots)
+        self.scratch = f"{setup.out}/obj/.scratch"
+
+    def reasons(self, step: Step, extra: Mapping[str, str] = NOTHING) -> list[str]:
+        """Say why a step must run. Nothing is said of one that is up to date."""
+        if step.kind == "check":
+            return ["checks always run"]
+        record = self.records.get(step)
+        if record is None:
+            return ["its record is damaged" if os.path.exists(self.records.path(step)) else "it has not been built yet"]
+        roots = self.setup.roots
+        found = list(differences(record.fingerprint, fingerprint(step, self.setup, self.memory, extra), self.setup))
+        try:
+            found += self._objections(step, record, self.records.shared)
+        except (OSError, ValueError):
+            found.append("its record is damaged")
+        for path in dict.fromkeys((*record.outputs, *map(roots.portable, step.outputs))):
+            if (now := self.memory.digest(roots.real(path))) is None or now != record.outputs.get(path):
+                found.append(f"{roots.shown(path)} {'was altered' if now else 'is missing'}")
+        return list(dict.fromkeys(found))
+
+    def announce(self, step: Step, reasons: list[str], origin: str = "", miss: str = "") -> None:
+        variables = self.services.variables
+        soc = f" for {self.setup.soc.name}" if self.services.several_socs and step.kind != "link" else ""
+        notes = []
+        if variables.explain:
+            more = len(reasons) - _SHOWN_REASONS
+            notes += [f"  because {reason}" for reason in reasons[:_SHOWN_REASONS]]
+            notes += [f"  and for {more} more reasons"] * (more > 0) + [f"  not from the cache: {miss}"] * bool(miss)
+        if variables.verbose and not origin:
+            notes += [shlex.join(command.argv) for command in step.commands]
+        self.services.console.step(f"{step.kind} {step.label}{soc}{f' ({origin})' if origin else ''}", notes)
+
+    def run(self, step: Step, extra: Mapping[str, str] = NOTHING, forced: bool = False) -> None:
+        """Bring a step's outputs up to date, or remove them and raise the error."""
+        for path in step.inputs:
+            self.memory.look(path)
+        reasons = self.reasons(step, extra) + ["it is marked AlwaysBuild"] * forced
+        known = fingerprint(step, self.setup, self.memory, extra)
+        old = self.records.get(step)
+        self.remove({*step.outputs, *map(self.setup.roots.real, old.outputs if old else ())})
+        started = time.time()
+        found = self._find(step, known) if step.cacheable and not forced else ""
+        self.announce(step, reasons, *(("", found) if isinstance(found, str) else ("from cache", "")))
+        outcome = "failed"
+        try:
+            with self._scratch_folder(step) as folder:
+                job = Job(step, self.setup, folder, self.services.console.colour)
+                if isinstance(found, str):
+                    with self.services.budget.hold(old.memory if old else 0):
+                        started = time.time()
+                        self._execute(job, known, os.stat(folder).st_ctime_ns)
+                else:
+                    self._restore(job, *found)
+            outcome = "compiled" if isinstance(found, str) else "from cache"
+            self.services.console.diagnose(job.messages)
+        except AscendError as error:
+            self.services.console.fail(f"{job.messages}{error}")
+            raise
+        except OSError as error:
+            failure = AscendError(f"cannot write {error.filename or step.outputs[0]}: {error.strerror}")
+            self.services.console.fail(str(failure))
+            raise failure from None
+        finally:
+            record = self.records.get(step)
+            event = {"soc": self.setup.soc.name, "target": step.owner, "kind": step.kind, "label": step.label}
+            event |= {"output": self.setup.roots.shown(step.outputs[0]), "outcome": outcome}
+            times = {"start": started, "end": time.time(), "thread": threading.get_ident()}
+            self.services.events.append({**event, **times, "memory": record.memory if record else 0})
+        if step.kind == "compile":
+            self.services.console.tally(outcome)
+
+    def remove(self, paths: Iterable[str]) -> None:
+        for path in paths:
+            with suppress(OSError):
+                os.unlink(path)
+                self.memory.wrote(path)
+
+    def _objections(self, step: Step, record: Record, shared: Callable[[str], bytes]) -> list[str]:
+        """Say why a record would not hold here and now, apart from its fingerprint."""
+        folders = self.setup.roots.folders
+        found = [f"the {name} folder moved" for name, place in record.pinned.items() if folders.get(name) != place]
+        if record.reads is not None:
+            found += self.reads.changes(record.reads, step.search)
+
+            def load() -> Group:
+                group: Group = json.loads(shared(record.shared_id))
+                return group
+
+            found += self.reads.shared_changes(record.shared_id, load, step.search)
+        return found
+
+    def _find(self, step: Step, known: Fingerprint) -> tuple[Entry, bytes] | str:
+        """Return an earlier result with its shared reads, or why there is none."""
+        cache, mode = self.services.cache, self.services.variables.cache
+        if twin := self.services.finished.get(known.key):
+            runner, other = twin
+            with suppress(OSError, ValueError):
+                record = runner.records.get(other)
+                if record and not self._objections(step, record, runner.records.shared):
+                    entry = Entry(record, [_blob(path) for path in other.outputs])
+                    if [_sha256(blob.data) for blob in entry.blobs] == list(record.outputs.values()):
+                        return entry, runner.records.shared(record.shared_id) if record.shared_id else b""
+        if not cache or mode == "force":
+            return f"cache={mode}"
+        found = cache.find(known.key, lambda record: self._objections(step, record, cache.shared))
+        if isinstance(found, str):
+            return found
+        try:
+            return found, cache.shared(found.record.shared_id) if found.record.shared_id else b""
+        except (OSError, ValueError):
+            return "its entry is damaged"
+
+    def _restore(self, job: Job, entry: Entry, shared: bytes) -> None:
+        roots = self.setup.roots
+        for path, blob in zip(job.step.outputs, entry.blobs, strict=True):
+            with open(
+                os.open(job.path(path), os.O_WRONLY | os.O_CREAT, 0o777 if blob.executable else 0o666), "wb"
+            ) as file:
+                file.write(blob.data)
+        job.messages = roots.real(entry.record.messages)
+        outputs = dict(zip(map(roots.portable, job.step.outputs), entry.record.outputs.values(), strict=True))
+        self._publish(job, entry.record._replace(outputs=outputs), shared)
+
+    def _execute(self, job: Job, known: Fingerprint, started: int) -> None:
+        step, roots = job.step, self.setup.roots
+        clock = time.monotonic()
+        ACTIONS[step.kind](job)
+        seconds = round(time.monotonic() - clock, 3)
+        if step.kind == "compile":
+            self.services.budget.learn(job.memory)
+
+        doubt = self.reads.unsettled(step.inputs, started)
+        doubt = doubt or next((p for p in step.inputs if self.memory.digest(p) != known.inputs[roots.portable(p)]), "")
+        doubt = doubt and f"{roots.shown(doubt)} changed while it ran"
+        own, shared_id, shared = None, "", b""
+        if depfiles := [read_depfile(job.path(path)) for path in step.temps if path.endswith(".d")]:
+            paths = list(dict.fromkeys(path for listed in depfiles for path in listed or ()))
+            own, shared_id, shared, unstable = self.reads.observe(step, paths, started)
+            doubt = doubt or (unstable and f"{roots.shown(unstable)} changed while it ran")
+            doubt = doubt or ("" if paths else "the compiler did not list the files that it read")
+
+        blobs = [_blob(job.path(path)) for path in step.outputs]
+        outputs = {roots.portable(path): _sha256(blob.data) for path, blob in zip(step.outputs, blobs, strict=True)}
+        for path in job.also_wrote:
+            self.memory.wrote(path)
+            outputs[roots.portable(path)] = self.memory.digest(path) or ""
+        # A generator's files are not read for this, so they count as holding every place.
+        pinned = {
+            name: place
+            for name, place in roots.folders.items()
+            if job.also_wrote or any(os.fsencode(place) in blob.data for blob in blobs)
+        }
+        record = Record(known, own, shared_id, outputs, pinned, roots.portable(job.messages), seconds, job.memory)
+        if doubt:
+            job.messages += diagnostic("note", f"{step.kind} {step.label} will run again: {doubt}") + "\n"
+            # A record that no fingerprint can match still says which files are the step's.
+            record = record._replace(
+                fingerprint=known._replace(detail={**known.detail, "inputs, during the last run,": ""})
+            )
+        self._publish(job, record, shared)
+        if step.cacheable and not doubt:
+            self.services.finished[known.key] = (self, step)
+            if self.services.cache:
+                self.services.cache.store(Entry(record, blobs), shared)
+
+    def _publish(self, job: Job, record: Record, shared: bytes) -> None:
+        """Write the record first. A kill can then leave a record with no output, but never an output with no owner."""
+        if record.shared_id:
+            self.records.put_shared(record.shared_id, shared)
+        self.records.put(job.step, record)
+        for path in job.step.outputs:
+            shutil.move(job.path(path), path)
+            self.memory.wrote(path)
+
+    @contextmanager
+    def _scratch_folder(self, step: Step) -> Iterator[str]:
+        # The folders of the real paths are made first, so that a failed command can be pasted and run.
+        for folder in {self.scratch, *(os.path.dirname(path) or "." for path in (*step.outputs, *step.temps))}:
+            if not os.path.isdir(folder):
+                os.makedirs(folder, exist_ok=True)
+        folder = tempfile.mkdtemp(dir=self.scratch)
+        try:
+            yield folder
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+def _blob(path: str) -> Blob:
+    return Blob(Path(path).read_bytes(), os.access(path, os.X_OK))
+
+
+def _sha256(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()

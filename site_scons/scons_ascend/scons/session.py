@@ -1,0 +1,168 @@
+"""What one scons process has declared through the tool."""
+
+from __future__ import annotations
+
+import fnmatch
+import os
+import sys
+from collections import UserList
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import cached_property
+from typing import Any
+
+from SCons.Script import ARGUMENTS, COMMAND_LINE_TARGETS, GetOption, SetOption
+
+from scons_ascend.config.project import GOALS
+from scons_ascend.config.setup import Setup
+from scons_ascend.config.variables import HELP, near_misses, read_variables
+from scons_ascend.config.workspace import Workspace
+from scons_ascend.errors import AscendError, diagnostic
+from scons_ascend.run.console import Console
+from scons_ascend.run.limits import default_jobs
+from scons_ascend.scons import internals
+
+_sessions: list[Session] = []
+
+
+class LazyNodes(UserList[Any]):
+    """A list of nodes that are created when it is first used. Most callers drop it."""
+
+    def __init__(self, source: Callable[[], list[Any]] | Any = ()) -> None:
+        self._source = source
+
+    @cached_property
+    def data(self) -> list[Any]:  # type: ignore[override]
+        return self._source() if callable(self._source) else list(self._source)
+
+    def __str__(self) -> str:
+        return str([str(node) for node in self])
+
+
+def session_for(env: Any, options: Mapping[str, str]) -> Session:
+    with _one_clear_error():
+        if not _sessions:
+            _sessions.append(Session(env, options))
+        elif options and options != _sessions[0].options:
+            fix = (
+                "Give the options to the first environment alone. soc= takes several SoCs, and 'socs' limits a target."
+            )
+            raise AscendError("the tool's options hold for the whole build, and they are set already", fix=fix)
+    return _sessions[0]
+
+
+@contextmanager
+def _one_clear_error() -> Iterator[None]:
+    try:
+        yield
+    except AscendError as error:
+        Console().diagnose(str(error))
+        sys.exit(2)
+
+
+def _help_text() -> str:
+    variables = (f"  {f'{name}={example}':<19} {meaning}" for name, (example, meaning) in HELP.items())
+    goals = (f"  {name:<19} {meaning}" for name, meaning in GOALS.items())
+    usage = "Usage: scons [variable=value ...] [target ...]"
+    return "\n".join((usage, "", "Variables:", *variables, "", "Targets:", *goals, ""))
+
+
+class Session:
+    def __init__(self, env: Any, options: Mapping[str, str]) -> None:
+        self.env = env
+        self.options = options
+        self.root: str = env.Dir("#").abspath
+        self.console = Console(GetOption("silent"))
+        #: The environments that have declared something.
+        self.environments: list[Any] = []
+        self._returned: list[LazyNodes] = []
+        self._assumed: list[str] | None = None
+        with self.reading():
+            self.workspace = Workspace(self.root, read_variables(ARGUMENTS, self.root, options), self.console.notify)
+        for word, near in near_misses(ARGUMENTS).items():
+            self.console.notify(
+                diagnostic("warning", f"the tool has no variable '{word}'", fix=f"Did you mean {near}=?")
+            )
+        if GetOption("num_jobs") == 1:
+            SetOption("num_jobs", default_jobs())
+        if GetOption("help"):
+            env.Help(_help_text())
+        internals.on_unknown_name(
+            lambda name: name in self.workspace.project or (name in GOALS and name in self._typed)
+        )
+        internals.on_glob(self._before_glob)
+        internals.take_over_builds(self._drive)
+
+    @property
+    def _typed(self) -> list[str]:
+        return [*COMMAND_LINE_TARGETS, *(GOALS if GetOption("interactive") else ())]
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """Work from the top folder, whichever SConscript is being read."""
+        before = os.getcwd()
+        os.chdir(self.root)
+        try:
+            with _one_clear_error():
+                yield
+        finally:
+            os.chdir(before)
+
+    def relative(self, path: str) -> str:
+        return "." if path == self.root else path.removeprefix(self.root.rstrip("/") + "/")
+
+    def file(self, path: str) -> Any:
+        return self.env.fs.File(os.path.join(self.root, path))
+
+    def declared(self, names: list[str]) -> LazyNodes:
+        """Return the public files of some new targets, for each SoC."""
+        project = self.workspace.project
+        if GetOption("help"):
+            self.env.Help("".join(f"  {name:<19} {project.kinds[name]}\n" for name in names))
+            return LazyNodes()
+
+        def nodes() -> list[Any]:
+            with self.reading():
+                setups = self.workspace.setups(self.workspace.socs()[0])
+                self._assumed = [setup.out for setup in setups]
+                targets = [project.target(name) for name in names]
+                return [self.file(p) for s in setups for t in targets if s.builds(t) for p in s.products(t)]
+
+        self._returned.append(LazyNodes(nodes))
+        return self._returned[-1]
+
+    def setups(self) -> list[Setup]:
+        added = {name: str(value) for env in self.environments for name, value in env.get("ENV", {}).items()}
+        # SCons' own PATH is a short fixed one, and not the user's choice.
+        self.workspace.extra_environment = {name: value for name, value in added.items() if name != "PATH"}
+        socs, notice = self.workspace.socs()
+        setups = self.workspace.setups(socs)
+        if self._assumed not in (None, [setup.out for setup in setups]):
+            fix = "Call AscendProject before using the nodes of any other target."
+            raise AscendError("a manifest changed the SoCs after nodes had been made for others", fix=fix)
+        if notice and not self.console.silent:
+            self.console.notify(notice)
+        return setups
+
+    def _before_glob(self, pattern: str) -> None:
+        parts = zip(
+            self.workspace.variables.build_dir.split("/"), os.path.normpath(pattern).split("/")[:-1], strict=False
+        )
+        if pattern.count("/") > self.workspace.variables.build_dir.count("/") + 2 and all(
+            n == p or fnmatch.fnmatch(n, p) for n, p in parts
+        ):
+            for nodes in self._returned:
+                len(nodes)
+
+    def _drive(self, tops: list[Any], build: internals.Build) -> bool:
+        from scons_ascend.scons.driver import Driver
+
+        try:
+            return Driver(self, build).drive(tops)
+        except AscendError as error:
+            self.console.diagnose(str(error))
+            return False
+        finally:
+            if GetOption("interactive"):
+                self.console = Console(GetOption("silent"))
+                self.workspace.memory = self.workspace.open_memory()

@@ -1,0 +1,1 @@
+from scons_ascend.scons.builders import exists, generate  # noqa: F401

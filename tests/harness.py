@@ -1,0 +1,127 @@
+"""A project in a temporary folder, and real scons run on it."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+import pytest
+
+CHECKOUT = Path(__file__).resolve().parent.parent
+HEADER = 'import scons_ascend\nenv = Environment(tools=["ascend"], toolpath=[scons_ascend.TOOLPATH])\n'
+SCONSTRUCT = HEADER + 'env.AscendProject("ascend.yaml")\n'
+A2 = "build/ascend910b1/release"
+HOST = "build/host/release"
+
+
+def kernel_source(name, body="x[0] = 1;", before=""):
+    return f'#include "kernel_operator.h"\n{before}\nextern "C" __global__ __aicore__ void {name}(GM_ADDR x) {{ {body} }}\n'
+
+
+def need(program):
+    return shutil.which(program) or pytest.skip(f"{program} is not installed")
+
+
+class Run:
+    def __init__(self, done):
+        self.status, self.out, self.err = done.returncode, done.stdout, done.stderr
+        self.text = self.out + self.err
+        #: The text of each step's line, such as "compile add (vec) add.cpp".
+        self.steps = re.findall(r"^\[\d+/\d+\] (.*)$", self.out, re.MULTILINE)
+
+    def ran(self, kind):
+        """The steps of a kind that were executed, not taken from the cache, sorted and without the kind."""
+        return sorted(s.split(" ", 1)[1] for s in self.steps if s.startswith(f"{kind} ") and "(from cache)" not in s)
+
+    @property
+    def compiled(self):
+        """Such as ["add (vec)", "mm (cube)"]."""
+        return [step[: step.index(")") + 1] for step in self.ran("compile")]
+
+    @property
+    def linked(self):
+        return [os.path.basename(path) for path in self.ran("link")]
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+class Project:
+    def __init__(self, root, environment):
+        self.root = Path(root)
+        self.environment = dict(environment)
+        self.environment["PYTHONPATH"] = os.pathsep.join(
+            dict.fromkeys(filter(None, (str(CHECKOUT / "site_scons"), *environment.get("PYTHONPATH", "").split(":"))))
+        )
+        if not (self.root / "SConstruct").exists():
+            self.write("SConstruct", SCONSTRUCT)
+
+    def __truediv__(self, path):
+        return self.root / path
+
+    def write(self, path, content):
+        file = self.root / path
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(content if isinstance(content, bytes) else textwrap.dedent(content).lstrip("\n").encode())
+        return file
+
+    def replace(self, path, old, new):
+        text = (self.root / path).read_text()
+        assert old in text
+        (self.root / path).write_text(text.replace(old, new))
+
+    def manifest(self, text):
+        self.write("ascend.yaml", text)
+
+    def sconstruct(self, text):
+        self.write("SConstruct", HEADER + textwrap.dedent(text).lstrip("\n"))
+
+    def kernels(self, **types):
+        """Write a manifest with one small kernel of each name and type."""
+        for name in types:
+            self.write(f"{name}.cpp", kernel_source(name))
+        self.manifest("kernels:\n" + "".join(f"  {n}: {{sources: {n}.cpp, type: {t}}}\n" for n, t in types.items()))
+
+    def copy_samples(self):
+        shutil.copytree(CHECKOUT / "kernels", self.root / "kernels")
+        shutil.copy(CHECKOUT / "ascend.yaml", self.root)
+
+    def command(self, *argv, fails=False, cwd=".", stdin="", **variables):
+        """Run a program. ``fails=None`` allows either outcome, and a variable that is None is unset."""
+        environment = {
+            name: str(value) for name, value in {**self.environment, **variables}.items() if value is not None
+        }
+        done = subprocess.run(
+            list(map(str, argv)),
+            cwd=self.root / cwd,
+            env=environment,
+            input=stdin,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            timeout=600,
+        )
+        run = Run(done)
+        assert "Traceback" not in run.text, run.text
+        assert fails is None or (run.status != 0) == fails, run.text
+        return run
+
+    def scons(self, *words, **options):
+        return self.command(sys.executable, "-m", "SCons", "-Q", *words, **options)
+
+    def cli(self, *words, **options):
+        return self.command(sys.executable, "-m", "scons_ascend.cli.main", *words, **options)
+
+    def description(self, name, out=A2):
+        return json.loads((self.root / out / "kernels" / f"{name}.json").read_text())
+
+    def outputs(self, build_dir="build"):
+        """The content of every public output, by path within the build folder."""
+        top = self.root / build_dir
+        files = (file for part in ("kernels", "lib", "bin", "include") for file in top.glob(f"*/*/{part}/**/*"))
+        return {str(file.relative_to(top)): file.read_bytes() for file in files if file.is_file()}

@@ -1,0 +1,60 @@
+# What every toolchain shares. docs/toolchains.md explains the keys.
+profiles:
+  release: {}
+  debug: {debug: true}
+  print: {dump: true}
+  sanitize: {sanitize: true}
+
+options:
+  dump: [-DASCENDC_DUMP=1]
+  no_dump: [-DASCENDC_DUMP=0]
+  tiling_key: ["-DTILING_KEY_VAR={key}"]
+  scan: [-D__CHECK_FEATURE_AT_PRECOMPILE]
+  prefix_map: ["-ffile-prefix-map={from}={to}"]
+  colour: [-fdiagnostics-color=always]
+
+wrapper:
+  workspace:
+    - "AscendC::SetSysWorkspaceForce({workspace});"
+  user_workspace:
+    - "{workspace} = AscendC::GetUserWorkspace({workspace});"
+  dump:
+    - "AscendC::InitDump({mixed}, {dump}, 1024 * 1024);"
+
+# The kernel types of a chip with separate cube and vector cores.
+types:
+  aiv_only:
+    {cores: [vec], ratio: [0, 1], meta: 3, magic: RT_DEV_BINARY_MAGIC_ELF_AIVEC, core_type: VectorCore}
+  aic_only:
+    {cores: [cube], ratio: [1, 0], meta: 2, magic: RT_DEV_BINARY_MAGIC_ELF_AICUBE, core_type: AiCore}
+  mix_aiv_1_0: &vec_of_a_mix
+    cores: [vec]
+    ratio: [0, 1]
+    meta: 5
+    magic: RT_DEV_BINARY_MAGIC_ELF_AIVEC
+    core_type: MIX
+    suffixes: {vec: _mix_aiv}
+    cross_core: true
+  mix_aic_1_0: &cube_of_a_mix
+    cores: [cube]
+    ratio: [1, 0]
+    meta: 4
+    magic: RT_DEV_BINARY_MAGIC_ELF_AICUBE
+    core_type: MIX
+    suffixes: {cube: _mix_aic}
+    cross_core: true
+  mix_aiv_hard_sync: *vec_of_a_mix
+  mix_aic_hard_sync: *cube_of_a_mix
+  mix_aic_1_2: &both
+    cores: [cube, vec]
+    ratio: [1, 2]
+    meta: 4
+    magic: RT_DEV_BINARY_MAGIC_ELF
+    core_type: MIX
+    suffixes: {cube: _mix_aic, vec: _mix_aiv}
+    cross_core: true
+    defines: {__MIX_CORE_MACRO__: 1}
+  mix_aic_1_1:
+    <<: *both
+    ratio: [1, 1]
+    defines: {__MIX_CORE_MACRO__: 1, __MIX_CORE_AIC_RATION__: 1}  # RATION is the vendor's spelling

@@ -1,0 +1,21 @@
+# The first Atlas training series. The flags are those of the vendor's ascendc_library.
+extends: single_core
+
+socs:
+  "910": [Ascend910A, Ascend910ProA, Ascend910PremiumA, Ascend910B, Ascend910ProB]
+aliases:
+  ascend910: Ascend910A
+# Ascend910B is the full name of a chip here, and the vendor's short name for the whole A2 line.
+ambiguous:
+  Ascend910B: [Ascend910B1, Ascend910B-c100]
+synonyms:
+  Ascend910B-c100: Ascend910B
+
+cores:
+  aicore: {arch: dav-c100, macros: [__DAV_C100__]}
+
+flags: [-std=c++17, --cce-disable-kernel-global-attr-check, --cce-mask-opt,
+        -mllvm, -cce-aicore-function-stack-size=16000,
+        -mllvm, -cce-aicore-record-overflow=false,
+        -mllvm, -cce-aicore-jump-expand=false,
+        -mllvm, -cce-aicore-mask-opt=false]

@@ -1,0 +1,46 @@
+# Atlas A2 and A3. The flags are those of pyasc 1.1.1, in its order.
+extends: cce
+
+socs:
+  A2: [Ascend910B1, Ascend910B2, Ascend910B2C, Ascend910B3, Ascend910B4, Ascend910B4-1]
+  A3: [Ascend910_9362, Ascend910_9363, Ascend910_9372, Ascend910_9381, Ascend910_9382, Ascend910_9391, Ascend910_9392]
+aliases:
+  a2: Ascend910B1
+  910b: Ascend910B1
+  a3: Ascend910_9391
+  910c: Ascend910_9392
+  ascend910_93: Ascend910_9391
+
+cores:
+  cube: {arch: dav-c220-cube, macros: [__DAV_C220_CUBE__, __DAV_CUBE__]}
+  vec: {arch: dav-c220-vec, macros: [__DAV_C220_VEC__, __DAV_VEC__]}
+
+types:
+  mix_aic_1_1: {suffix_flag: -cce-enable-mix}
+  mix_aic_1_2: {suffix_flag: -cce-enable-mix}
+
+flags: [-std=c++17, --cce-disable-kernel-global-attr-check,
+        -mllvm, -cce-aicore-stack-size=0x8000,
+        -mllvm, -cce-aicore-function-stack-size=0x8000,
+        -mllvm, -cce-aicore-dcci-insert-for-scalar=false]
+defines: {__NPU_TILING__: null}
+
+options:
+  auto_sync: [--cce-auto-sync, -mllvm, -api-deps-filter]
+  sanitize: [--cce-enable-sanitizer, -gline-tables-only,
+             -mllvm, -cce-aicore-long-call, -mllvm, -cce-aicore-jump-expand=true]
+
+commands:
+  sanitize_merge:
+    - ["{linker}", -m, aicorelinux, -r, -Ttext=0, "{objects}", --dependent-libraries,
+       "{cann}/tools/mssanitizer/lib64/libsanitizer_stub_dav-c220-cube.a",
+       "{cann}/tools/mssanitizer/lib64/libsanitizer_stub_dav-c220-vec.a", -o, "{output}"]
+
+wrapper:
+  ffts:
+    - "icache_preload(1);"
+    - "if ({ffts} != nullptr) set_ffts_base_addr((uint64_t){ffts});"
+  clear_workspace:
+    - "#if defined(REGIST_MATMUL_OBJ) || defined(__MIX_CORE_MACRO__)"
+    - "if constexpr (g_coreType == AscendC::AIC) matmul::clearWorkspace({workspace});"
+    - "#endif"

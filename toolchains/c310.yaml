@@ -1,0 +1,52 @@
+# Ascend 950 (A5) and 350. The flags are those of the vendor's ascendc_library.
+extends: cce
+
+socs:
+  A5: [Ascend950PR_9599, Ascend950PR_9589, Ascend950PR_958a, Ascend950PR_958b, Ascend950PR_9579, Ascend950PR_957b,
+       Ascend950PR_957bx, Ascend950PR_957c, Ascend950PR_957d, Ascend950PR_950z,
+       Ascend950DT_9591, Ascend950DT_9592, Ascend950DT_9595, Ascend950DT_9596, Ascend950DT_95A1, Ascend950DT_95A2,
+       Ascend950DT_9581, Ascend950DT_9582, Ascend950DT_9583, Ascend950DT_9584, Ascend950DT_9585, Ascend950DT_9586,
+       Ascend950DT_9587, Ascend950DT_9588, Ascend950DT_9581x, Ascend950DT_9582x,
+       Ascend950DT_9571, Ascend950DT_9572, Ascend950DT_9573, Ascend950DT_9574, Ascend950DT_9575, Ascend950DT_9576,
+       Ascend950DT_9577, Ascend950DT_9578, Ascend950DT_950x, Ascend950DT_950y]
+  "350": [Ascend350_354f, Ascend350_355e]
+aliases:
+  a5: Ascend950DT_9582
+  ascend950: Ascend950PR_9599
+# The earlier spelling of the 950 parts. These are not A3 chips.
+synonyms:
+  Ascend910_950z: Ascend950PR_950z
+  Ascend910_9579: Ascend950PR_9579
+  Ascend910_957b: Ascend950PR_957b
+  Ascend910_957d: Ascend950PR_957d
+  Ascend910_9581: Ascend950DT_9581
+  Ascend910_9589: Ascend950PR_9589
+  Ascend910_958a: Ascend950PR_958a
+  Ascend910_958b: Ascend950PR_958b
+  Ascend910_9599: Ascend950PR_9599
+
+cores:
+  cube:
+    arch: dav-c310-cube
+    macros: [__DAV_C310_CUBE__, __DAV_CUBE__]
+    flags: [-mllvm, -cce-aicore-dcci-before-kernel-end=false]
+  vec: {arch: dav-c310-vec, macros: [__DAV_C310_VEC__, __DAV_VEC__]}
+
+types:
+  mix_aic_1_1: {suffix_flag: -cce-enable-mix}
+  mix_aic_1_2: {suffix_flag: -cce-enable-mix}
+
+flags: [-std=c++17, --cce-disable-kernel-global-attr-check, --cce-mask-opt,
+        -mllvm, -cce-aicore-stack-size=0x8000,
+        -mllvm, -cce-aicore-function-stack-size=0x8000,
+        -mllvm, -cce-aicore-record-overflow=true,
+        -mllvm, -cce-aicore-addr-transform,
+        -mllvm, -cce-aicore-jump-expand=true,
+        -mllvm, -cce-aicore-dcci-insert-for-scalar=false]
+defines: {__DAV_C310__: null}
+
+# The vendor uses -cce-enable-mix on c220 alone. Where it is refused, the wrapper names the two halves instead.
+probed: ["-ffile-prefix-map={from}={to}", -fdiagnostics-color=always, -cce-enable-mix]
+
+wrapper:
+  end: ["pipe_barrier(PIPE_ALL);", "dsb(mem_dsb_t::DSB_ALL);", "dci();"]

@@ -1,0 +1,44 @@
+# The CPU: the same passes as A2, with the system's C++ compiler over the subset of Ascend C in docs/host.md.
+extends: base
+device: false
+socs: [host]
+image_suffix: .so
+entry_prefix: scons_ascend_entry_
+settings: {opt_level: 2}
+profiles:
+  debug: {opt_level: 0}
+  sanitize: {opt_level: 1}
+
+cores:
+  cube: {macros: [__DAV_C220_CUBE__, __DAV_CUBE__], flags: [-D__DAV_C220_CUBE__, -D__DAV_CUBE__]}
+  vec: {macros: [__DAV_C220_VEC__, __DAV_VEC__], flags: [-D__DAV_C220_VEC__, -D__DAV_VEC__]}
+  aicore: {}
+
+types:
+  aicore: {cores: [aicore], ratio: [1, 0], meta: 1, magic: RT_DEV_BINARY_MAGIC_ELF, core_type: AiCore}
+
+commands:
+  compile:
+    - ["{cxx}", -c, -x, c++, "-O{opt_level}", "{source}", -o, "{output}", "{flags}", -MD, -MF, "{depfile}"]
+  preprocess:
+    - ["{cxx}", -E, -x, c++, "-O{opt_level}", "{source}", -o, "{output}", "{flags}", -MD, -MF, "{depfile}"]
+  probe:
+    - ["{cxx}", -fsyntax-only, -v, -Werror, -x, c++, "{source}", "{flags}"]
+  # The passes define inline functions with one name and different bodies, and a linker would keep only one.
+  # So each pass's symbols become its own before the passes meet.
+  merge:
+    - ["{ld}", -r, --force-group-allocation, "{objects}", -o, "{output}"]
+    - ["{objcopy}", --wildcard, "--keep-global-symbol=scons_ascend_*", "{output}"]
+  link:
+    - ["{cxx}", -shared, -pthread, "{objects}", -o, "{output}", "{flags}"]
+
+flags: [-std=c++20, -fPIC, -fvisibility=hidden, -fno-strict-aliasing, -fno-gnu-unique]
+defines: {__NPU_ARCH__: 2201, __CCE_AICORE__: 220}
+
+options:
+  debug: [-g]
+  sanitize: [-g, "-fsanitize=address,undefined", -fno-sanitize-recover=all, -fno-omit-frame-pointer]
+  sanitize_link: ["-fsanitize=address,undefined"]
+  plain_link: ["-Wl,--no-undefined"]
+
+probed: ["-ffile-prefix-map={from}={to}", -fdiagnostics-color=always, -fno-gnu-unique]

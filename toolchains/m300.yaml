@@ -1,0 +1,18 @@
+# Ascend 310B. The flags are those of the vendor's ascendc_library.
+extends: single_core
+
+socs:
+  310B: [Ascend310B1, Ascend310B2, Ascend310B3, Ascend310B4]
+aliases:
+  ascend310b: Ascend310B1
+
+cores:
+  aicore: {arch: dav-m300, macros: [__DAV_M300__]}
+
+flags: [-std=c++17, --cce-disable-kernel-global-attr-check, --cce-mask-opt,
+        -mllvm, -cce-aicore-function-stack-size=16000,
+        -mllvm, -cce-aicore-addr-transform,
+        -mllvm, -cce-aicore-or-combine=false,
+        -mllvm, -instcombine-code-sinking=false,
+        -mllvm, -cce-aicore-jump-expand=false,
+        -mllvm, -cce-aicore-mask-opt=false]
