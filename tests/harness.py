@@ -19,7 +19,8 @@ HOST = "build/host/release"
 
 
 def kernel_source(name, body="x[0] = 1;", before=""):
-    return f'#include "kernel_operator.h"\n{before}\nextern "C" __global__ __aicore__ void {name}(GM_ADDR x) {{ {body} }}\n'
+    entry = f'extern "C" __global__ __aicore__ void {name}(GM_ADDR x) {{ {body} }}'
+    return f'#include "kernel_operator.h"\n{before}\n{entry}\n'
 
 
 def need(program):

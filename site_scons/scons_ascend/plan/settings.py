@@ -54,6 +54,11 @@ def with_core(layers: list[Layer], cores: Iterable[str]) -> list[Layer]:
 
 
 def merge(kind: type[Merged], layers: Iterable[Layer]) -> Merged:
+    merged = _merged(layers)
+    return kind(**{name: merged[name] for name in kind._fields if name in merged})
+
+
+def _merged(layers: Iterable[Layer]) -> dict[str, Any]:
     merged: dict[str, Any] = {}
     for layer in layers:
         for key, value in layer.values.items():
@@ -66,7 +71,7 @@ def merge(kind: type[Merged], layers: Iterable[Layer]) -> Merged:
                 merged[key] = (*merged.get(key, ()), *value)
             else:
                 merged[key] = value
-    return kind(**{name: merged[name] for name in kind._fields if name in merged})
+    return merged
 
 
 def place_of(layers: list[Layer], key: str, item: str = "") -> Position:

@@ -97,7 +97,7 @@ def _entries(job: Job, image: Image) -> list[Json]:
             name = symbol.name.removeprefix(detail["prefix"])
             suffix = next((suffix for suffix in suffixes if name.endswith(suffix)), "")
             functions.setdefault(name.removesuffix(suffix), {})[suffix] = symbol._replace(name=name)
-    entries = []
+    entries: list[Json] = []
     for wanted in detail["entries"]:
         names = [name for name in functions if wanted["function"] in (name, source_name(name))]
         if names:
@@ -146,7 +146,7 @@ def _parameters(declared: list[Json] | None, layout: bytes, symbol: Symbol) -> l
     """Complete the parameters from what the compiler recorded, and place them by the kernel ABI."""
     slots = symbol.parameters
     if declared is None and slots is not None:
-        blank = {"type": "", "kind": "unknown", "size": None, "align": None}
+        blank: Json = {"type": "", "kind": "unknown", "size": None, "align": None}
         declared = [{"name": f"arg{index}", **blank} for index in range(len(slots))]
     if declared is None:
         return None

@@ -137,4 +137,5 @@ def _longest_first(works: Iterable[Work]) -> list[Work]:
         length += max(ahead.get(path, 0) for path in work.step.outputs)
         ahead.update({path: max(ahead.get(path, 0), length) for path in (*work.step.inputs, *work.step.after)})
         lengths.append((length, work))
-    return [work for _, work in sorted(lengths[::-1], key=lambda pair: -pair[0])]
+    lengths.sort(key=lambda pair: pair[0])
+    return [work for _, work in reversed(lengths)]
