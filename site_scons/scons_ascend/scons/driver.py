@@ -43,7 +43,12 @@ class Driver:
         if not self._workspace.project.kinds and not self._workspace.project.socs:
             self._build(tops)
             return True
-        setups = self._session.setups()
+        try:
+            setups = self._session.setups()
+        except AscendError:
+            if not Request(self._session, [], tops).is_unrelated:
+                raise
+            setups = []
         request = Request(self._session, setups, tops)
         if request.is_empty:
             self._build(tops)

@@ -107,7 +107,7 @@ class _StepFile(SCons.Node.FS.File):  # type: ignore[misc]
 
 def attach(builder: Any, env: Any, files: list[Node], sources: list[Node], is_current: Callable[[], bool]) -> None:
     """Give files a builder, and keep the actions that a SConscript has already added to them."""
-    earlier = [executor for file in files if (executor := getattr(file, "executor", None))]
+    actions = _added_actions(files)
     builder(env, files, sources)
     for file in files:
         file.__class__ = _StepFile
@@ -115,28 +115,41 @@ def attach(builder: Any, env: Any, files: list[Node], sources: list[Node], is_cu
         file.attributes.ascend_is_current = is_current
         file.store_info = 0
         file.precious = file.nocache = True
-    executor = files[0].get_executor()
-    executor.pre_actions = list(dict.fromkeys(action for old in earlier for action in old.pre_actions))
-    executor.post_actions = list(dict.fromkeys(action for old in earlier for action in old.post_actions))
+    _add_actions(files[0], *actions)
 
 
 def detach(file: Node) -> None:
     """Undo ``attach``, for the next build of an interactive session."""
-    executor = file.get_executor()
+    actions = _added_actions([file])
     file.__class__ = SCons.Node.FS.File
     file.builder_set(None)
     file.set_explicit(False)
     file.sources, file.sources_set, file.implicit = [], set(), None
     file.clear()
     file.set_state(SCons.Node.no_state)
-    file.get_executor().pre_actions, file.get_executor().post_actions = executor.pre_actions, executor.post_actions
+    file.reset_executor()
+    _add_actions(file, *actions)
 
 
 def is_customised(file: Node) -> bool:
     """Tell whether a SConscript has used Depends, Requires, AlwaysBuild, AddPreAction or AddPostAction on a file."""
-    executor = getattr(file, "executor", None)
-    has_actions = executor and (executor.pre_actions or executor.post_actions)
-    return bool(file.depends or file.prerequisites or file.always_build or has_actions)
+    return bool(file.depends or file.prerequisites or file.always_build or any(_added_actions([file])))
+
+
+def _added_actions(files: list[Node]) -> list[list[Any]]:
+    """Return the actions that were added before and after the step that makes some files."""
+    executors = [getattr(file, "executor", None) for file in files]
+    return [
+        list(dict.fromkeys(action for executor in executors for action in getattr(executor, name, ())))
+        for name in ("pre_actions", "post_actions")
+    ]
+
+
+def _add_actions(file: Node, before: list[Any], after: list[Any]) -> None:
+    for action in before:
+        file.get_executor().add_pre_action(action)
+    for action in after:
+        file.get_executor().add_post_action(action)
 
 
 def added_dependencies(file: Node) -> list[Node]:
@@ -171,7 +184,7 @@ def declared_children(node: Node) -> list[Node]:
     """Return what a node is known to depend on without scanning, and for a folder the nodes in it."""
     entries = getattr(node, "entries", {}) if isinstance(node, SCons.Node.FS.Dir) else {}
     inside = [entry for name, entry in entries.items() if name not in (".", "..")]
-    return [*inside, *node.sources, *node.depends, *(node.prerequisites or ())]
+    return [*inside, *(node.sources or ()), *(node.depends or ()), *(node.prerequisites or ())]
 
 
 def all_paths(fs: Any) -> Iterator[Node]:

@@ -38,9 +38,11 @@ class Request:
                 self.foreign_nodes[session.relative(node.abspath)] = node
             elif internals.is_customised(node):
                 self.customised += self._owners(node.abspath)
-        seen: set[Any] = set()
+        # SCons forgets a node's sources once it has built it.
+        self._children = {node: internals.declared_children(node) for node in self.foreign_nodes.values()}
+        self._reached: set[Any] = set()
         for top in tops:
-            self._add_top(top, seen)
+            self._add_top(top, self._reached)
 
     @property
     def foreign(self) -> dict[str, Callable[[], list[str]]]:
@@ -49,6 +51,14 @@ class Request:
     @property
     def is_empty(self) -> bool:
         return not (self.sources or self.goals or any(self.names.values()))
+
+    @property
+    def is_unrelated(self) -> bool:
+        """Tell whether the build has no use for our targets, whichever SoC they would be for."""
+        paths = [node for node in self._reached if internals.is_path(node) and not internals.is_made_by_others(node)]
+        inside = self._session.workspace.variables.build_dir + "/"
+        uses_none = all(os.path.isfile(node.abspath) and not node.abspath.startswith(inside) for node in paths)
+        return uses_none and not (self.aliases or self.sources) and "object" not in self._project.kinds.values()
 
     def _add_top(self, top: Any, seen: set[Any]) -> None:
         if internals.is_path(top) and not internals.is_made_by_others(top) and not self._owners(top.abspath):
@@ -92,7 +102,7 @@ class Request:
             if (node := pending.pop()) in seen:
                 continue
             seen.add(node)
-            pending += internals.declared_children(node)
+            pending += self._children.get(node) or internals.declared_children(node)
             names: list[str] = []
             if internals.is_alias(node) and str(node) in GOALS:
                 self.goals.add(str(node))

@@ -36,6 +36,8 @@ inline int64_t get_subblockdim() {
 
 // The scheduler carries the cross-core flags, so their device address has no use.
 inline void set_ffts_base_addr(uint64_t) {}
+// A hint to the instruction cache, which changes no result.
+inline void icache_preload(int64_t) {}
 
 inline GM_ADDR GetSysWorkSpacePtr() { return scons_ascend::core().workspace; }
 
