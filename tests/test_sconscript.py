@@ -61,7 +61,7 @@ def test_a_subsidiary_sconscript_has_its_own_folder(npu):
 def test_the_primitives_build_a_mixed_kernel(npu, toolkit):
     npu.write("k.cpp", kernel_source("k"))
     npu.sconstruct("""
-        halves = [env.CceObject(f"out/k_{core}.o", "k.cpp", core=core, defines={"CORE": core}) for core in ("cube", "vec")]
+        halves = [env.CceObject(f"out/k_{c}.o", "k.cpp", core=c, defines={"CORE": c}) for c in ("cube", "vec")]
         env.AicoreLink("out/k.o", halves)
         env.CceObject("out/alone", "k.cpp", core="vec")
     """)

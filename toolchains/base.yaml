@@ -12,6 +12,26 @@ options:
   scan: [-D__CHECK_FEATURE_AT_PRECOMPILE]
   prefix_map: ["-ffile-prefix-map={from}={to}"]
   colour: [-fdiagnostics-color=always]
+  # For the host compiler.
+  host: [-fPIC, -pthread]
+  host_cxx: [-std=c++17]
+  host_debug: [-g]
+  python: [-fvisibility=hidden]
+  system_link: [-pthread, -ldl, -lm]
+  # A user's flags that start like this, or that are one of the pairs with its value, are kept from the host compiler.
+  device_prefixes: [--cce-, -cce-, --npu-, --asc-, --enable-simt, --sanitizer, -Xaicore-, -Xhost-]
+  device_pairs: [-mllvm]
+
+commands:
+  host_compile:
+    - ["{cxx}", -c, -x, "{language}", "-O{opt_level}", "{source}", -o, "{output}", "{flags}", -MD, -MF, "{depfile}"]
+  host_link:
+    - ["{cxx}", "{objects}", -o, "{output}", "{flags}"]
+  archive:
+    - ["{ar}", qcsD, "{output}", "{objects}"]
+
+# torch_npu's defaults. It keeps the original data type on the chips that came after the 310P.
+acl_options: {precision_mode: must_keep_origin_dtype, allow_hf32: 10, op_compiler_cache_mode: enable}
 
 wrapper:
   workspace:

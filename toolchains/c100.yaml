@@ -14,6 +14,11 @@ synonyms:
 cores:
   aicore: {arch: dav-c100, macros: [__DAV_C100__]}
 
+values: {arch: dav-c100}
+acl_options: {precision_mode: allow_fp32_to_fp16}
+options:
+  simulator_link: [-lruntime_camodel, -lpem_davinci]
+
 flags: [-std=c++17, --cce-disable-kernel-global-attr-check, --cce-mask-opt,
         -mllvm, -cce-aicore-function-stack-size=16000,
         -mllvm, -cce-aicore-record-overflow=false,

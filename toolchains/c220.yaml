@@ -25,7 +25,15 @@ flags: [-std=c++17, --cce-disable-kernel-global-attr-check,
         -mllvm, -cce-aicore-dcci-insert-for-scalar=false]
 defines: {__NPU_TILING__: null}
 
+values: {arch: dav-c220, npu_arch: dav-2201, npu_number: 2201, cpu_soc: Ascend910B1, cpu_model: pem_davinci}
+
 options:
+  cce: [-mllvm, -cce-aicore-stack-size=0x8000,
+        -mllvm, -cce-aicore-function-stack-size=0x8000,
+        -mllvm, -cce-aicore-record-overflow=true,
+        -mllvm, -cce-aicore-addr-transform,
+        -mllvm, -cce-aicore-dcci-insert-for-scalar=false]
+  simulator_link: [-lruntime_camodel, -lnpu_drv]
   auto_sync: [--cce-auto-sync, -mllvm, -api-deps-filter]
   sanitize: [--cce-enable-sanitizer, -gline-tables-only,
              -mllvm, -cce-aicore-long-call, -mllvm, -cce-aicore-jump-expand=true]

@@ -45,6 +45,16 @@ flags: [-std=c++17, --cce-disable-kernel-global-attr-check, --cce-mask-opt,
         -mllvm, -cce-aicore-dcci-insert-for-scalar=false]
 defines: {__DAV_C310__: null}
 
+values: {arch: dav-c310, npu_arch: dav-3510, npu_number: 3510, cpu_soc: Ascend950PR_9599, cpu_model: pem_davinci}
+
+options:
+  cce: [-mllvm, -cce-aicore-stack-size=0x8000,
+        -mllvm, -cce-aicore-function-stack-size=0x8000,
+        -mllvm, -cce-aicore-record-overflow=true,
+        -mllvm, -cce-aicore-addr-transform,
+        -mllvm, -cce-aicore-dcci-insert-for-scalar=false]
+  simulator_link: [-lruntime_camodel, -lnpu_drv]
+
 # The vendor uses -cce-enable-mix on c220 alone. Where it is refused, the wrapper names the two halves instead.
 probed: ["-ffile-prefix-map={from}={to}", -fdiagnostics-color=always, -cce-enable-mix]
 

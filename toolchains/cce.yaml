@@ -16,8 +16,40 @@ commands:
     - ["{linker}", -m, aicorelinux, -r, -Ttext=0, "{objects}", -static, -o, "{output}"]
   link:
     - ["{linker}", -m, aicorelinux, -Ttext=0, "{objects}", -static, -o, "{output}", "{flags}"]
+  # Files with host and device code, in the vendor's two flows.
+  asc_compile:
+    - ["{compiler}", -std=c++17, "-O{opt_level}", -fPIC, "--npu-arch={npu_arch}", "{flags}",
+       -o, "{output}", "{mode}", --asc-aicore-lang, "{source}", -MD, -MF, "{depfile}"]
+  asc_probe:
+    - ["{compiler}", -std=c++17, "--npu-arch={npu_arch}", "{flags}", -o, "{output}", -c, --asc-aicore-lang, "{source}"]
+  asc_link:
+    - ["{compiler}", "--npu-arch={npu_arch}", "{objects}", -o, "{output}", "{flags}"]
+  cce_compile:
+    - ["{compiler}", -xcce, -fPIC, "-O{opt_level}", -std=c++17, "--cce-aicore-arch={arch}", "{flags}",
+       -c, "{source}", -o, "{output}", -MD, -MF, "{depfile}"]
+  cce_link:
+    - ["{compiler}", --cce-fatobj-link, "{objects}", -o, "{output}", "{flags}", -lstdc++]
 
 options:
+  source_debug: [-g]
+  source_no_auto_sync: [--cce-auto-sync=off]
+  source_sanitize: [-g, --cce-enable-sanitizer]
+  source_sanitize_link: [--cce-enable-sanitizer]
+  host_only: [-Xhost-start, "{flags}", -Xhost-end]
+  device_only: [-Xaicore-start, "{flags}", -Xaicore-end]
+  simulator_dir: ["{cann}/tools/simulator/{soc}/lib"]
+  simulator_link: [-lruntime_camodel]
+  asc_simulator_dir: ["{cann}/tools/simulator/dav_{npu_number}/lib"]
+  asc_simulator_link: [-lruntime_camodel, -lnpu_drv_camodel]
+  cpu: [--run-mode=cpu, -g, -D_GLIBCXX_USE_CXX11_ABI=0, "-D__NPU_ARCH__={npu_number}",
+        -isystem, "{cann}/tools/tikicpulib/lib/include"]
+  cpu_link: [--run-mode=cpu, "-Wl,--disable-new-dtags", "-Wl,-rpath,{cann}/lib64",
+             "-L{cann}/tools/tikicpulib/lib", "-Wl,-rpath,{cann}/tools/tikicpulib/lib",
+             "-L{cann}/tools/tikicpulib/lib/{cpu_soc}", "-Wl,-rpath,{cann}/tools/tikicpulib/lib/{cpu_soc}",
+             "-L{cann}/tools/simulator/{cpu_soc}/lib", "-Wl,-rpath,{cann}/tools/simulator/{cpu_soc}/lib",
+             "-Wl,-Bdynamic,--no-as-needed", -lascendc_acl_stub, "-l{cpu_model}", -lcpudebug_cceprint,
+             -lcpudebug_npuchk, -lcpudebug_stubreg, -lcpudebug, -lc_sec, -lstdc++, -lruntime, -lregister,
+             -lerror_manager, -lprofapi, -lge_common_base, -lunified_dlog, -lmmpa, -lascend_dump]
   debug: [-g, -mllvm, --cce-aicore-jump-expand=true]
   auto_sync: [--cce-auto-sync]
   auto_sync_log: ["-cce-auto-sync-log={file}"]

@@ -29,6 +29,10 @@ commands:
   merge:
     - ["{ld}", -r, --force-group-allocation, "{objects}", -o, "{output}"]
     - ["{objcopy}", --wildcard, "--keep-global-symbol=scons_ascend_*", "{output}"]
+  # A file with host and device code. Its <<<>>> launches are rewritten between the two commands.
+  source_compile:
+    - ["{cxx}", -E, -x, c++, "-O{opt_level}", "{source}", -o, "{preprocessed}", "{flags}", -MD, -MF, "{depfile}"]
+    - ["{cxx}", -c, -x, c++-cpp-output, "-O{opt_level}", "{preprocessed}", -o, "{output}", "{codegen}"]
   link:
     - ["{cxx}", -shared, -pthread, "{objects}", -o, "{output}", "{flags}"]
 

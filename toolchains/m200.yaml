@@ -26,6 +26,9 @@ flags: [-std=c++17, --cce-disable-kernel-global-attr-check, --cce-mask-opt,
         -mllvm, -cce-aicore-record-overflow=false,
         -mllvm, -cce-aicore-mask-opt=false]
 
+values: {arch: dav-m200, npu_arch: dav-2002, npu_number: 2002, cpu_soc: Ascend310P1, cpu_model: _pvmodel}
+acl_options: {precision_mode: allow_fp32_to_fp16}
+
 options:
   sanitize: [--cce-enable-sanitizer, -g, -mllvm, -cce-aicore-long-call, -mllvm, -cce-aicore-jump-expand=true]
 

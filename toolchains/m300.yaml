@@ -9,6 +9,8 @@ aliases:
 cores:
   aicore: {arch: dav-m300, macros: [__DAV_M300__]}
 
+values: {arch: dav-m300}
+
 flags: [-std=c++17, --cce-disable-kernel-global-attr-check, --cce-mask-opt,
         -mllvm, -cce-aicore-function-stack-size=16000,
         -mllvm, -cce-aicore-addr-transform,

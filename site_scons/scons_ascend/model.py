@@ -88,6 +88,8 @@ class Toolchain(NamedTuple):
     probed: tuple[str, ...]
     arch_flags: tuple[str, ...]
     wrapper: Mapping[str, tuple[str, ...]]
+    values: Mapping[str, str]
+    acl_options: Mapping[str, str]
     settings: Layer
     profiles: Mapping[str, Layer]
 

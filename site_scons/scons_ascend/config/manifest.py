@@ -74,6 +74,7 @@ def _add(project: Project, values: dict[str, Any], defaults: tuple[Layer, ...], 
     project.socs = project.socs or values.get("socs", ())
     project.fallback = project.fallback or values.get("fallback")
     project.cann += [values["cann"]] if "cann" in values else []
+    project.uses |= {name.text: use for name, use in values.get("uses", {}).items()}
     project.toolchains += values.get("toolchains", ())
     for name, profile in values.get("profiles", {}).items():
         project.add_profile(name.text, profile._replace(origin=f"profile {name.text}"))

@@ -29,12 +29,15 @@ class Project:
         self.cann: list[Word] = []
         self.toolchains: list[Pattern] = []
         self.profiles: dict[str, Layer] = {}
+        self.uses: dict[str, Layer] = {}
         self.kinds: dict[str, str] = {}
         #: A checksum of each declaration.
         self.sums: dict[str, str] = {}
         #: For a kernel with variants, their names.
         self.variants: dict[str, list[str]] = {}
         self._pickles: dict[str, bytes] = {}
+        self._joiners: list[Target] | None = None
+        self._embedded: set[str] | None = None
 
     def __contains__(self, name: str) -> bool:
         return name in self.kinds or name in self.variants
@@ -54,6 +57,19 @@ class Project:
             fix = suggest(word.text, choices) or "None is declared."
             raise AscendError(f"there is no {' or '.join(kinds)} named '{word.text}'", word.at, fix)
         return self.named(word.text)
+
+    def joiners(self) -> list[Target]:
+        """Return the libraries and programs."""
+        if self._joiners is None:
+            self._joiners = [self.target(name) for name, kind in self.kinds.items() if kind in ("library", "program")]
+        return self._joiners
+
+    def embedded(self) -> set[str]:
+        """Return the kernels that any library or program embeds."""
+        if self._embedded is None:
+            words = (word for target in self.joiners() for word in mentions(target, "kernels"))
+            self._embedded = {name for word in words for name in self.named(word.text)}
+        return self._embedded
 
     def parts_of(self, target: Target) -> list[str]:
         """Return the targets that one names, whatever the conditions."""
@@ -77,6 +93,7 @@ class Project:
         self._pickles[target.name] = pickle.dumps(target)
         self.sums[target.name] = digest_of(target)[:24]
         self.kinds[target.name] = target.kind
+        self._joiners = self._embedded = None
 
     def add_profile(self, name: str, profile: Layer) -> None:
         if self.profiles.setdefault(name, profile) is not profile:
@@ -87,6 +104,7 @@ class Project:
         self.socs = self.socs or other.socs
         self.fallback = self.fallback or other.fallback
         self.cann += other.cann
+        self.uses |= other.uses
         self.toolchains += other.toolchains
         for name, profile in other.profiles.items():
             self.add_profile(name, profile)

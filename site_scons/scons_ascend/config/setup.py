@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import os
 from functools import cached_property
+from importlib.machinery import EXTENSION_SUFFIXES
 from typing import TYPE_CHECKING
 
 from scons_ascend import PACKAGE
 from scons_ascend.config.memory import digest_of
+from scons_ascend.config.project import mentions
 from scons_ascend.config.roots import Roots
 from scons_ascend.config.toolkit import Toolkit, header_roots
 from scons_ascend.errors import AscendError, suggest
-from scons_ascend.model import Layer, Soc, Target, Tool, Toolchain
+from scons_ascend.model import Layer, Soc, Target, Tool, Toolchain, Word
 
 if TYPE_CHECKING:
     from scons_ascend.config.workspace import Workspace
@@ -27,6 +29,15 @@ COMPILER_VARIABLES = (
 _WITHHELD = ("DEPENDENCIES_OUTPUT", "SUNPRO_DEPENDENCIES")
 _TOOLKIT_PROGRAMS = {"compiler": ("bisheng", "ccec"), "linker": ("ld.lld",)}
 _SOURCES = {"compiler": "compiler= or PYASC_COMPILER", "linker": "linker= or PYASC_LINKER", "cxx": "cxx= or CXX"}
+
+
+def kinds_of(target: Target) -> tuple[str, ...]:
+    return ("program",) if target.kind == "program" else tuple(dict.fromkeys(target.get("kind") or ("shared",)))
+
+
+def _file_name(kind: str, name: str) -> str:
+    names = {"shared": "lib/lib{}.so", "static": "lib/lib{}.a", "python": "lib/{}" + EXTENSION_SUFFIXES[0]}
+    return names.get(kind, "bin/{}").format(name)
 
 
 class Setup:
@@ -68,13 +79,17 @@ class Setup:
     def roots(self) -> Roots:
         """The folders whose place must not matter, by name. Later ones may lie inside earlier ones."""
         toolkit = {"cann": self.toolkit.root} if self.toolkit else {}
-        return Roots({"project": self.workspace.root, **toolkit, "scons-ascend": SUPPORT, "build": self.out})
+        return Roots(
+            {"project": self.workspace.root, **self._packages(), **toolkit, "scons-ascend": SUPPORT, "build": self.out}
+        )
 
     def products(self, target: Target) -> tuple[str, ...]:
         """Return the public files of a target. They are known without planning it."""
         if target.kind == "kernel":
             stem = f"{self.out}/kernels/{target.name}"
             return (stem + self.toolchain.image_suffix, stem + ".json")
+        if target.kind in ("library", "program"):
+            return tuple(f"{self.out}/{_file_name(kind, target.name)}" for kind in kinds_of(target))
         if target.kind == "image":
             return (target.get("output"), os.path.splitext(target.get("output"))[0] + ".json")
         return (target.get("output"),) if target.kind == "object" else ()
@@ -86,13 +101,24 @@ class Setup:
         filters += [(target.get("soc"),)] if target.get("soc") else []
         return all([catalog.matches(self.soc, words) for words in filters])  # noqa: C419 (checks every filter)
 
+    def answer(self, question: str) -> object:
+        """Answer what a plan asks about this machine. The plan is made anew when an answer changes."""
+        subject, _, name = question.partition(" ")
+        if subject == "use":
+            from scons_ascend.config.uses import find_use
+
+            return find_use(name, self.workspace)
+        if subject == "variable":
+            return os.environ.get(name)
+        return self.tool(name) if subject == "tool" else self._accepts(name)
+
     def tool(self, role: str) -> Tool:
         """Return the program for a role: compiler, linker, cxx, or the name of a program on PATH."""
         if role not in self._tools:
             memory = self.workspace.memory
             named = getattr(self.workspace.variables, role) if role in _SOURCES else ""
             toolkit = self.toolkit if role in _TOOLKIT_PROGRAMS else None
-            place = (named, os.environ.get("PATH"), toolkit)
+            place = (named, os.environ.get("PATH"), toolkit, self.compiler_variables)
             tool = memory.recall(f"tool {role}", digest_of(place), lambda: self._find(role, named, toolkit))
             if role in ("compiler", "cxx"):
                 toolchain = self.toolchain if role == "compiler" else self.host_toolchain
@@ -109,6 +135,39 @@ class Setup:
             if not self.toolchain.device
             else next(t for t in catalog.toolchains.values() if not t.device)
         )
+
+    def _packages(self) -> dict[str, str]:
+        """Find the packages that libraries use. pip gives them a new place in each isolated build."""
+        joiners = self.workspace.project.joiners()
+        names = {word.text for target in joiners for word in mentions(target, "uses")}
+        names |= {"pybind11" for target in joiners if "python" in kinds_of(target)}
+        if not names:
+            return {}
+        from scons_ascend.config import uses
+
+        known = uses.definitions(self.workspace)
+        words = uses.with_needs((Word(name, known[name].at) for name in sorted(names) if name in known), known)
+        roots = {f"package-{word.text}": uses.root_of(known[word.text].values) for word in words}
+        return {name: root for name, root in roots.items() if root}
+
+    def _accepts(self, job: str) -> bool:
+        """Tell whether the compiler gets through one of the toolchain's commands on an empty file."""
+        tool, (_, *template) = self.tool("compiler"), self.toolchain.commands[job][0]
+
+        def attempt() -> bool:
+            import tempfile
+
+            from scons_ascend.config.templates import fill
+            from scons_ascend.config.tools import output_of
+
+            with tempfile.TemporaryDirectory(prefix="scons-ascend-") as folder:
+                open(f"{folder}/probe.cpp", "w").close()
+                flags = [word for missed in tool.missed_dirs for word in ("-isystem", missed)]
+                values = {**self.toolchain.values, "source": "probe.cpp", "output": "probe.o", "flags": flags}
+                return output_of([*tool.argv, *fill(template, values)], self.environment, folder)[0]
+
+        salt = digest_of(tool, template, self.toolchain.values, self.compiler_variables)
+        return self.workspace.memory.recall(f"accepts {job} {self.toolchain.family}", salt, attempt)
 
     def _find(self, role: str, named: str, toolkit: Toolkit | None) -> Tool:
         from scons_ascend.config import tools

@@ -63,6 +63,8 @@ TOOLCHAIN = record(
         "probed": _FLAGS.about("Flags that are used only if the compiler accepts them."),
         "arch_flags": _FLAGS.about("Starts of the flags that choose an architecture."),
         "wrapper": map_of(list_of(TEXT)).about("C++ lines for the generated entry wrapper."),
+        "values": map_of(TEXT).about("More placeholders for commands and options."),
+        "acl_options": words.ACL_OPTIONS,
         "settings": layer("toolchain", _SETTINGS),
         "profiles": map_of(layer("toolchain profile", _SETTINGS)),
     }
@@ -182,6 +184,8 @@ def _toolchain(family: str, values: Mapping[str, Any], at: Position) -> Toolchai
         probed=values.get("probed", ()),
         arch_flags=values.get("arch_flags", ()),
         wrapper=values.get("wrapper", {}),
+        values=values.get("values", {}),
+        acl_options=values.get("acl_options", {}),
         settings=values.get("settings", Layer("toolchain", at, {})),
         profiles=values.get("profiles", {"release": Layer("toolchain profile", at, {})}),
     )

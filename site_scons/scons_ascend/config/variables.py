@@ -23,6 +23,7 @@ HELP = {
     "verbose": ("1", "show full commands"),
     "intermediates": ("1", "keep each pass's preprocessed source beside its object"),
     "core": ("vec", "or cube: the editor's view of mixed kernels"),
+    "prefix": ("DIR", "where 'install' copies to (default: install in the build folder)"),
     "compiler": ("FILE", "device compiler (default: PYASC_COMPILER, then the toolkit's)"),
     "linker": ("FILE", "device linker (default: PYASC_LINKER, then the toolkit's)"),
     "cxx": ("FILE", "host C++ compiler (default: CXX, then g++, then clang++)"),
@@ -60,6 +61,7 @@ class Variables(NamedTuple):
     verbose: bool = False
     intermediates: bool = False
     core: str = "vec"
+    prefix: str = ""
     compiler: str = ""
     linker: str = ""
     cxx: str = ""

@@ -118,6 +118,7 @@ DEFINES = either(map_of(optional(TEXT.then(_one_line)), MACRO), list_of(TEXT).th
 SOCS = list_of(WORD).then(_soc_words)
 TYPE = Shape(_kernel_type, choice(*KERNEL_TYPES).schema)
 CANN = WORD.then(_version_range).about("Toolkit versions, such as '>=8.2, <9'.")
+_ACL_OPTION = MACRO.then(lambda name, _: "ACL_" + name.upper().removeprefix("ACL_"))
 _DTYPE = choice(*_DTYPES)
 _TENSOR = either(record({"dtype": _DTYPE, "format": MACRO}), _DTYPE.then(lambda dtype, _: {"dtype": dtype}))
 
@@ -126,6 +127,8 @@ SETTINGS = {
     "tensors": map_of(_TENSOR, MACRO).then(_tensor_defines).about("Short form of DTYPE_*, ORIG_DTYPE_* and FORMAT_*."),
     "include_dirs": list_of(PATH).about("Header folders. {cann} stands for the toolkit."),
     "flags": ARGUMENTS.about("Compiler arguments, appended as they are."),
+    "host_flags": ARGUMENTS.about("Arguments for host code alone."),
+    "device_flags": ARGUMENTS.about("Arguments for device code alone."),
     "link_flags": ARGUMENTS.about("Linker arguments, appended as they are."),
     "opt_level": choice("0", "1", "2", "3").about("Optimisation level."),
     "debug": BOOLEAN.about("Add debug information."),
@@ -138,6 +141,7 @@ _CORES = {core: layer(core, SETTINGS).about(f"Settings for the {core} pass alone
 _CONDITIONS = {
     "socs": SOCS.about("Applies to these SoCs. An alias stands for its product line."),
     "cann": CANN,
+    "files": list_of(PATTERN).about("Applies to these of the target's sources."),
     "profiles": list_of(WORD).about("Applies to these profiles."),
 }
 
@@ -158,6 +162,39 @@ _KERNEL = {
     "check": PATTERN.about("Python file whose check(kernel) 'scons check' runs."),
     **_NEEDS,
 }
+ACL_OPTIONS = either(map_of(TEXT, _ACL_OPTION), matching("true|True", "a mapping, or true").then(lambda *_: {}))
+_JOINED = {
+    "sources": list_of(PATTERN).about("Files with both host and device code."),
+    "host_sources": list_of(PATTERN).about("Files for the host compiler alone."),
+    "kernels": list_of(WORD).about("Kernels to embed, with generated launchers."),
+    "libraries": list_of(WORD).about("Libraries of this project to link."),
+    "uses": list_of(WORD).about("Outside packages, such as torch_npu, mindspore or atb."),
+    "type": TYPE.about("The type of the kernels in 'sources' that declare none."),
+    "flow": choice("auto", "asc", "cce").then(lambda text, node: Word(text, node.at)).about("How 'sources' compile."),
+    "separable": BOOLEAN.about("Let device code call across files."),
+    "precompiled_header": PATTERN.about("Included ahead of each host source."),
+    "acl_options": ACL_OPTIONS.about("Generate a once-only aclSetCompileopt set-up."),
+    "rpath": list_of(TEXT).about("More run-time library folders."),
+    **_NEEDS,
+}
+USES = map_of(
+    layer(
+        "uses",
+        {
+            "python_package": MACRO.about("Its folder is {root}."),
+            "variable": TEXT.about("An environment variable that names {root}."),
+            "folders": list_of(PATH).about("Where else {root} may be."),
+            "uses": list_of(WORD),
+            **{key: list_of(PATH) for key in ("include_dirs", "library_dirs")},
+            "libraries": list_of(TEXT),
+            "python_libraries": list_of(TEXT).about("Linked into Python modules only, where present."),
+            **{key: SETTINGS[key] for key in ("defines", "flags", "link_flags")},
+            "abi": choice("0", "1").about("Its _GLIBCXX_USE_CXX11_ABI."),
+            "abi_from": TEXT.about("Python code that prints that value."),
+        },
+    ),
+    NAME,
+)
 _VALUE_NAME = matching(r"[\w+-]+", "a value of letters, digits, '_' and '-'")
 _AXIS = either(map_of(layer("variant", {**_ONLY_ON, **conditional(_KERNEL)}), _VALUE_NAME), list_of(_VALUE_NAME))
 _COMBINATIONS = list_of(map_of(list_of(WORD), WORD))
@@ -170,6 +207,9 @@ TARGETS: dict[str, tuple[str, dict[str, Shape]]] = {
             "command": ARGUMENTS.about("Runs in the manifest's folder and writes into {out}."),
             "inputs": list_of(PATTERN).about("Files or globs that it reads."),
             "outputs": list_of(WORD).about("Files or globs that it writes, relative to {out}."),
+            "install": matching(r"(?!/)(?!(.*/)?\.\.(/|$)).+", "a folder inside the prefix").about(
+                "Where 'install' puts {out}."
+            ),
             "environment": list_of(TEXT).about("Environment variables that it reads."),
             **_ONLY_ON,
             **_NEEDS,
@@ -185,6 +225,16 @@ TARGETS: dict[str, tuple[str, dict[str, Shape]]] = {
             "only": _COMBINATIONS.about("Combinations to keep; all others are left out."),
         },
     ),
+    "library": (
+        "libraries",
+        {
+            "kind": list_of(choice("shared", "static", "python")).about("One or several."),
+            **_ONLY_ON,
+            **conditional(_JOINED),
+            "headers": list_of(PATTERN).about("Headers that 'install' copies."),
+        },
+    ),
+    "program": ("programs", {**_ONLY_ON, **conditional(_JOINED)}),
 }
 
 #: The two primitives, which only a SConscript can declare.
@@ -199,6 +249,7 @@ _MANIFEST: dict[str, Any] = {
     "cann": CANN,
     "manifests": list_of(PATTERN).about("More files of this form."),
     "toolchains": list_of(PATTERN).about("Folders of toolchain files, searched before the shipped ones."),
+    "uses": USES.about("Outside packages that libraries can use."),
     "defaults": layer("defaults", conditional({})).about("Settings for this file and the files that it lists."),
     "profiles": map_of(layer("profile", {"extends": WORD, **conditional({})}), NAME).about("Named sets of settings."),
     **{section: map_of(layer(kind, fields), NAME) for kind, (section, fields) in TARGETS.items()},

@@ -35,12 +35,15 @@ def _tool(plan: Plan, program: str) -> Tool:
 
 def places(plan: Plan) -> dict[str, str]:
     toolkit = plan.setup.toolkit
-    return {"cann": toolkit.root} if toolkit else {}
+    return {**plan.toolchain.values, "soc": plan.setup.soc.spelling, **({"cann": toolkit.root} if toolkit else {})}
 
 
 def option(plan: Plan, tool: Tool, name: str, values: Values | None = None) -> list[str]:
     """Return the toolchain's flags for an option, less those that this compiler refuses."""
-    return fill((flag for flag in plan.toolchain.options.get(name, ()) if flag not in tool.rejects), values or {})
+    return fill(
+        (flag for flag in plan.toolchain.options.get(name, ()) if flag not in tool.rejects),
+        {**places(plan), **(values or {})},
+    )
 
 
 def define_flags(defines: Mapping[str, str | None]) -> list[str]:
@@ -50,12 +53,17 @@ def define_flags(defines: Mapping[str, str | None]) -> list[str]:
 def include_dirs(plan: Plan, settings: Settings) -> list[str]:
     """Return the user's folders. One inside the toolkit is left out where there is no toolkit."""
     known = places(plan)
-    return [fill_text(folder, known) for folder in settings.include_dirs if known or not folder.startswith("{cann}")]
+    return [
+        fill_text(folder, known)
+        for folder in settings.include_dirs
+        if "cann" in known or not folder.startswith("{cann}")
+    ]
 
 
-def prefix_maps(plan: Plan, tool: Tool) -> list[str]:
+def prefix_maps(plan: Plan, tool: Tool, packages: bool = False) -> list[str]:
     """Keep the places of the project, toolkit and build folder out of objects. Compilers cannot map one with '='."""
     folders = [(folder, name) for name, folder in plan.setup.roots.folders.items() if "=" not in folder]
+    folders = [(folder, name) for folder, name in folders if packages or not name.startswith("package-")]
     pairs = [{"from": folder, "to": "." if name == "project" else name} for folder, name in folders]
     return [flag for pair in pairs for flag in option(plan, tool, "prefix_map", pair)]
 
@@ -75,16 +83,48 @@ def device_flags(plan: Plan, settings: Settings, core: str, kind: KernelType | N
         own += [kind.suffix_flag] if compiler_adds_suffix(plan, kind) else []
         own += define_flags(kind.defines)
     own += define_flags(toolchain.defines)
+    user = (*settings.flags, *settings.device_flags)
     own += option(plan, tool, "scan") if key is None else option(plan, tool, "tiling_key", {"key": key})
     return [
         *(word for path in forced for word in ("-include", path)),
         *(word for folder in folders for word in ("-I", folder)),
-        *(flag for flag in own if not (flag[:2] == "-D" and flag[2:].partition("=")[0] in settings.defines)),
+        *unless_defined(own, settings.defines),
         *(word for folder in tool.missed_dirs for word in ("-isystem", folder)),
         *prefix_maps(plan, tool),
         *define_flags(settings.defines),
-        *settings.flags,
+        *(user if toolchain.device else for_host(plan, user)),
     ]
+
+
+def unless_defined(flags: Iterable[str], defines: Mapping[str, object]) -> list[str]:
+    """Leave out the toolchain's defines that a later setting replaces."""
+    return [flag for flag in flags if not (flag[:2] == "-D" and flag[2:].partition("=")[0] in defines)]
+
+
+def for_host(plan: Plan, flags: Iterable[str]) -> list[str]:
+    """Leave out the flags that only the device compiler knows, so that one manifest serves both compilers."""
+    options = plan.toolchain.options
+    return _without(flags, options.get("device_prefixes", ()), options.get("device_pairs", ()))
+
+
+def without_preprocessing(flags: Iterable[str]) -> list[str]:
+    pairs = ("-D", "-U", "-include", "-imacros", *_SEARCH_FLAGS)
+    return _without(flags, pairs, pairs)
+
+
+def _without(flags: Iterable[str], prefixes: tuple[str, ...], pairs: tuple[str, ...]) -> list[str]:
+    kept, words = [], iter(flags)
+    for word in words:
+        if word in pairs:
+            next(words, None)
+        elif not word.startswith(prefixes):
+            kept.append(word)
+    return kept
+
+
+def as_argument(path: str) -> str:
+    """Keep a file name from being taken for a flag."""
+    return f"./{path}" if path[0] in "-@" else path
 
 
 def compiler_adds_suffix(plan: Plan, kind: KernelType) -> bool:
@@ -125,7 +165,7 @@ def named_files(plan: Plan, flags: Iterable[str]) -> tuple[str, ...]:
 def check_arch(plan: Plan, layers: list[Layer], settings: Settings, arches: Iterable[str]) -> None:
     """Refuse a flag that names another architecture than the SoC's, and warn of a faked core macro."""
     arches = [arch for arch in arches if arch]
-    for flag in settings.flags:
+    for flag in (*settings.flags, *settings.device_flags):
         if flag.startswith(plan.toolchain.arch_flags) and flag.partition("=")[2] not in arches:
             message = f"the flag {flag} contradicts {plan.setup.soc.spelling}, which needs {arches[0]} here"
             fix = "Remove the flag: soc= chooses the architecture. A toolchain file can add a new one."

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import json
 import sys
 from collections.abc import Sequence
 from typing import Any
 
 from scons_ascend.config.project import object_name
 from scons_ascend.errors import AscendError, suggest
-from scons_ascend.model import Command, KernelType, Step, Tool
+from scons_ascend.model import Command, KernelType, Step, Target, Tool
 from scons_ascend.plan import commands, parts, sources, wrapper
 from scons_ascend.plan.passes import Pass, Passes
 from scons_ascend.plan.plan import Plan
@@ -16,11 +17,14 @@ from scons_ascend.plan.settings import Contents, Settings, active_layers, merge,
 
 
 def plan_kernel(plan: Plan) -> None:
-    kernel = Passes(plan)
+    embedded = plan.target.name in plan.project.embedded()
+    kernel = Passes(plan, embedded)
     passes = kernel.all_passes()
     kernel.compile(passes)
     cores = dict.fromkeys(one.core for one in passes)
     _link(plan, merge(Settings, with_core(kernel.layers, cores)), [(kernel, one) for one in passes], ())
+    if embedded:
+        _launch_headers(plan)
     if kernel.contents.check:
         (script, *_) = sources.find_sources(plan, [kernel.contents.check])
         arguments = ("-m", "scons_ascend.runtime.check", script, plan.setup.products(plan.target)[1])
@@ -29,6 +33,28 @@ def plan_kernel(plan: Plan) -> None:
         plan.checks.append(
             Step("check", name, name, (f"{plan.obj}/check.log",), inputs, (), (command,), cacheable=False)
         )
+
+
+def launcher_suffix(kernel: Target) -> str:
+    """Return what tells a variant's launchers from its siblings'."""
+    return "".join(f"_{value}" for value in kernel.name.split(".")[1:])
+
+
+def _launch_headers(plan: Plan) -> None:
+    """Declare the launchers. Their parameters are known once the image has been described."""
+    from scons_ascend.plan import launcher
+
+    description = plan.setup.products(plan.target)[1]
+    plan.wait([description])
+    if data := plan.memory.read(description):
+        try:
+            headers = launcher.headers(json.loads(data), launcher_suffix(plan.target))
+        except AscendError as error:
+            raise AscendError(error.message, plan.target.at, error.fix) from None
+        except (ValueError, KeyError, TypeError):
+            # Only a forecast can meet a damaged description: the link is about to replace it.
+            return
+        plan.write("launch headers", {f"{plan.setup.out}/include/{name}": text for name, text in headers.items()})
 
 
 def plan_object(plan: Plan) -> tuple[Passes, Pass]:

@@ -30,14 +30,15 @@ class Passes:
         self.layers = active_layers(plan.target, plan.setup)
         self.contents = merge(Contents, self.layers)
         self.given = parts.kernel_type(plan, *self.contents.type) if self.contents.type else None
-        if generated := sources.needed_folders(plan, self.contents.needs, self.contents.sources):
-            self.layers.append(Layer("needs", plan.target.at, {"include_dirs": tuple(generated)}))
+        generated = tuple(sources.needed_folders(plan, self.contents.needs, self.contents.sources))
+        self._needs_layer = [Layer("needs", plan.target.at, {"include_dirs": generated})] if generated else []
+        self.layers += self._needs_layer
         self.sources = list(sources.find_sources(plan, self.contents.sources, generated))
         if not self.sources:
             raise AscendError(f"'{plan.target.name}' has no sources", plan.target.at, "Add 'sources: [file.cpp]'.")
         self.settings = merge(Settings, self.layers)
         self._embedded = embedded
-        self._any_core = merge(Settings, with_core(self.layers, ("cube", "vec")))
+        self._any_core = self._any_core_settings("")
         self._macros = {
             *self._any_core.defines,
             *(d.partition("=")[0] for d in commands.values_after(self._any_core.flags, "-D")),
@@ -56,15 +57,12 @@ class Passes:
             raise AscendError(f"'{plan.target.name}' has no entry in {', '.join(self.sources)}", plan.target.at, fix)
         guards.check(plan, skims, self.parts, self.scanned)
 
-    def core_settings(self, core: str) -> tuple[list[Layer], Settings]:
+    def pass_settings(self, source: str, core: str) -> tuple[list[Layer], Settings]:
         # A core that has both units takes the settings of the one that the kernel was written for.
         wanted = self.contents.type.text if self.contents.type else ""
-        names = (
-            [core]
-            if core in ("cube", "vec")
-            else {"aiv_only": ["vec"], "aicore": []}.get(wanted, ["cube"] if wanted else [])
-        )
-        layers = with_core(self.layers, names)
+        unit = core if core in ("cube", "vec") else {"aiv_only": "vec", "aic_only": "cube"}.get(wanted)
+        layers = [*active_layers(self.plan.target, self.plan.setup, source), *self._needs_layer]
+        layers = with_core(layers, [unit] if unit else [])
         return layers, self.settings if len(layers) == len(self.layers) else merge(Settings, layers)
 
     def needs(self, part: Part) -> wrapper.Needs:
@@ -100,13 +98,13 @@ class Passes:
 
     def _add(self, kind: str, job: str, one: Pass, output: str, before: list[str], main: str) -> None:
         plan, part = self.plan, one.part
-        layers, settings = self.core_settings(one.core)
+        layers, settings = self.pass_settings(part.source, one.core)
         tool, arch = commands.tool_for(plan, job), plan.toolchain.cores[one.core].arch
         commands.check_arch(plan, layers, settings, [arch])
         flags = commands.device_flags(plan, settings, one.core, part.type, "0" if part.key is None else f"{part.key}UL")
         flags += [word for path in before for word in ("-include", path)]
         depfile = f"{output}.d"
-        values = {"source": _argument(main), "output": output, "depfile": depfile, "arch": arch}
+        values = {"source": commands.as_argument(main), "output": output, "depfile": depfile, "arch": arch}
         key = "" if part.key is None else f", key {part.key}"
         step = Step(
             kind,
@@ -171,14 +169,19 @@ class Passes:
         takes_care = self.surveys[part.source].sets_ffts
         return part.type.cross_core and "ffts" in self.plan.toolchain.wrapper and not takes_care
 
+    def _any_core_settings(self, source: str) -> Settings:
+        layers = [*active_layers(self.plan.target, self.plan.setup, source), *self._needs_layer]
+        return merge(Settings, with_core(layers, ("cube", "vec")))
+
     def _skim(self) -> dict[str, Skim]:
-        plan, settings = self.plan, self._any_core
-        words = [*commands.define_flags(settings.defines), *settings.flags]
-        folders = [f"-I{folder}" for folder in commands.include_dirs(plan, settings)]
-        search = commands.search_path(
-            plan, commands.tool_for(plan, "compile")._replace(system_dirs=()), folders + words
-        )
-        skims = {source: skim(source, search, words, plan.memory) for source in self.sources}
+        plan = self.plan
+        tool = commands.tool_for(plan, "compile")._replace(system_dirs=())
+        skims = {}
+        for source in self.sources:
+            settings = self._any_core_settings(source)
+            words = [*commands.define_flags(settings.defines), *settings.flags, *settings.device_flags]
+            folders = [f"-I{folder}" for folder in commands.include_dirs(plan, settings)]
+            skims[source] = skim(source, commands.search_path(plan, tool, folders + words), words, plan.memory)
         sources.wait_for_headers(plan, skims.values())
         return skims
 
@@ -205,14 +208,18 @@ class Passes:
         if not self.given and "cube" not in plan.toolchain.cores:
             cores = list(plan.toolchain.cores)
         views: list[Any] = []
-        search: tuple[str, ...] = ()
+        searches: dict[tuple[str, ...], None] = {}
         for core in cores:
-            settings = self.core_settings(core)[1]
+            settings = self.pass_settings(source, core)[1]
             flags = [*commands.device_flags(plan, settings, core, self.given, None), "-include", f"{SUPPORT}/scan.h"]
-            values = {"source": _argument(source), "output": f"{stem}.{core}.ii", "depfile": f"{stem}.{core}.d"}
+            values = {
+                "source": commands.as_argument(source),
+                "output": f"{stem}.{core}.ii",
+                "depfile": f"{stem}.{core}.d",
+            }
             values |= {"arch": plan.toolchain.cores[core].arch, "opt_level": settings.opt_level}
             views += commands.commands(plan, "preprocess", {**values, "flags": flags})
-            search += commands.search_path(plan, tool, flags)
+            searches[commands.search_path(plan, tool, flags)] = None
         types = {} if self.given else {name: kind.cores for name, kind in plan.toolchain.types.items()}
         step = Step(
             "scan",
@@ -223,12 +230,7 @@ class Passes:
             after=tuple(plan.foreign),
             commands=tuple(views),
             temps=tuple(f"{stem}.{core}{suffix}" for core in cores for suffix in (".ii", ".d")),
-            search=tuple(dict.fromkeys(search)),
+            search=tuple(folder for search in searches for folder in search),
             detail={"cores": cores, "types": types},
         )
         return plan.add(step).outputs[0]
-
-
-def _argument(path: str) -> str:
-    """Keep a file name from being taken for a flag."""
-    return f"./{path}" if path[0] in "-@" else path

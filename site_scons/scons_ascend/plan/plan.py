@@ -18,6 +18,10 @@ class World(Protocol):
     #: The files that other SCons builders make. Each maps to a function that names the targets which it is made from.
     foreign: Mapping[str, Callable[[], list[str]]]
 
+    @property
+    def producers(self) -> Mapping[str, Step]:
+        """The step that writes each file, for the targets that this build has planned."""
+
     def use(self, name: str, user: Target) -> list[str]:
         """Bring another target into the build, and return the files that its plan still waits for."""
 

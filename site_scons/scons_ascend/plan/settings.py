@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import fnmatch
+import os
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple, TypeVar
 
@@ -15,6 +17,8 @@ class Settings(NamedTuple):
     defines: Mapping[str, str | None] = NOTHING
     include_dirs: tuple[str, ...] = ()
     flags: tuple[str, ...] = ()
+    host_flags: tuple[str, ...] = ()
+    device_flags: tuple[str, ...] = ()
     link_flags: tuple[str, ...] = ()
     opt_level: str = "2"
     debug: bool = False
@@ -35,16 +39,25 @@ class Contents(NamedTuple):
     tiling_keys: Word | tuple[int, ...] = ()
     wrapper: bool | None = None
     check: Pattern | None = None
+    host_sources: tuple[Pattern, ...] = ()
+    kernels: tuple[Word, ...] = ()
+    libraries: tuple[Word, ...] = ()
+    uses: tuple[Word, ...] = ()
+    flow: Word | None = None
+    separable: bool = False
+    precompiled_header: Pattern | None = None
+    acl_options: Mapping[str, str] | None = None
+    rpath: tuple[str, ...] = ()
 
 
 Merged = TypeVar("Merged", Settings, Contents)
 
 
-def active_layers(target: Target, setup: Setup) -> list[Layer]:
+def active_layers(target: Target, setup: Setup, source: str = "") -> list[Layer]:
     """Return toolchain, defaults, profile, target and variants, each followed by its ``when`` items that hold."""
     layers = []
     for layer in (setup.toolchain.settings, *target.defaults, *setup.profile_layers, *target.layers):
-        layers += [layer, *(item for item in layer.values.get("when", ()) if _holds(item, setup))]
+        layers += [layer, *(item for item in layer.values.get("when", ()) if _holds(item, setup, source))]
     return layers
 
 
@@ -65,6 +78,8 @@ def _merged(layers: Iterable[Layer]) -> dict[str, Any]:
             if key in ("defines", "tensors"):
                 # A layer's own defines win over what its short form stands for.
                 merged["defines"] = {**merged.get("defines", {}), **value, **layer.values.get("defines", {})}
+            elif key == "acl_options":
+                merged[key] = {**merged.get(key, {}), **value}
             elif key == "include_dirs":
                 merged[key] = (*value, *merged.get(key, ()))
             elif type(value) is tuple and key != "tiling_keys":
@@ -80,13 +95,22 @@ def place_of(layers: list[Layer], key: str, item: str = "") -> Position:
     return next(setting, layers[-1]).at
 
 
-def _holds(item: Layer, setup: Setup) -> bool:
+def _names(pattern: Pattern, source: str) -> bool:
+    """A pattern with no folder in it matches a source's base name."""
+    whole = os.path.normpath(os.path.join(pattern.folder, pattern.text)) if "/" in pattern.text else pattern.text
+    name = source if "/" in pattern.text else os.path.basename(source)
+    return bool(source) and (name == whole or fnmatch.fnmatchcase(name, whole.replace("**/", "*")))
+
+
+def _holds(item: Layer, setup: Setup, source: str) -> bool:
     values = item.values
     profiles = [*setup.toolchain.profiles, *setup.workspace.project.profiles]
     for word in values.get("profiles", ()):
         if word.text not in profiles:
             raise AscendError(f"there is no profile '{word.text}'", word.at, suggest(word.text, profiles))
     if "socs" in values and not setup.workspace.catalog().matches(setup.soc, values["socs"]):
+        return False
+    if "files" in values and not any(_names(pattern, source) for pattern in values["files"]):
         return False
     if "profiles" in values and setup.profile not in (word.text for word in values["profiles"]):
         return False

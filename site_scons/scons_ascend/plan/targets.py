@@ -8,11 +8,14 @@ from scons_ascend.errors import AscendError
 from scons_ascend.model import Target
 from scons_ascend.plan.generator import plan_generator
 from scons_ascend.plan.kernel import plan_image, plan_kernel, plan_object
+from scons_ascend.plan.library import plan_library
 from scons_ascend.plan.plan import Plan, World
 
 _PLANNERS: dict[str, Callable[[Plan], object]] = {
     "generator": plan_generator,
     "kernel": plan_kernel,
+    "library": plan_library,
+    "program": plan_library,
     "object": plan_object,
     "image": plan_image,
 }

@@ -13,8 +13,11 @@ from collections.abc import Callable
 from pathlib import Path
 
 from scons_ascend import PACKAGE
+from scons_ascend.config.memory import digest_of
+from scons_ascend.model import Command
 from scons_ascend.plan.survey import Survey, survey_preprocessed
 from scons_ascend.run.console import without_colour
+from scons_ascend.run.depfile import read_depfile
 from scons_ascend.run.job import Job, Result
 
 _SOURCE_ERROR = re.compile(r"^.+?:\d+(?::\d+)?: (?:fatal )?error: (.*)", re.MULTILINE)
@@ -25,16 +28,62 @@ _STOPPED = (-signal.SIGKILL, -signal.SIGINT, -signal.SIGTERM, 128 + signal.SIGKI
 
 
 def _compile(job: Job) -> None:
-    retry = job.step.detail["retry"]
     for command in job.step.commands:
+        if command is not job.step.commands[0] and "launches" in job.step.detail:
+            _rewrite_launches(job)
         result = job.attempt(command)
-        if retry and _worth_retrying(result) and (second := job.attempt(command, retry)).status == 0:
-            first_words = without_colour(result.text).strip().partition("\n")[0].replace("error:", "error,")
-            fix = f"That can cost some speed. The first attempt said: {first_words or f'status {result.status}'}"
-            job.warn(f"{job.step.label} compiled only on a retry with {' '.join(retry)}", fix)
-            result = second
-        job.accept(result)
+        if result.status and "precompiled" in job.step.detail:
+            result = _without_precompiled(job, command, result)
+        job.accept(_retried(job, command, result))
         job.require(command)
+
+
+def _retried(job: Job, command: Command, result: Result) -> Result:
+    retry = job.step.detail["retry"]
+    if not retry or not _worth_retrying(result) or (second := job.attempt(command, retry)).status:
+        return result
+    first_words = without_colour(result.text).strip().partition("\n")[0].replace("error:", "error,")
+    fix = f"That can cost some speed. The first attempt said: {first_words or f'status {result.status}'}"
+    job.warn(f"{job.step.label} compiled only on a retry with {' '.join(retry)}", fix)
+    return second
+
+
+def _without_precompiled(job: Job, command: Command, result: Result) -> Result:
+    """Compile again with the header itself, if the compiler refused its precompiled form."""
+    name = job.step.after[0].removesuffix(".gch")
+    if name not in result.text and not re.search(r"pch|precompiled|\bAST\b", result.text, re.IGNORECASE):
+        return result
+    header = job.step.detail["precompiled"]
+    job.warn(f"the compiler refused the precompiled {header}, so {job.step.label} is built without it", severity="note")
+    return job.attempt(command._replace(args=tuple(header if word == name else word for word in command.args)))
+
+
+def _rewrite_launches(job: Job) -> None:
+    from scons_ascend.plan.chevrons import rewrite
+
+    file = Path(job.path(job.step.temps[-1]))
+    text = rewrite(file.read_text("utf-8", "surrogateescape"), _users_files(job), job.step.detail["launches"])
+    file.write_text(text, "utf-8", "surrogateescape")
+
+
+def _precompile(job: Job) -> None:
+    step = job.step
+    job.run_all()
+    portable = job.setup.roots.portable
+    read = [
+        (portable(path), hashlib.sha256(Path(path).read_bytes()).hexdigest())
+        for path in read_depfile(job.path(step.temps[0])) or ()
+    ]
+    Path(job.path(step.outputs[0])).write_text(digest_of(read) + "\n")
+
+
+def _embed(job: Job) -> None:
+    from scons_ascend.plan.launcher import source
+
+    image, description = (Path(path).read_bytes() for path in job.step.inputs)
+    Path(job.path(job.step.outputs[0])).write_text(
+        source(json.loads(description), job.step.detail["suffix"], image), "utf-8"
+    )
 
 
 def _worth_retrying(result: Result) -> bool:
@@ -42,20 +91,22 @@ def _worth_retrying(result: Result) -> bool:
     return result.status not in (0, *_STOPPED) and all(map(_BACK_END.search, errors))
 
 
-def _scan(job: Job) -> None:
-    """Preprocess as one core after another, until every core of the types that were found has been seen."""
+def _users_files(job: Job) -> Callable[[str], str | None]:
+    """Return a function that gives a portable name to the user's files, and None to those of toolkit and system."""
     step, roots = job.step, job.setup.roots
-    theirs = (
-        *(f"{roots.folders[name]}/" for name in ("cann", "scons-ascend") if name in roots.folders),
-        "<",
-        "/usr/include/",
-    )
-    theirs += tuple(f"{os.path.normpath(folder)}/" for folder in step.commands[0].tool.system_dirs)
+    folders = [folder for name, folder in roots.folders.items() if name not in ("project", "build")]
+    theirs = ("<", *(f"{os.path.normpath(f)}/" for f in (*folders, "/usr/include", *step.commands[0].tool.system_dirs)))
 
     def name_of(path: str) -> str | None:
         path = os.path.normpath(path)
         return None if path.startswith(theirs) and path not in step.inputs else roots.portable(path)
 
+    return name_of
+
+
+def _scan(job: Job) -> None:
+    """Preprocess as one core after another, until every core of the types that were found has been seen."""
+    step, name_of = job.step, _users_files(job)
     found = Survey()
     results: dict[str, Result] = {}
     needed = set() if step.detail["types"] else set(step.detail["cores"])
@@ -80,7 +131,8 @@ def _link(job: Job) -> None:
     from scons_ascend.run.describe import describe
 
     job.run_all()
-    Path(job.path(job.step.outputs[1])).write_text(json.dumps(describe(job), indent=2) + "\n")
+    if "entries" in job.step.detail:
+        Path(job.path(job.step.outputs[1])).write_text(json.dumps(describe(job), indent=2) + "\n")
 
 
 def _write(job: Job) -> None:
@@ -128,6 +180,9 @@ def _check(job: Job) -> None:
 ACTIONS: dict[str, Callable[[Job], None]] = {
     "compile": _compile,
     "preprocess": Job.run_all,
+    "precompile": _precompile,
+    "archive": Job.run_all,
+    "embed": _embed,
     "scan": _scan,
     "link": _link,
     "write": _write,

@@ -6,7 +6,6 @@ stay the same, later builds neither plan the target nor read its records.
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -32,7 +31,7 @@ class Configuration:
         self.setup = setup
         self.foreign = foreign
         self.project = setup.workspace.project
-        self.memory = memory or Memory(f"{setup.out}/obj/.state", setup.workspace.version, self._answer)
+        self.memory = memory or Memory(f"{setup.out}/obj/.state", setup.workspace.version, setup.answer)
         #: The targets that are to be planned even if they are sealed.
         self.unskippable: set[str] = set()
         self.plans: dict[str, Plan] = {}
@@ -47,7 +46,13 @@ class Configuration:
         others = [self.project.sums[name] for name, kind in self.project.kinds.items() if kind != "kernel"]
         workspace, variables = setup.workspace, setup.workspace.variables
         self._salt = digest_of(
-            (workspace.catalog().digest, setup.toolkit, setup.compiler_variables, self.project.profiles),
+            (
+                workspace.catalog().digest,
+                setup.toolkit,
+                setup.compiler_variables,
+                self.project.profiles,
+                self.project.uses,
+            ),
             (variables.run_mode, variables.intermediates, sorted(foreign), others),
         )[:24]
 
@@ -163,7 +168,3 @@ class Configuration:
     @cached_property
     def _all_sums(self) -> str:
         return digest_of("".join(self.project.sums.values()))[:24]
-
-    def _answer(self, question: str) -> object:
-        subject, _, name = question.partition(" ")
-        return self.setup.tool(name) if subject == "tool" else os.environ.get(name)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+from collections import UserList
 from collections.abc import Callable
 from typing import Any
 
@@ -13,9 +14,9 @@ from scons_ascend.config.project import object_name
 from scons_ascend.errors import AscendError, Position
 from scons_ascend.model import Layer, Pattern, Target, Word
 from scons_ascend.scons import internals
-from scons_ascend.scons.session import Session, session_for
+from scons_ascend.scons.session import LazyNodes, Session, session_for
 
-_PATH_KEYS = ("sources", "host_sources", "include_dirs", "inputs", "check")
+_PATH_KEYS = ("sources", "host_sources", "include_dirs", "inputs", "check", "precompiled_header")
 _TYPE_OF_CORES = {("cube",): "aic_only", ("vec",): "aiv_only", ("cube", "vec"): "mix_aic_1_2"}
 
 
@@ -65,13 +66,20 @@ class _Call:
         for key, value in values.items():
             if key in _PATH_KEYS and value is not None:
                 paths = [self.path(item) for item in Flatten([value])]
-                converted[key] = paths[0] if key == "check" else paths
-            elif key == "needs":
-                items = Flatten([value])
-                converted[key] = [self.session.relative(i.abspath) if internals.is_path(i) else i for i in items]
+                converted[key] = paths[0] if key in ("check", "precompiled_header") else paths
+            elif key in ("needs", "kernels", "libraries"):
+                converted[key] = self.names(value)
             else:
                 converted[key] = value if key == "defines" else self.keywords(value)
         return converted
+
+    def names(self, value: Any) -> list[Any]:
+        """Name other targets. What one of our methods returned stands for them, and any other node for its file."""
+        if isinstance(value, LazyNodes) and value.names:
+            return list(value.names)
+        if isinstance(value, list | tuple | UserList):
+            return [name for item in value for name in self.names(item)]
+        return [self.session.relative(value.abspath) if internals.is_path(value) else value]
 
     def declare(self, kind: str, name: object, keywords: dict[str, Any]) -> list[Target]:
         from scons_ascend.config.manifest import declare
@@ -155,6 +163,8 @@ def _imply_type(call: _Call, files: list[Any], given: object = None) -> None:
 _METHODS: dict[str, Callable[..., Any]] = {
     "AscendProject": _project,
     "AscendKernel": _target_method("kernel"),
+    "AscendLibrary": _target_method("library"),
+    "AscendProgram": _target_method("program"),
     "AscendGenerator": _target_method("generator"),
     "CceObject": _cce_object,
     "AicoreLink": _aicore_link,

@@ -162,7 +162,7 @@ class Driver:
         for configuration, path in waits:
             need(configuration, path)
         foreign = [(c, path) for c, path in waits if path in c.foreign]
-        nodes = self._graph.add(list(works.values()), len(self._configurations) > 1)
+        nodes = self._graph.add(list(works.values()))
         goes_on = self._build([self._gather([*nodes, *(request.foreign_nodes[path] for _, path in foreign)])])
         for configuration, path in foreign:
             if internals.is_built(request.foreign_nodes[path]):
@@ -174,13 +174,17 @@ class Driver:
 
     def _last_round(self, request: Request, steps: dict[Configuration, list[Step]]) -> None:
         works = [Work(c, s) for c in steps for s in steps[c] if self._dry or not c.plans[s.owner].waiting]
-        nodes = self._graph.add(works, len(steps) > 1)
+        nodes = self._graph.add(works)
         checks = [self._graph.file(work.step.outputs[0]) for work in works if work.step.kind == "check"]
         for alias, names in request.aliases.items():
             self._fill(alias, names, checks if str(alias) == "check" else [])
-        self._build(
+        succeeded = self._build(
             [*([self._gather(nodes)] if nodes and self._console.total > self._console.count else []), *request.tops]
         )
+        if "install" in request.goals and succeeded and not self._dry and not self._console.failures:
+            from scons_ascend.scons import goals
+
+            goals.install(self._configurations, self._console)
         if "check" in request.goals and not checks and not self._console.failures:
             fix = "Add 'check: check.py' to a kernel. The file defines check(kernel)."
             self._console.notify(diagnostic("warning", "no kernel of this build has a check", fix=fix))

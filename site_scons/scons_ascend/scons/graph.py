@@ -43,7 +43,7 @@ class Graph:
             self._files[path] = self._session.file(path)
         return self._files[path]
 
-    def add(self, works: Sequence[Work], find_twins: bool) -> list[Any]:
+    def add(self, works: Sequence[Work]) -> list[Any]:
         """Give steps their nodes, and return one for each, those that start the longest chains first."""
         works = [work for work in works if self.file(work.step.outputs[0]) not in self._work]
         for work in works:
@@ -58,7 +58,7 @@ class Graph:
             self._work[files[0]] = work
             if configuration.is_stale(step):
                 self._expected.add(step.outputs[0])
-                if find_twins and step.kind in ("compile", "scan"):
+                if step.kind in ("compile", "scan"):
                     self._wait_for_twin(work)
         return [self.file(work.step.outputs[0]) for work in _longest_first(works)]
 
@@ -80,7 +80,8 @@ class Graph:
 
     def _wait_for_twin(self, work: Work) -> None:
         portable = work.configuration.setup.roots.portable
-        words = tuple(portable(word) for command in work.step.commands for word in command.argv)
+        written = {*work.step.outputs, *work.step.temps}
+        words = tuple(portable(w) for command in work.step.commands for w in command.argv if w not in written)
         first = self._first_of_kind.setdefault(words, work)
         if first is not work:
             self.twins.setdefault(first.step.outputs[0], []).append(work)

@@ -6,7 +6,7 @@ import fnmatch
 import os
 import sys
 from collections import UserList
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
@@ -28,7 +28,8 @@ _sessions: list[Session] = []
 class LazyNodes(UserList[Any]):
     """A list of nodes that are created when it is first used. Most callers drop it."""
 
-    def __init__(self, source: Callable[[], list[Any]] | Any = ()) -> None:
+    def __init__(self, source: Callable[[], list[Any]] | Any = (), names: Sequence[str] = ()) -> None:
+        self.names = names
         self._source = source
 
     @cached_property
@@ -119,7 +120,7 @@ class Session:
         project = self.workspace.project
         if GetOption("help"):
             self.env.Help("".join(f"  {name:<19} {project.kinds[name]}\n" for name in names))
-            return LazyNodes()
+            return LazyNodes((), names)
 
         def nodes() -> list[Any]:
             with self.reading():
@@ -128,7 +129,7 @@ class Session:
                 targets = [project.target(name) for name in names]
                 return [self.file(p) for s in setups for t in targets if s.builds(t) for p in s.products(t)]
 
-        self._returned.append(LazyNodes(nodes))
+        self._returned.append(LazyNodes(nodes, names))
         return self._returned[-1]
 
     def setups(self) -> list[Setup]:

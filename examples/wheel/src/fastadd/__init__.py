@@ -1,0 +1,3 @@
+from . import _ascend
+
+add = _ascend.load("_ops").add

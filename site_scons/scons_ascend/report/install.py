@@ -1,0 +1,75 @@
+"""scons install: the public outputs under a prefix, with a CMake package for each library."""
+
+from __future__ import annotations
+
+import filecmp
+import json
+import os
+import shutil
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from scons_ascend.config import globs
+from scons_ascend.config.memory import write_atomically
+from scons_ascend.config.setup import SUPPORT, Setup
+from scons_ascend.errors import AscendError
+from scons_ascend.report.cmake import package_file
+
+#: Lists what was built for which SoC, relative to the prefix.
+INDEX = "share/scons-ascend/socs.json"
+
+
+def install(setups: Sequence[Setup], prefix: str) -> tuple[int, int]:
+    """Return how many files were copied, and how many there are. Several SoCs get a folder each."""
+    files: dict[str, Path | bytes] = {}
+    index = []
+    for setup in setups:
+        folder = setup.soc.name if len(setups) > 1 else ""
+        files.update({os.path.join(folder, name): content for name, content in _files(setup)})
+        catalog = setup.workspace.catalog()
+        family = {soc.name for soc in catalog.socs.values() if soc.family == setup.soc.family}
+        also = {name for name, soc in {**catalog.aliases, **catalog.synonyms}.items() if soc in family}
+        index.append({"soc": setup.soc.name, "folder": folder, "runs_on": sorted(family | also)})
+    files[INDEX] = json.dumps(index, indent=2).encode() + b"\n"
+    try:
+        return sum(_place(content, Path(prefix, name)) for name, content in files.items()), len(files)
+    except OSError as error:
+        raise AscendError(f"cannot install {error.filename}: {error.strerror}", fix="Choose another prefix=.") from None
+
+
+def _files(setup: Setup) -> Iterator[tuple[str, Path | bytes]]:
+    project = setup.workspace.project
+    targets = [target for target in map(project.target, project.kinds) if setup.builds(target)]
+    for target in targets:
+        if target.kind in ("kernel", "library", "program"):
+            yield from ((os.path.relpath(path, setup.out), Path(path)) for path in setup.products(target))
+        if target.get("install"):
+            yield from _tree(f"{setup.out}/gen/{target.name}", target.get("install"))
+        for pattern in target.get("headers", ()):
+            if not (paths := globs.expand(pattern.folder, pattern.text, setup.workspace.memory)):
+                raise globs.no_match(pattern)
+            yield from ((f"include/{os.path.basename(path)}", Path(path)) for path in paths)
+        if text := package_file(setup, target):
+            yield f"lib/cmake/{target.name}/{target.name}Config.cmake", text.encode()
+    yield from _tree(f"{setup.out}/include", "include")
+    if not setup.toolchain.device and any(target.kind == "library" for target in targets):
+        yield from _tree(f"{SUPPORT}/host", "share/scons-ascend/host")
+
+
+def _tree(folder: str, name: str) -> Iterator[tuple[str, Path]]:
+    files = sorted(path for path in Path(folder).rglob("*") if path.is_file())
+    return ((os.path.normpath(f"{name}/{path.relative_to(folder)}"), path) for path in files)
+
+
+def _place(content: Path | bytes, destination: Path) -> bool:
+    """Replace a file by renaming, as a running program may have the old one mapped. Leave an equal one alone."""
+    if isinstance(content, bytes):
+        if destination.is_file() and destination.read_bytes() == content:
+            return False
+        write_atomically(str(destination), content)
+        return True
+    if destination.is_file() and filecmp.cmp(content, destination, shallow=False):
+        return False
+    destination.parent.mkdir(parents=True, exist_ok=True)
+    os.replace(shutil.copy(content, f"{destination}.{os.getpid()}.tmp"), destination)
+    return True
