@@ -8,19 +8,31 @@ import shutil
 
 from scons_ascend.config.catalog import Catalog
 from scons_ascend.config.tools import output_of
+from scons_ascend.errors import AscendError
 
 
 def detect_soc(catalog: Catalog) -> str | None:
-    """Return the chip's name, known to the catalog if possible, or None if there is no driver or no chip."""
-    if not (program := shutil.which("npu-smi")):
+    """Return a name that the catalog has for the chip, or None if there is no driver or no chip."""
+    if not (program := shutil.which("npu-smi")) or not (shown := _chip_name(program, catalog)):
         return None
+    # The driver gives full names, so an alias with the same spelling must not take one for another chip.
+    full = next((name for name in (shown.lower(), f"ascend{shown.lower()}") if name in catalog.socs), shown)
+    readings = (name for name in catalog.ambiguous.get(full, ()) if catalog.find(name).name == full)
+    try:
+        catalog.find(name := next(readings, full))
+    except AscendError as error:
+        fix = f"{error.fix}\nOr name the chip with soc=."
+        raise AscendError(f"npu-smi shows the chip '{shown}', which no toolchain file knows", fix=fix) from None
+    return name
 
+
+def _chip_name(program: str, catalog: Catalog) -> str | None:
     def ask(*words: str) -> str:
         works, text = output_of([program, "info", *words], os.environ)
         return text if works else ""
 
     def field(name: str, text: str) -> str:
-        match = re.search(rf"^\s*{name}\s*:\s*(\S+)", text, re.MULTILINE)
+        match = re.search(rf"^\s*{name}[ \t]*:[ \t]*(?!N/?A\b)(\S+)", text, re.MULTILINE)
         return match[1] if match else ""
 
     card = field("NPU ID", ask("-l")) or "0"

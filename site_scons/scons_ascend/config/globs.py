@@ -3,13 +3,18 @@
 from __future__ import annotations
 
 import fnmatch
+import itertools
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 
 from scons_ascend.config.memory import Memory
 from scons_ascend.errors import AscendError, suggest
 from scons_ascend.model import Pattern
+
+
+MAX_PARTS = 100
 
 
 def is_glob(text: str) -> bool:
@@ -22,6 +27,10 @@ def expand(folder: str, text: str, memory: Memory, skip: str = "") -> list[str]:
     if memory.is_file(literal):
         return [literal]
     if not is_glob(text):
+        return []
+    # '**/**' means what '**' does, and would walk each folder once for every way to split its path.
+    text = re.sub(r"(?<![^/])(\*\*/+)+", "**/", text)
+    if text.count("/") > MAX_PARTS:
         return []
     start = "/" if text.startswith("/") else folder
     return sorted({os.path.normpath(path) for path in _walk(start, text.strip("/").split("/"), memory, skip)})
@@ -49,12 +58,24 @@ def _walk(folder: str, parts: list[str], memory: Memory, skip: str) -> Iterator[
 
 
 def no_match(pattern: Pattern) -> AscendError:
-    where = f"'{pattern.folder or '.'}'"
-    if is_glob(pattern.text):
-        return AscendError(f"no file matches '{pattern.text}'", pattern.at, f"Patterns here start from {where}.")
-    folder, name = os.path.split(os.path.join(pattern.folder, pattern.text))
-    near = suggest(name, sorted(os.listdir(folder or "."))) if os.path.isdir(folder or ".") else ""
-    fix = near if near.startswith("Did") else f"Paths here start from {where}."
-    if os.path.isdir(os.path.join(folder, name)):
-        fix = f"That is a folder. Name files in it, as in '{pattern.text.rstrip('/')}/*'."
-    return AscendError(f"no such file: '{pattern.text}'", pattern.at, fix)
+    text = pattern.text
+    fix = _near(pattern) or f"Paths here start from '{pattern.folder or '.'}'."
+    if os.path.isdir(os.path.join(pattern.folder, text)):
+        fix = f"That is a folder. Name files in it, as in '{text.rstrip('/')}/*'."
+    elif re.search(r"\.\w+[ ,;]+\S+\.\w", text):
+        fix = "If these are several files, write a list: [one.cpp, two.cpp]."
+    return AscendError(f"no file matches '{text}'" if is_glob(text) else f"no such file: '{text}'", pattern.at, fix)
+
+
+def _near(pattern: Pattern) -> str:
+    """Suggest names for the first part of a path that does not exist."""
+    folder = "/" if pattern.text.startswith("/") else pattern.folder or "."
+    for part in itertools.takewhile(lambda part: not is_glob(part), pattern.text.split("/")):
+        if not os.path.exists(os.path.join(folder, part)):
+            if os.path.islink(os.path.join(folder, part)):
+                return f"'{part}' is a link to nothing."
+            with suppress(OSError):
+                return near if (near := suggest(part, sorted(os.listdir(folder)))).startswith("Did") else ""
+            break
+        folder = os.path.join(folder, part)
+    return ""

@@ -23,6 +23,7 @@ _BOMS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
     (codecs.BOM_UTF8, "utf-8-sig"),
 )
+_TAGS = ("str", "int", "float", "bool", "seq", "map", "merge")
 _LOOK_ALIKES = {
     "\t": "a tab; indent with spaces",
     "\u00a0": "a no-break space; retype it as a plain space",
@@ -48,12 +49,14 @@ def look_alike(text: str) -> str:
     return next((f"This line has {fix}." for character, fix in _LOOK_ALIKES.items() if character in text), "")
 
 
-def from_python(value: object, at: Position, folder: str) -> Node:
+def from_python(value: object, at: Position, folder: str, depth: int = 0) -> Node:
+    if depth > MAX_DEPTH:
+        raise AscendError(f"nested deeper than the limit of {MAX_DEPTH} levels", at, "Does a value hold itself?")
     if isinstance(value, Mapping):
-        pairs = {str(key): (Node(str(key), at, folder), from_python(item, at, folder)) for key, item in value.items()}
-        return Node(pairs, at, folder)
+        nodes = {str(key): from_python(item, at, folder, depth + 1) for key, item in value.items()}
+        return Node({key: (Node(key, at, folder), node) for key, node in nodes.items()}, at, folder)
     if isinstance(value, list | tuple):
-        return Node([from_python(item, at, folder) for item in value], at, folder)
+        return Node([from_python(item, at, folder, depth + 1) for item in value], at, folder)
     if isinstance(value, bool):
         value = str(value).lower()
     if value is not None and not isinstance(value, str | int | float | os.PathLike):
@@ -73,7 +76,7 @@ def read_yaml(path: str) -> Node:
         for mark in marks:
             if fix := look_alike("".join(lines[mark.line : mark.line + 1])):
                 raise AscendError(str(error.problem), Position(path, mark.line + 1, mark.column + 1), fix) from None
-        fix = "Check the indentation, and quote a value that starts with one of * & ! { [ or holds ': '."
+        fix = "Check the indentation, and quote a value that starts with one of * & ! { [ > | @ % or holds ': '."
         if error.context and len(marks) > 1:
             fix = f"This was {error.context} that starts on line {marks[1].line + 1}.\n{fix}"
         raise AscendError(str(error.problem), Position(path, marks[0].line + 1, marks[0].column + 1), fix) from None
@@ -135,7 +138,7 @@ class _Composer:
                     f"no finished anchor '&{event.anchor}' stands above", at, "If this is a glob, put it in quotes."
                 )
             node = self._anchors[event.anchor]
-        elif event.tag and not event.tag.startswith("tag:yaml.org,2002:"):
+        elif event.tag and event.tag.removeprefix("tag:yaml.org,2002:") not in _TAGS:
             raise AscendError(f"unknown tag '{event.tag}'", at, "Quote a value that starts with '!'.")
         elif kind == "ScalarEvent":
             node = self._scalar(event, at)

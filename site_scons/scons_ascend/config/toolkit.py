@@ -11,10 +11,9 @@ from scons_ascend.config.memory import Memory
 from scons_ascend.errors import AscendError
 
 _VARIABLES = ("ASCEND_HOME_PATH", "ASCEND_TOOLKIT_HOME", "ASCEND_INSTALL_PATH")
-_FOLDERS = (
-    *("~/Ascend/cann", "~/Ascend/ascend-toolkit/latest"),
-    *("/usr/local/Ascend/cann", "/usr/local/Ascend/ascend-toolkit/latest", "/opt/Ascend/cann"),
-)
+_USER_FOLDERS = ("~/Ascend/cann", "~/Ascend/ascend-toolkit/latest")
+_SYSTEM_FOLDERS = ("/usr/local/Ascend/cann", "/usr/local/Ascend/ascend-toolkit/latest", "/opt/Ascend/cann")
+_DEFAULT = "default folder"
 #: Where the root may be within a named folder. People often name the one that holds set_env.sh, or its parent.
 BELOW = ("", "latest", "cann", "ascend-toolkit/latest")
 _ASC_FOLDERS = (
@@ -45,7 +44,12 @@ class Toolkit(NamedTuple):
     host: str
     include_dirs: tuple[str, ...]
     forced_includes: tuple[str, ...]
-    has_headers: bool
+    #: The top folder of the Ascend C headers, or empty.
+    headers: str
+
+    @property
+    def has_headers(self) -> bool:
+        return bool(self.headers)
 
     def program(self, names: tuple[str, ...], memory: Memory) -> str:
         """Find a program inside this toolkit. PATH is never searched: a stock ld.lld cannot link device code."""
@@ -54,10 +58,8 @@ class Toolkit(NamedTuple):
         for path in tried:
             if memory.is_file(path):
                 return path
-        fix = (
-            "".join(f"Tried {path}\n" for path in tried)
-            + "Reinstall it, or name the program with compiler= or linker=."
-        )
+        fix = "".join(f"Tried {path}\n" for path in tried)
+        fix += "Name a whole toolkit with cann=DIR, or the program with compiler= or linker=."
         raise AscendError(f"the toolkit at {self.root} has no {names[0]}", fix=fix)
 
 
@@ -76,6 +78,11 @@ class Search(NamedTuple):
         raise AscendError(f"no CANN toolkit found, and {purpose} needs one", fix=fix)
 
 
+def system_folder(path: str) -> str:
+    """Return one of the system's folders, which a sysroot or a test may have elsewhere."""
+    return os.environ.get("SCONS_ASCEND_SYSROOT", "").rstrip("/") + path
+
+
 def candidates(explicit: str) -> list[tuple[str, str]]:
     """Return (origin, folder) in search order. A variable that is not set has an empty folder."""
     if explicit:
@@ -84,15 +91,21 @@ def candidates(explicit: str) -> list[tuple[str, str]]:
     return [
         *((name, os.environ.get(name, "")) for name in _VARIABLES),
         ("the parent of ASCEND_OPP_PATH", os.path.dirname(opp)),
-        *(("default folder", os.path.expanduser(folder)) for folder in _FOLDERS),
+        *((_DEFAULT, os.path.expanduser(folder)) for folder in _USER_FOLDERS),
+        *((_DEFAULT, system_folder(folder)) for folder in _SYSTEM_FOLDERS),
     ]
 
 
 def find_toolkit(places: list[tuple[str, str]], compiler: str, memory: Memory) -> Search:
-    """Take the first place that has a device compiler. With an explicit ``compiler``, any folder will do."""
+    """Take the first place that has a device compiler. With an explicit ``compiler``, any named folder will do."""
     tried: list[str] = []
     wrong: list[str] = []
+    # A named compiler's own toolkit goes before one that merely stands in a usual place.
+    above = (path for start in (os.path.realpath(compiler), compiler) for path in _ancestors(start)) if compiler else ()
+    own = next((path for path in above if _examine(path, "", memory).has_headers), "")
     for origin, folder in places:
+        if origin == _DEFAULT and own:
+            return Search(_examine(os.path.realpath(own), "the named compiler", memory), tuple(tried), tuple(wrong))
         if not folder:
             tried.append(f"{origin}: not set")
             continue
@@ -100,14 +113,13 @@ def find_toolkit(places: list[tuple[str, str]], compiler: str, memory: Memory) -
             root = os.path.join(folder, below)
             if memory.digest(root) and (toolkit := _examine(os.path.realpath(root), origin, memory)).bin:
                 return Search(toolkit, tuple(tried), tuple(wrong))
-        if compiler and os.path.isdir(folder):
+        if compiler and origin != _DEFAULT and os.path.isdir(folder):
             return Search(_examine(os.path.realpath(folder), origin, memory), tuple(tried), tuple(wrong))
         reason = "has no bisheng or ccec in */ccec_compiler/bin or bin" if os.path.isdir(folder) else "does not exist"
         tried.append(f"{origin}: {folder} {reason}")
-        wrong += [] if origin == "default folder" else tried[-1:]
+        wrong += [] if origin == _DEFAULT else tried[-1:]
     if compiler and not wrong:
-        above = [path for path in _ancestors(compiler) if _examine(path, "", memory).has_headers]
-        return Search(_examine(above[0] if above else os.path.dirname(compiler), "compiler=", memory), tuple(tried), ())
+        return Search(_examine(os.path.dirname(compiler), "the named compiler", memory), tuple(tried), ())
     return Search(None, tuple(tried), tuple(wrong))
 
 
@@ -143,7 +155,7 @@ def _examine(root: str, origin: str, memory: Memory) -> Toolkit:
         host=host,
         include_dirs=tuple(os.path.normpath(f"{headers}/{folder}") for folder in folders),
         forced_includes=(forced,) if memory.is_file(forced) else (),
-        has_headers=bool(found),
+        headers=headers if found else "",
     )
 
 

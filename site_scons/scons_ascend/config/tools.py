@@ -12,10 +12,10 @@ from collections.abc import Mapping, Sequence
 
 from scons_ascend.config.memory import Memory, digest_of
 from scons_ascend.config.templates import fill
+from scons_ascend.config.toolkit import system_folder
 from scons_ascend.errors import AscendError
 from scons_ascend.model import Tool, Toolchain
 
-CXX_HEADERS = "/usr/include/c++"
 _TIME_LIMIT = 120
 
 
@@ -111,11 +111,12 @@ def probe(tool: Tool, toolchain: Toolchain, environment: Mapping[str, str]) -> T
 
 def standard_header_dirs() -> tuple[str, ...]:
     """Find the newest GCC's C++ headers. The device compiler misses them where, as on openEuler, the triple is odd."""
-    found = glob.glob(f"{glob.escape(os.environ.get('SCONS_ASCEND_CXX_HEADERS', CXX_HEADERS))}/*/cstdint")
+    found = glob.glob(f"{glob.escape(system_folder('/usr/include/c++'))}/*/cstdint")
     if not found:
         return ()
     newest = max(map(os.path.dirname, found), key=lambda path: [int(n) for n in re.findall(r"\d+", path)])
     include, version = os.path.dirname(os.path.dirname(newest)), os.path.basename(newest)
     machine = os.uname().machine
     patterns = (f"{glob.escape(newest)}/{machine}-*", f"{glob.escape(include)}/{machine}-*/c++/{version}")
-    return (newest, *sorted(path for pattern in patterns for path in glob.glob(pattern)))
+    patterns += (f"{glob.escape(newest)}/backward",)
+    return (newest, *(path for pattern in patterns for path in sorted(glob.glob(pattern))))

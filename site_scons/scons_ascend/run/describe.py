@@ -18,7 +18,9 @@ JSON_FORMAT = 1
 #: The order of Kind in include/layout.h.
 _KINDS = ("struct", "pointer", "int", "uint", "float", "bool")
 #: Metadata kernel types of an entry whose other half the compiler dropped as empty.
-_ROLLBACKS = (6, 7)
+ROLLBACKS = (6, 7)
+#: The cube and vector cores per block that the loader starts for a mixed entry whose metadata gives none.
+LOADER_RATIO = (1, 2)
 
 Json = dict[str, Any]
 
@@ -127,10 +129,15 @@ def _entry(job: Job, image: Image, wanted: Json, halves: Mapping[str, Symbol]) -
             job.warn(f"the entry '{name}' of {job.step.label} has no _mix_aic and _mix_aiv symbols", fix)
     for core in (core for core in kind["cores"] if core not in symbols):
         message = f"the entry '{name}' has no {core} half ({name}{kind['suffixes'].get(core, '')})"
-        if not any(symbol.kernel_type in _ROLLBACKS for symbol in halves.values()):
+        if not any(symbol.kernel_type in ROLLBACKS for symbol in halves.values()):
             raise job.failure(message, f"A {kind['name']} kernel needs one. Check its #if lines, or change its type.")
         job.warn(f"{message}: the compiler dropped it as empty", "A type with one core would launch faster.")
     first = next(iter(halves.values()))
+    if len(symbols) > 1 and first.ratio and list(first.ratio) != list(kind["ratio"]):
+        message = "the entry '{}' is {}, but its metadata gives the ratio {}:{}".format(
+            name, kind["name"], *first.ratio
+        )
+        job.warn(message, "The loader follows the metadata. 'scons-ascend doctor' shows what this compiler does.")
     parameters = _parameters(wanted["parameters"], image.sections.get(f".scons_ascend.layout.{name}", b""), first)
     return {
         **wanted,

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from scons_ascend.config.setup import Setup
 from scons_ascend.errors import AscendError, diagnostic
-from scons_ascend.model import Command, Step
+from scons_ascend.model import NOTHING, Command, Step
 
 _CHILD_KILLED = re.compile(r"Killed signal terminated|unable to execute command: Killed|out of memory", re.IGNORECASE)
 
@@ -22,6 +22,8 @@ class Result(NamedTuple):
     #: The exit status, or minus the number of the signal that ended it.
     status: int
     text: str
+    #: The variables that this command had beside those of every step.
+    environment: Mapping[str, str] = NOTHING
 
 
 class Job:
@@ -41,7 +43,7 @@ class Job:
         return self._scratch[path]
 
     def attempt(
-        self, command: Command, more: Sequence[str] = (), folder: str = "", environment: Mapping[str, str] | None = None
+        self, command: Command, more: Sequence[str] = (), folder: str = "", environment: Mapping[str, str] = NOTHING
     ) -> Result:
         argv = (*command.argv, *more)
         colour = self.step.detail.get("colour", ()) if self.colour else ()
@@ -52,10 +54,10 @@ class Job:
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,
                 cwd=os.path.join(self.setup.workspace.root, folder),
-                env={**self.setup.environment, **(environment or {})},
+                env={**self.setup.environment, **environment},
             )
         except OSError as error:
-            return Result(argv, 127, f"cannot run {argv[0]}: {error.strerror}\n")
+            return Result(argv, 127, f"cannot run {argv[0]}: {error.strerror}\n", environment)
         assert process.stdout
         with process.stdout:
             text = process.stdout.read().decode("utf-8", "backslashreplace")
@@ -64,7 +66,7 @@ class Job:
         self.memory = max(self.memory, usage.ru_maxrss * 1024)
         for path, scratch in self._scratch.items() if text else ():
             text = text.replace(scratch, path)
-        return Result(argv, process.returncode, text if not text or text.endswith("\n") else text + "\n")
+        return Result(argv, process.returncode, text if not text or text.endswith("\n") else text + "\n", environment)
 
     def accept(self, result: Result, folder: str = "") -> None:
         """Keep what a command printed, and fail the step if the command failed."""
@@ -77,7 +79,7 @@ class Job:
             how = f"{program} was killed by signal {-result.status} ({signal.strsignal(-result.status)})"
         if result.status in (-signal.SIGKILL, 128 + signal.SIGKILL) or _CHILD_KILLED.search(result.text):
             hint = "It most likely ran out of memory. Run fewer steps at once with -j, or set memory= lower.\n"
-        raise self.failure(how, hint + self.pasteable(result.argv, folder))
+        raise self.failure(how, hint + self.pasteable(result.argv, folder, result.environment))
 
     def run_all(self) -> None:
         for command in self.step.commands:
@@ -98,7 +100,27 @@ class Job:
     def warn(self, message: str, fix: str = "", severity: str = "warning") -> None:
         self.messages += diagnostic(severity, message, fix=fix) + "\n"
 
-    def pasteable(self, argv: Sequence[str], folder: str = "") -> str:
-        variables = [f"{name}={shlex.quote(value)} " for name, value in self.setup.compiler_variables.items()]
-        where = os.path.normpath(os.path.join(self.setup.workspace.root, folder))
-        return f"To run it again:\ncd {shlex.quote(where)} && {''.join(variables)}{shlex.join(argv)}"
+    def pasteable(self, argv: Sequence[str], folder: str = "", environment: Mapping[str, str] = NOTHING) -> str:
+        """Return one line of shell that does what the step did. Brackets keep it from changing the user's shell."""
+        variables = {**self.setup.environment, **environment}
+        changed = (n for n in variables if variables[n] != os.environ.get(n) or n in self.setup.compiler_variables)
+        exports = [_assignment(name, variables[name]) for name in changed if name != "PWD"]
+        # Temporary files are gone, so the commands that wrote this one's inputs must run again too.
+        commands = [command.argv for command in self.step.commands]
+        earlier = (
+            commands[: commands.index(tuple(argv))] if tuple(argv) in commands and self.step.kind != "scan" else []
+        )
+        parts = [
+            f"cd {shlex.quote(os.path.normpath(os.path.join(self.setup.workspace.root, folder)))}",
+            *([f"export {' '.join(exports)}"] if exports else []),
+            *map(shlex.join, (*earlier, argv)),
+        ]
+        return f"To run it again:\n({' && '.join(parts)})"
+
+
+def _assignment(name: str, value: str) -> str:
+    """Set a variable. A search path that only gained folders in front stays short."""
+    old = os.environ.get(name)
+    if old and value.endswith(f":{old}"):
+        return f'{name}={shlex.quote(value.removesuffix(old))}"${name}"'
+    return f"{name}={shlex.quote(value)}"
