@@ -117,6 +117,6 @@ def standard_header_dirs() -> tuple[str, ...]:
     newest = max(map(os.path.dirname, found), key=lambda path: [int(n) for n in re.findall(r"\d+", path)])
     include, version = os.path.dirname(os.path.dirname(newest)), os.path.basename(newest)
     machine = os.uname().machine
-    patterns = (f"{glob.escape(newest)}/{machine}-*", f"{glob.escape(include)}/{machine}-*/c++/{version}")
-    patterns += (f"{glob.escape(newest)}/backward",)
+    inside, beside = glob.escape(newest), glob.escape(include)
+    patterns = (f"{inside}/{machine}-*", f"{beside}/{machine}-*/c++/{version}", f"{inside}/backward")
     return (newest, *(path for pattern in patterns for path in sorted(glob.glob(pattern))))

@@ -123,7 +123,7 @@ def _entry(job: Job, image: Image, wanted: Json, halves: Mapping[str, Symbol]) -
     kind, name = wanted["type"], wanted["function"]
     symbols = {core: halves[suffix].name for core, suffix in kind["suffixes"].items() if suffix in halves}
     if not symbols and "" in halves:
-        symbols = dict.fromkeys(kind["cores"], name)
+        symbols = dict.fromkeys(kind["cores"], str(name))
         if len(symbols) > 1:
             fix = "The loader may not pair its halves. 'scons-ascend doctor' shows what this compiler does."
             job.warn(f"the entry '{name}' of {job.step.label} has no _mix_aic and _mix_aiv symbols", fix)
@@ -133,10 +133,9 @@ def _entry(job: Job, image: Image, wanted: Json, halves: Mapping[str, Symbol]) -
             raise job.failure(message, f"A {kind['name']} kernel needs one. Check its #if lines, or change its type.")
         job.warn(f"{message}: the compiler dropped it as empty", "A type with one core would launch faster.")
     first = next(iter(halves.values()))
-    if len(symbols) > 1 and first.ratio and list(first.ratio) != list(kind["ratio"]):
-        message = "the entry '{}' is {}, but its metadata gives the ratio {}:{}".format(
-            name, kind["name"], *first.ratio
-        )
+    recorded = {half.ratio for half in halves.values() if half.ratio and len(symbols) > 1}
+    for cube, vec in sorted(recorded - {tuple(kind["ratio"])}):
+        message = f"the entry '{name}' is {kind['name']}, but its metadata gives the ratio {cube}:{vec}"
         job.warn(message, "The loader follows the metadata. 'scons-ascend doctor' shows what this compiler does.")
     parameters = _parameters(wanted["parameters"], image.sections.get(f".scons_ascend.layout.{name}", b""), first)
     return {
