@@ -108,7 +108,7 @@ class Project:
             timeout=600,
         )
         run = Run(done)
-        assert "Traceback" not in run.text, run.text
+        assert not re.search(r'Traceback|^  File ".*scons_ascend', run.text, re.MULTILINE), run.text
         assert fails is None or (run.status != 0) == fails, run.text
         return run
 

@@ -197,7 +197,9 @@ SAVED = {
     "UTF-16 with no BOM": GOOD.encode("utf-16-le"),
     "GBK": GOOD.encode("gbk"),
     "document marks": f"%YAML 1.1\n---\n{GOOD}...\n".encode(),
-    "other letter case": GOOD.replace("AIV_Only", "KERNEL_TYPE_AIV_ONLY").replace("[910_93]", "[ASCEND910_93]").encode(),
+    "other letter case": GOOD.replace("AIV_Only", "KERNEL_TYPE_AIV_ONLY")
+    .replace("[910_93]", "[ASCEND910_93]")
+    .encode(),
 }
 
 
@@ -240,13 +242,30 @@ def test_odd_folders_and_shell_characters_reach_the_compiler_as_typed(npu, toolk
 PIECES = (
     *("", " ", "\n", "\t", ":", ": ", "- ", ",", "[", "]", "{", "}", "[]", "{}", "[[]]", "null", "'", '"', '""', "#"),
     *("&a ", "*a", "*common", "<<", "!", "? ", "|", "..", "/", "**", "~", "\\", "{out}", "{cann}/x", "{a}/", "é", "²"),
-    *("0", "-1", "9" * 40, "auto", "add", "table", "host", "when", "cube", "aicore", "{a: b}", "[a, b]", '"\\n"', "x" * 300),
+    *(
+        "0",
+        "-1",
+        "9" * 40,
+        "auto",
+        "add",
+        "table",
+        "host",
+        "when",
+        "cube",
+        "aicore",
+        "{a: b}",
+        "[a, b]",
+        '"\\n"',
+        "x" * 300,
+    ),
 )
 
 
 def mutated(text, rng):
     for _ in range(rng.choice((1, 1, 2))):
-        spans = [match.span() for match in re.finditer(rng.choice((r"[\w.+-]+", r"\[.*?\]|\{.*?\}", r".*\n", r".")), text)]
+        spans = [
+            match.span() for match in re.finditer(rng.choice((r"[\w.+-]+", r"\[.*?\]|\{.*?\}", r".*\n", r".")), text)
+        ]
         (start, end), (other, other_end) = rng.choice(spans), rng.choice(spans)
         new = rng.choice((rng.choice(PIECES), rng.choice(PIECES), text[other:other_end]))
         text = text[:start] + new + text[rng.choice((start, end, end)) :]

@@ -67,7 +67,9 @@ def test_places_are_searched_in_order(tmp_path, monkeypatch):
         ("home/Ascend/cann", "9", "x86_64", "x86_64-linux/asc/include", "asc_devkit_version.h"),
     ],
 )
-def test_each_layout_builds_the_same_with_or_without_set_env(project, tmp_path, place, layout, machine, headers, forced):
+def test_each_layout_builds_the_same_with_or_without_set_env(
+    project, tmp_path, place, layout, machine, headers, forced
+):
     toolkit = standin.install(tmp_path / place, layout, machine=machine)
     project.scons("soc=a2")
     calls = [call for call in toolkit.calls() if "-o" in call["argv"]]

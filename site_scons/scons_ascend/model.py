@@ -143,3 +143,6 @@ class Step(NamedTuple):
     #: Whatever else the action needs, as JSON data. It counts like an argument.
     detail: Mapping[str, Any] = NOTHING
     cacheable: bool = True
+    #: For a compile: the source as the user knows it, and the core, or the flow (host, asc, cce, cpu), that it is for.
+    source: str = ""
+    view: str = ""

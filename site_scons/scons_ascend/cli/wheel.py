@@ -23,7 +23,7 @@ _LOADER = "_ascend.py"
 _PLACED = ".ascend-files"
 
 
-class Hook(BuildHookInterface[Any, Any]):
+class Hook(BuildHookInterface[Any]):
     PLUGIN_NAME = "scons-ascend"
 
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:

@@ -13,7 +13,6 @@ from scons_ascend.config.memory import Memory
 from scons_ascend.errors import AscendError, suggest
 from scons_ascend.model import Pattern
 
-
 MAX_PARTS = 100
 
 

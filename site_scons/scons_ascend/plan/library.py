@@ -114,8 +114,6 @@ def _abi(plan: Plan, packages: list[Use]) -> str:
 
 
 def _launchers(plan: Plan, maker: Objects, kernels: list[Target]) -> list[str]:
-    from scons_ascend.plan import launcher
-
     if kernels and plan.toolchain.device and plan.setup.workspace.variables.run_mode == "cpu":
         fix = "Use soc=host, or run_mode=sim. The toolkit's CPU debugger takes single-source files only."
         raise AscendError(
@@ -124,6 +122,8 @@ def _launchers(plan: Plan, maker: Objects, kernels: list[Target]) -> list[str]:
     objects = []
     owners: dict[str, Target] = {}
     for kernel in kernels:
+        from scons_ascend.plan import launcher
+
         image, description = plan.setup.products(kernel)
         suffix = launcher_suffix(kernel)
         for name in () if plan.waiting else launcher.names(json.loads(plan.memory.read(description) or b""), suffix):

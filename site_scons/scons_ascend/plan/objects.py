@@ -265,6 +265,8 @@ class Objects:
             made,
             temps=(files["depfile"], *[files["preprocessed"]] * (len(made) > 1)),
             search=commands.search_path(plan, made[0].tool, flags),
+            source=source,
+            view=tag,
             detail={"colour": commands.option(plan, made[0].tool, "colour"), "retry": [], **(detail or {})},
         )
         return plan.add(step).outputs[0]

@@ -115,6 +115,8 @@ class Passes:
             commands=commands.commands(plan, job, {**values, "opt_level": settings.opt_level, "flags": flags}),
             after=tuple(plan.foreign),
             temps=(depfile,),
+            source=part.source,
+            view=one.core,
             search=commands.search_path(plan, tool, flags),
             detail={name: commands.option(plan, tool, name) for name in ("colour", "retry")},
             # The log is written where the user says, so a cached result would come without it.

@@ -1,8 +1,8 @@
-"""One build: plan the targets that are not up to date, and have SCons run their steps, in as few rounds as will do."""
+"""One build: choose the targets, plan those that are not up to date, and have SCons run their steps."""
 
 from __future__ import annotations
 
-import itertools
+import os
 from collections.abc import Iterator
 from contextlib import nullcontext
 from functools import cached_property
@@ -10,67 +10,78 @@ from typing import TYPE_CHECKING, Any
 
 from SCons.Script import GetOption
 
+from scons_ascend.config.setup import Setup
 from scons_ascend.errors import AscendError, diagnostic
-from scons_ascend.model import Step, Target
+from scons_ascend.model import Target
 from scons_ascend.run import tidy
 from scons_ascend.run.configuration import Configuration
 from scons_ascend.run.lock import locked
 from scons_ascend.scons import internals
 from scons_ascend.scons.graph import Graph, Work
 from scons_ascend.scons.request import Request
+from scons_ascend.scons.rounds import Rounds
 from scons_ascend.scons.session import Session
 
 if TYPE_CHECKING:
     from scons_ascend.run.runner import Services
 
-_round_numbers = itertools.count(1)
+
+def drive(session: Session, tops: list[Any], build: internals.Build) -> bool:
+    """Build the requested nodes. Return False if there was an error that SCons has not seen."""
+    project = session.workspace.project
+    try:
+        setups = session.setups() if project.kinds or project.socs else []
+    except AscendError:
+        if not Request(session, [], tops).is_unrelated:
+            raise
+        setups = []
+    request = Request(session, setups, tops) if setups else None
+    if not request or request.is_empty:
+        build(tops)
+        return True
+    driver = _Driver(session, request, build)
+    try:
+        return driver.clean(setups) if GetOption("clean") else driver.build(setups)
+    finally:
+        if GetOption("interactive"):
+            driver.graph.detach()
 
 
-class Driver:
-    def __init__(self, session: Session, build: internals.Build) -> None:
+class _Driver:
+    def __init__(self, session: Session, request: Request, build: internals.Build) -> None:
         self._session = session
-        self._workspace = session.workspace
-        self._console = session.console
+        self._request = request
         self._build = build
+        self._workspace = session.workspace
+        self._project = session.workspace.project
+        self._console = session.console
         self._dry = bool(GetOption("no_exec") or GetOption("question"))
         self._complete = bool(GetOption("tree_printers")) or self._workspace.variables.nodes == "all"
-        self._graph = Graph(session, self._dry, self._complete, self._remove_products)
+        self.graph = Graph(session, self._dry, self._complete, self._remove_products)
+        self._rounds = Rounds(self.graph, build, request.foreign_nodes, self._console)
         self._configurations: list[Configuration] = []
-        self._broken: set[tuple[str, str]] = set()
 
-    def drive(self, tops: list[Any]) -> bool:
-        """Return False if there was an error that SCons has not seen."""
-        if not self._workspace.project.kinds and not self._workspace.project.socs:
-            self._build(tops)
-            return True
-        try:
-            setups = self._session.setups()
-        except AscendError:
-            if not Request(self._session, [], tops).is_unrelated:
-                raise
-            setups = []
-        request = Request(self._session, setups, tops)
-        if request.is_empty:
-            self._build(tops)
-            return True
-        try:
-            if GetOption("clean"):
-                from scons_ascend.scons.clean import prepare_cleaning
+    def clean(self, setups: list[Setup]) -> bool:
+        from scons_ascend.scons.clean import prepare_cleaning
 
-                self._build([*prepare_cleaning(self._graph, setups, request), *request.tops])
-                return True
-            for setup in setups:
-                self._workspace.check_toolkit(setup)
-            with nullcontext() if self._dry else locked(self._workspace.variables.build_dir, self._console.say):
-                self._configurations = [Configuration(s, request.foreign, lambda: self._services) for s in setups]
-                try:
-                    self._run(request)
-                finally:
+        self._build([*prepare_cleaning(self.graph, setups, self._request), *self._request.tops])
+        return True
+
+    def build(self, setups: list[Setup]) -> bool:
+        for setup in setups:
+            self._workspace.check_toolkit(setup)
+        with nullcontext() if self._dry else locked(self._workspace.variables.build_dir, self._console.say):
+            self._configurations = [Configuration(s, self._request.foreign, lambda: self._services) for s in setups]
+            try:
+                names = {configuration: self._choose(configuration) for configuration in self._configurations}
+                succeeded = self._rounds.plan(names) and self._last_round(names)
+                if not self._dry:
+                    self._count_up_to_date()
+                    self._reach_goals(succeeded and not self._console.failures)
+            finally:
+                if not self._dry:
                     self._close()
-        finally:
-            if GetOption("interactive"):
-                self._graph.detach()
-        return not self._broken
+        return not self._rounds.broken
 
     @cached_property
     def _services(self) -> Services:
@@ -78,147 +89,70 @@ class Driver:
 
         return Services(self._workspace.variables, self._console, len(self._configurations) > 1)
 
-    def _run(self, request: Request) -> None:
-        for configuration in self._configurations:
-            self._choose(configuration, request)
-        awaited: set[tuple[str, str]] = set()
-        while self._plan(request):
-            steps = {c: list(self._steps(c, request)) for c in self._configurations}
-            self._console.total = self._console.count + sum(c.is_stale(s) for c in steps for s in steps[c])
-            waits = {(c, path): None for c in steps for plan in c.plans.values() for path in plan.waiting}
-            # What was awaited before and is still missing has failed, and -k says to go on without it.
-            new = [(c, path) for c, path in waits if (c.setup.out, path) not in awaited]
-            if self._dry or not new:
-                self._last_round(request, steps)
-                return
-            awaited.update((c.setup.out, path) for c, path in new)
-            if not self._early_round(request, new):
-                return
-
-    def _choose(self, configuration: Configuration, request: Request) -> None:
-        project, out = self._workspace.project, configuration.setup.out
-        names = request.names[out]
-        if request.goals - {"check"}:
-            names.update(dict.fromkeys(project.kinds))
+    def _choose(self, configuration: Configuration) -> list[str]:
+        """Return the targets to build, and mark those that need nodes even if they are up to date."""
+        request, project, out = self._request, self._project, configuration.setup.out
+        names = dict(request.names[out])
+        for source in request.sources:
+            if not (users := [name for name in project.kinds if configuration.might_read(name, source)]):
+                self._console.say(f"ascend: nothing for {configuration.setup.soc.name} is built from {source}")
+            names.update(dict.fromkeys(users))
         if "check" in request.goals:
             # Beside other targets, 'check' is about those alone.
             checked = [name for name in names or project.kinds if _has_check(project.target(name))]
             names.update(dict.fromkeys(checked))
             configuration.unskippable.update(checked)
-        for source in request.sources:
-            names.update(dict.fromkeys(name for name in project.kinds if configuration.might_read(name, source)))
-        configuration.unskippable.update(
-            project.kinds if self._complete else (n for o, n in request.customised if o == out)
-        )
+        if "install" in request.goals:
+            names.update(dict.fromkeys(project.kinds))
+        customised = (name for folder, name in request.customised if folder == out)
+        configuration.unskippable.update(project.kinds if self._complete else customised)
         if not self._dry:
             tidy.remove_departed_targets(configuration)
+        return list(names)
 
-    def _plan(self, request: Request) -> bool:
-        """Plan what has not been planned for good. Return whether the build may go on."""
-        for configuration in self._configurations:
-            out = configuration.setup.out
-            for name in request.names[out]:
-                try:
-                    if not self._broken or (out, name) not in self._broken:
-                        configuration.include(name)
-                except AscendError as error:
-                    self._broken.add((out, name))
-                    self._console.fail(str(error))
-                    if not GetOption("keep_going"):
-                        return False
-            for plan in (plan for plan in configuration.plans.values() if not plan.waiting):
-                if plan.warnings and any(map(configuration.is_stale, plan.steps)):
-                    for warning in plan.warnings:
-                        self._console.notify(warning)
-                if not self._dry:
-                    tidy.remove_departed_steps(configuration, plan)
-        return True
-
-    def _steps(self, configuration: Configuration, request: Request) -> Iterator[Step]:
-        """Yield the steps that need a node, inputs first."""
-        for name, plan in configuration.plans.items():
-            wants_all = name in configuration.unskippable
-            yield from (step for step in plan.steps if wants_all or configuration.is_stale(step))
-            yield from plan.checks if "check" in request.goals and name in request.names[plan.setup.out] else ()
-
-    def _early_round(self, request: Request, waits: list[tuple[Configuration, str]]) -> bool:
-        """Make the files that plans wait for, and nothing else."""
-        works: dict[str, Work] = {}
-
-        def need(configuration: Configuration, path: str) -> None:
-            if path in configuration.foreign:
-                plans = (configuration.plans.get(name) for name in configuration.foreign[path]())
-                for step in (step for plan in plans if plan for step in plan.steps):
-                    need(configuration, step.outputs[0])
-            elif (
-                (made := configuration.producers.get(path))
-                and made.outputs[0] not in works
-                and configuration.is_stale(made)
-            ):
-                for before in (*made.inputs, *made.after):
-                    need(configuration, before)
-                works[made.outputs[0]] = Work(configuration, made)
-
-        for configuration, path in waits:
-            need(configuration, path)
-        foreign = [(c, path) for c, path in waits if path in c.foreign]
-        nodes = self._graph.add(list(works.values()))
-        goes_on = self._build([self._gather([*nodes, *(request.foreign_nodes[path] for _, path in foreign)])])
-        for configuration, path in foreign:
-            if internals.is_built(request.foreign_nodes[path]):
-                configuration.memory.wrote(path)
-                configuration.finished.add(path)
-        for configuration in self._configurations:
-            configuration.next_round()
-        return goes_on
-
-    def _last_round(self, request: Request, steps: dict[Configuration, list[Step]]) -> None:
-        works = [Work(c, s) for c in steps for s in steps[c] if self._dry or not c.plans[s.owner].waiting]
-        nodes = self._graph.add(works)
-        checks = [self._graph.file(work.step.outputs[0]) for work in works if work.step.kind == "check"]
-        for alias, names in request.aliases.items():
-            self._fill(alias, names, checks if str(alias) == "check" else [])
-        succeeded = self._build(
-            [*([self._gather(nodes)] if nodes and self._console.total > self._console.count else []), *request.tops]
-        )
-        if "install" in request.goals and succeeded and not self._dry and not self._console.failures:
-            from scons_ascend.scons import goals
-
-            goals.install(self._configurations, self._console)
-        if "check" in request.goals and not checks and not self._console.failures:
+    def _last_round(self, names: dict[Configuration, list[str]]) -> bool:
+        works = [work for configuration in names for work in self._works(configuration)]
+        plans = [(c, c.plans.get(name)) for c in names for name in names[c]] if "check" in self._request.goals else []
+        checks = [Work(c, step) for c, plan in plans if plan and not plan.waiting for step in plan.checks]
+        self._console.total += len(checks)
+        nodes = self.graph.add([*works, *checks])
+        for alias, targets in self._request.aliases.items():
+            logs = [self.graph.file(step.outputs[0]) for _, step in checks if str(alias) == "check"]
+            # An alias with no sources would have no builder.
+            self._session.env.Alias(alias, [*logs, *self._products(targets)] or self._session.env.Value(str(alias)))
+        first = self.graph.gather(nodes) if self._console.total > self._console.count else []
+        succeeded = self._build([*first, *self._request.tops])
+        if "check" in self._request.goals and not checks and not self._console.failures:
             fix = "Add 'check: check.py' to a kernel. The file defines check(kernel)."
             self._console.notify(diagnostic("warning", "no kernel of this build has a check", fix=fix))
-        if self._dry:
-            for name in (
-                n
-                for c in steps
-                for n, plan in c.plans.items()
-                if plan.waiting and all(s.kind == "scan" for s in plan.steps)
-            ):
-                self._console.say(f"ascend: the later steps of '{name}' depend on what these steps find")
+        for configuration in names if GetOption("no_exec") else ():
+            for name, plan in configuration.plans.items():
+                if plan.waiting and not any(step.kind in ("link", "archive", "generate") for step in plan.steps):
+                    self._console.say(f"ascend: the later steps of '{name}' depend on what the steps above find")
+        return succeeded
 
-    def _fill(self, alias: Any, names: list[str], more: list[Any]) -> None:
-        """Make an alias depend on the public files of its targets."""
-        files = list(more)
+    def _works(self, configuration: Configuration) -> Iterator[Work]:
+        """Yield the steps that need a node, inputs first."""
+        for name, plan in configuration.plans.items():
+            for step in plan.steps if self._dry or not plan.waiting else ():
+                if name in configuration.unskippable or configuration.is_stale(step):
+                    yield Work(configuration, step)
+
+    def _products(self, names: list[str]) -> Iterator[Any]:
         for configuration in self._configurations:
             setup = configuration.setup
-            for target in map(self._workspace.project.target, names):
+            for target in map(self._project.target, names):
                 plan = configuration.plans.get(target.name)
                 if not setup.builds(target):
                     self._console.say(f"ascend: '{target.name}' is skipped on {setup.soc.name}, as its 'socs' say")
-                elif (setup.out, target.name) not in self._broken and not (plan and plan.waiting):
-                    files += map(self._graph.file, setup.products(target))
-        self._session.env.Alias(alias, files or self._session.env.Value(str(alias)))
-
-    def _gather(self, nodes: list[Any]) -> Any:
-        """Put nodes under one alias, as SCons takes quadratic time over a long list of requested nodes."""
-        return self._session.env.Alias(f"ascend steps {next(_round_numbers)}", nodes)[0]
+                elif (configuration, target.name) not in self._rounds.broken and not (plan and plan.waiting):
+                    yield from map(self.graph.file, setup.products(target))
 
     def _remove_products(self, failed: Work) -> None:
         """Leave nothing older in the place of what a failed step was to go into."""
         if failed.step.kind == "check":
             return
-        for configuration, step in (failed, *self._graph.twins.get(failed.step.outputs[0], ())):
+        for configuration, step in (failed, *self.graph.twins.get(failed.step.outputs[0], ())):
             names = {step.owner}
             # Plans stand after those that they use.
             for name, plan in list(configuration.plans.items()):
@@ -226,19 +160,48 @@ class Driver:
                     names.add(name)
                     configuration.runner.remove(configuration.setup.products(plan.target))
 
-    def _close(self) -> None:
-        if self._dry:
-            return
+    def _count_up_to_date(self) -> None:
+        count = -self._console.compiles["compiled"] - self._console.compiles["from cache"]
         for configuration in self._configurations:
-            planned = [step for plan in configuration.plans.values() for step in plan.steps if step.kind == "compile"]
-            current = sum(configuration.is_current(step.outputs[0]) for step in planned)
-            self._console.tally("up to date", sum(configuration.skipped.values()) + current)
+            planned = (step for plan in configuration.plans.values() for step in plan.steps if step.kind == "compile")
+            count += sum(configuration.skipped.values()) + sum(configuration.is_current(s.outputs[0]) for s in planned)
+        self._console.tally("up to date", max(count, 0))
+
+    def _reach_goals(self, succeeded: bool) -> None:
+        goals = self._request.goals - {"check"}
+        has_editor = os.path.exists(f"{self._workspace.variables.build_dir}/.state/editor")
+        if "install" in goals and succeeded:
+            from scons_ascend.scons.goal_install import install
+
+            install(self._configurations, self._console)
+        if goals & {"ide", "plan"} and not (succeeded and self._describe_everything()):
+            return
+        if "plan" in goals:
+            from scons_ascend.scons.goal_plan import write_plan
+
+            write_plan(self._configurations, self._session)
+        if "ide" in goals or has_editor:
+            from scons_ascend.scons.goal_ide import update_editor
+
+            update_editor(self._configurations, self._session, asked="ide" in goals)
+
+    def _describe_everything(self) -> bool:
+        """Plan every target, as far as that goes without compiling. A source with errors in it is no obstacle."""
+        self.graph.forgives_scans = True
+        for configuration in self._configurations:
+            configuration.unskippable.update(self._project.kinds)
+            configuration.skipped.clear()
+            configuration.next_round()
+        return self._rounds.plan({c: list(self._project.kinds) for c in self._configurations}, compiling=False)
+
+    def _close(self) -> None:
+        for configuration in self._configurations:
             configuration.close()
-        self._console.tally("up to date", -self._console.compiles["compiled"] - self._console.compiles["from cache"])
         self._workspace.memory.save()
         if "_services" in vars(self):
             self._services.close()
-        self._console.summary()
+        if self._console.compiles.total() or self._console.count or not self._request.goals & {"ide", "plan"}:
+            self._console.summary()
 
 
 def _has_check(target: Target) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, partial
 from typing import Any, NamedTuple
@@ -16,6 +17,7 @@ from scons_ascend.scons.session import Session
 
 #: Seconds that a step is expected to take before it has ever been timed.
 _FIRST_GUESS = {"compile": 1.0, "generate": 1.0}
+_alias_numbers = itertools.count(1)
 
 
 class Work(NamedTuple):
@@ -27,7 +29,9 @@ class Graph:
     def __init__(self, session: Session, dry: bool, complete: bool, on_failure: Callable[[Work], None]) -> None:
         """A ``complete`` graph has nodes for source files too."""
         self._session = session
-        self._dry = dry
+        self.dry = dry
+        #: Whether a scan may fail without failing the build.
+        self.forgives_scans = False
         self._complete = complete
         self._on_failure = on_failure
         self._work: dict[Any, Work] = {}
@@ -62,6 +66,10 @@ class Graph:
                     self._wait_for_twin(work)
         return [self.file(work.step.outputs[0]) for work in _longest_first(works)]
 
+    def gather(self, nodes: list[Any]) -> list[Any]:
+        """Put nodes under one alias, as SCons takes quadratic time over a long list of requested nodes."""
+        return list(self.env.Alias(f"ascend steps {next(_alias_numbers)}", nodes)) if nodes else []
+
     def attach(self, files: list[Any], sources: list[Any], is_current: Callable[[], bool]) -> None:
         internals.attach(self._builder, self.env, files, sources, is_current)
         self._attached += files
@@ -93,7 +101,7 @@ class Graph:
 
     def _reasons(self, work: Work) -> list[str]:
         configuration, step = work
-        if self._dry:
+        if self.dry:
             files = [self.file(path) for path in step.outputs]
             before = (*files[0].sources, *(node for file in files for node in internals.added_dependencies(file)))
             if rebuilt := [f"{node} is rebuilt first" for node in before if internals.was_rebuilt(node)]:
@@ -113,7 +121,7 @@ class Graph:
         return True
 
     def _show(self, target: list[Any], source: list[Any], env: Any) -> None:
-        if self._dry:
+        if self.dry:
             work = self._work[target[0]]
             work.configuration.runner.announce(work.step, self._reasons(work))
 
@@ -122,6 +130,8 @@ class Graph:
         try:
             configuration.runner.run(step, self._extra(step), any(map(internals.is_always_built, target)))
         except AscendError:
+            if self.forgives_scans and step.kind == "scan":
+                return 0
             self._on_failure(work)
             return 1
         configuration.finished.update(step.outputs)

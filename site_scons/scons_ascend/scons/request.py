@@ -72,7 +72,9 @@ class Request:
                     raise AscendError(f"there is no target '{name}'", fix=fix)
             elif not os.path.isdir(path) and hasattr(top, "must_be_same"):
                 top = self._session.env.Dir(top)
-        self.tops.append(top)
+        # Our goals say for themselves what they did.
+        is_goal = internals.is_alias(top) and str(top) in GOALS and str(top) != "check"
+        self.tops += [] if is_goal and not internals.declared_children(top) else [top]
         for out, name in self._reach(top, seen):
             self.names[out][name] = None
 

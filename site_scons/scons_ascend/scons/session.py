@@ -156,10 +156,10 @@ class Session:
                 len(nodes)
 
     def _drive(self, tops: list[Any], build: internals.Build) -> bool:
-        from scons_ascend.scons.driver import Driver
+        from scons_ascend.scons.driver import drive
 
         try:
-            return Driver(self, build).drive(tops)
+            return drive(self, tops, build)
         except AscendError as error:
             self.console.diagnose(str(error))
             return False

@@ -1,4 +1,4 @@
-"""The built-in targets that write files from a finished build, or from its plan."""
+"""scons install"""
 
 from __future__ import annotations
 
