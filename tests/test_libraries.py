@@ -182,7 +182,8 @@ def test_a_project_defines_its_own_package_and_abis_must_agree(host, tmp_path):
 def test_a_precompiled_header_is_used_tracked_and_done_without_when_refused(host, compiler, tmp_path):
     # The wrapper spoils the precompiled file just before it is used, once told to.
     spoil = tmp_path / "spoil"
-    script = f'#!/bin/sh\n[ -e {spoil} ] && for f in build/*/*/obj/*/*.gch; do echo junk >$f; done\nexec {need(compiler)} "$@"\n'
+    script = f"#!/bin/sh\n[ -e {spoil} ] && for f in build/*/*/obj/*/*.gch; do echo junk >$f; done\n"
+    script += f'exec {need(compiler)} "$@"\n'
     host.write("cxx", script).chmod(0o755)
     host.environment["CXX"] = str(host / "cxx")
     host.write("all.h", '#include <cstdio>\n#include "value.h"\n')
