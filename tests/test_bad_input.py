@@ -74,6 +74,9 @@ MANIFESTS = {
     "tab": (kernel() + "\tsources: add.cpp\n", 4, "a tab; indent with spaces"),
     "tab after spaces": ("kernels:\n  add:\n  \ttype: aiv_only\n", 3, "a tab; indent with spaces"),
     "full-width colon": (with_source("debug：true"), 4, "a full-width colon"),
+    "no-break space": ("kernels:\u00a0\n  # a note\n  add: {}\n", 1, "a no-break space"),
+    "Markdown fence": ("```yaml\n" + with_source() + "```\n", 1, "a Markdown fence"),
+    "Chinese comment": (with_source("flags: a: b  # 注意：无"), 4, "quote a value"),
     "no space after a colon": ("kernels:\n  add:\n    sources:add.cpp\n", 3, "Put a space after each ':'"),
     "open bracket": (kernel("sources: [add.cpp", "debug: true"), 5, "starts on line 4"),
     "control character": (with_source("debug: \x01"), 4, "control character #x01"),
@@ -151,6 +154,18 @@ def test_a_bad_toolchain_file_gives_its_line(plan, case):
     with pytest.raises(AscendError) as caught:
         plan({"ascend.yaml": "toolchains: [chips]\n" + with_source(), "chips/new.yaml": text})
     expect(caught.value, f"chips/new.yaml:{line}", *words)
+
+
+def test_a_name_that_is_its_own_reading_is_refused(plan):
+    chip = "extends: m300\nsocs: [X1]\nambiguous: {x1: [x1, nothing]}\n"
+    with pytest.raises(AscendError, match="'x1' is ambiguous"):
+        plan({"ascend.yaml": "toolchains: [chips]\n", "chips/new.yaml": chip}, soc="x1")
+
+
+def test_text_that_the_locale_cannot_hold_names_the_locale(npu):
+    npu.manifest(kernel("sources: 加法.cpp"))
+    error = npu.scons(fails=True, LC_ALL="C", PYTHONUTF8=0, PYTHONCOERCECLOCALE=0).err
+    expect(error, "ascend.yaml:4", "the locale's encoding, ascii", "PYTHONUTF8=1")
 
 
 def test_an_include_cycle_through_another_file_is_one_error_from_scons(npu, toolkit):
@@ -279,9 +294,9 @@ def test_a_mutated_file_builds_a_plan_or_gives_our_error(plan, file):
     chip = chip.replace("commands:\n", shipped[1][shipped[1].index("commands:") : shipped[1].index("\noptions:")])
     files = {"ascend.yaml": GOOD + "toolchains: [chips]\n", "chips/mine.yaml": chip}
     assert plan(files, soc="")
-    rng = random.Random(int(os.environ.get("MUTATION_SEED", "1")))
+    rng = random.Random(1)
     outcomes = set()
-    for _ in range(int(os.environ.get("MUTATIONS", "150"))):
+    for _ in range(150):
         text = mutated(files[file], rng)
         try:
             plan({file: text}, soc="")

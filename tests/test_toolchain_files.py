@@ -26,17 +26,9 @@ SOCS = {
     ],
 }
 ALIASES = {
-    "a2": "ascend910b1",
-    "a3": "ascend910_9391",
-    "310p": "ascend310p1",
-    "a5": "ascend950dt_9582",
-    "910b": "ascend910b1",
-    "910c": "ascend910_9392",
-    "ascend910": "ascend910a",
-    "ascend910_93": "ascend910_9391",
-    "ascend310p": "ascend310p3",
-    "ascend310b": "ascend310b1",
-    "ascend950": "ascend950pr_9599",
+    "a2": "ascend910b1", "a3": "ascend910_9391", "310p": "ascend310p1", "a5": "ascend950dt_9582",
+    "910b": "ascend910b1", "910c": "ascend910_9392", "ascend910": "ascend910a", "ascend910_93": "ascend910_9391",
+    "ascend310p": "ascend310p3", "ascend310b": "ascend310b1", "ascend950": "ascend950pr_9599",
     **{f"Ascend910_{n}": f"ascend950pr_{n}" for n in ("950z", "9579", "957b", "957d", "9589", "958a", "958b", "9599")},
     "Ascend910_9581": "ascend950dt_9581",
 }

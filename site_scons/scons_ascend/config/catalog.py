@@ -22,22 +22,28 @@ class Catalog(NamedTuple):
     ambiguous: dict[str, tuple[str, ...]]
     digest: str
 
+    def look_up(self, text: str) -> Soc | None:
+        """Return the SoC of a name, even an ambiguous one. The vendor's prefix may be left out."""
+        for name in (text.lower(), "ascend" + text.lower()):
+            if soc := self.socs.get(self.aliases.get(name) or self.synonyms.get(name) or name):
+                return soc
+        return None
+
     def find(self, text: str, at: Position | None = None) -> Soc:
         name = text.strip().lower()
         if name in self.ambiguous:
-            readings = [(choice, self.find(choice)) for choice in self.ambiguous[name]]
+            readings = [(choice, soc) for choice in self.ambiguous[name] if (soc := self.look_up(choice))]
             fix = "\n".join(f"Write {choice} for the {soc.line} chip ({soc.family})." for choice, soc in readings)
             raise AscendError(f"the SoC name '{text}' is ambiguous", at, fix)
-        for candidate in (name, "ascend" + name):
-            if soc := self.socs.get(self.aliases.get(candidate) or self.synonyms.get(candidate) or candidate):
-                return soc
+        if found := self.look_up(name):
+            return found
         near = suggest(text, [*self.aliases, *(soc.spelling for soc in self.socs.values())])
         more = "'scons-ascend socs' lists them. A toolchain file of your own can add one."
         raise AscendError(f"no toolchain file knows the SoC '{text}'", at, f"{near}\n{more}")
 
     def matches(self, soc: Soc, words: Iterable[Word]) -> bool:
         """Tell whether a ``socs`` filter admits a SoC. Every word is checked, so that a typo never hides."""
-        found = [(word.text.lower(), self.find(*word)) for word in words]
+        found = [(word.text.strip().lower(), self.find(*word)) for word in words]
         return any(
             other == soc or (other.line == soc.line and (name in self.aliases or "ascend" + name in self.aliases))
             if name not in self.socs

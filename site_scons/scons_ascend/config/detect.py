@@ -17,7 +17,7 @@ def detect_soc(catalog: Catalog) -> str | None:
         return None
     # The driver gives full names, so an alias with the same spelling must not take one for another chip.
     full = next((name for name in (shown.lower(), f"ascend{shown.lower()}") if name in catalog.socs), shown)
-    readings = (name for name in catalog.ambiguous.get(full, ()) if catalog.find(name).name == full)
+    readings = (name for name in catalog.ambiguous.get(full, ()) if catalog.look_up(name) == catalog.socs.get(full))
     try:
         catalog.find(name := next(readings, full))
     except AscendError as error:

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import codecs
 import os
+import re
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
@@ -25,6 +26,7 @@ _BOMS = (
 )
 _TAGS = ("str", "int", "float", "bool", "seq", "map", "merge")
 _LOOK_ALIKES = {
+    "```": "a Markdown fence; remove it",
     "\t": "a tab; indent with spaces",
     "\u00a0": "a no-break space; retype it as a plain space",
     "\u3000": "a full-width space; retype it as a plain space",
@@ -45,13 +47,17 @@ class Node(NamedTuple):
 
 
 def look_alike(text: str) -> str:
-    """Name a character that passes for YAML punctuation, if the text has one."""
+    """Name what passes for YAML punctuation or comes along with pasted text, if the text has any."""
     return next((f"This line has {fix}." for character, fix in _LOOK_ALIKES.items() if character in text), "")
+
+
+def _too_deep(at: Position) -> AscendError:
+    return AscendError(f"nested deeper than the limit of {MAX_DEPTH} levels", at, "Flatten it.")
 
 
 def from_python(value: object, at: Position, folder: str, depth: int = 0) -> Node:
     if depth > MAX_DEPTH:
-        raise AscendError(f"nested deeper than the limit of {MAX_DEPTH} levels", at, "Does a value hold itself?")
+        raise _too_deep(at)
     if isinstance(value, Mapping):
         nodes = {str(key): from_python(item, at, folder, depth + 1) for key, item in value.items()}
         return Node({key: (Node(key, at, folder), node) for key, node in nodes.items()}, at, folder)
@@ -72,10 +78,15 @@ def read_yaml(path: str) -> Node:
         return _Composer(path, yaml.parse(text, Loader=getattr(yaml, "CSafeLoader", yaml.SafeLoader))).document()
     except yaml.MarkedYAMLError as error:
         marks = [mark for mark in (error.problem_mark, error.context_mark) if mark]
-        lines = text.split("\n")
-        for mark in marks:
-            if fix := look_alike("".join(lines[mark.line : mark.line + 1])):
-                raise AscendError(str(error.problem), Position(path, mark.line + 1, mark.column + 1), fix) from None
+        if "nesting depth" in str(error.problem):
+            # libyaml reads ahead, and may meet its own limit before we meet ours.
+            raise _too_deep(Position(path, marks[0].line + 1)) from None
+        lines = [re.sub(r"(^|\s)#.*", r"\1", line) for line in text.split("\n")]
+        # A key whose colon is not followed by a plain space runs on, and the parser stumbles only on the next line.
+        above = [number for number, line in enumerate(lines[: marks[0].line]) if line.strip()][-1:]
+        for number in (*(mark.line for mark in marks), *above):
+            if fix := look_alike("".join(lines[number : number + 1])):
+                raise AscendError(str(error.problem), Position(path, number + 1), fix) from None
         fix = "Check the indentation, and quote a value that starts with one of * & ! { [ > | @ % or holds ': '."
         if error.context and len(marks) > 1:
             fix = f"This was {error.context} that starts on line {marks[1].line + 1}.\n{fix}"
@@ -159,7 +170,7 @@ class _Composer:
             value = children if kind == "SequenceStartEvent" else _mapping(children)
             node = Node(value, at, self._folder, size, 1 + max((child.depth for child in children), default=0))
         if depth + node.depth > MAX_DEPTH:
-            raise AscendError(f"nested deeper than the limit of {MAX_DEPTH} levels", at, "Flatten it.")
+            raise _too_deep(at)
         if event.anchor:
             self._anchors[event.anchor] = node
         return node

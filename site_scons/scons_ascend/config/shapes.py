@@ -39,6 +39,11 @@ def _text(node: Node) -> str:
         raise _mismatch(node, "text")
     if "\0" in node.value:
         raise AscendError("text cannot hold a NUL character", node.at, "Remove it.")
+    try:
+        os.fsencode(node.value)
+    except UnicodeEncodeError as error:
+        message = f"this text cannot be passed to a program in the locale's encoding, {error.encoding}"
+        raise AscendError(message, node.at, "Use a UTF-8 locale, or set PYTHONUTF8=1.") from None
     return node.value
 
 
