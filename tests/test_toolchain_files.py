@@ -26,9 +26,17 @@ SOCS = {
     ],
 }
 ALIASES = {
-    "a2": "ascend910b1", "a3": "ascend910_9391", "310p": "ascend310p1", "a5": "ascend950dt_9582",
-    "910b": "ascend910b1", "910c": "ascend910_9392", "ascend910": "ascend910a", "ascend910_93": "ascend910_9391",
-    "ascend310p": "ascend310p3", "ascend310b": "ascend310b1", "ascend950": "ascend950pr_9599",
+    "a2": "ascend910b1",
+    "a3": "ascend910_9391",
+    "310p": "ascend310p1",
+    "a5": "ascend950dt_9582",
+    "910b": "ascend910b1",
+    "910c": "ascend910_9392",
+    "ascend910": "ascend910a",
+    "ascend910_93": "ascend910_9391",
+    "ascend310p": "ascend310p3",
+    "ascend310b": "ascend310b1",
+    "ascend950": "ascend950pr_9599",
     **{f"Ascend910_{n}": f"ascend950pr_{n}" for n in ("950z", "9579", "957b", "957d", "9589", "958a", "958b", "9599")},
     "Ascend910_9581": "ascend950dt_9581",
 }
@@ -170,3 +178,12 @@ def test_python_holds_no_soc_name_and_no_architecture():
     files = list((CHECKOUT / "site_scons").rglob("*.py"))
     assert len(files) > 50
     assert [(file.name, found) for file in files for found in pattern.findall(file.read_text().lower())] == []
+
+
+def test_the_manual_names_every_key_of_the_shipped_files():
+    manual = (CHECKOUT / "docs/toolchains.md").read_text()
+    keys = set()
+    for file in (CHECKOUT / "toolchains").glob("*.yaml"):
+        data = yaml.safe_load(file.read_text())
+        keys |= {*data, *data.get("commands", ()), *data.get("options", ()), *data.get("wrapper", ())}
+    assert [key for key in sorted(keys) if f"`{key}`" not in manual] == []

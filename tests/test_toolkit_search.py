@@ -1,5 +1,6 @@
 """Finding the toolkit, its programs and the chip."""
 
+import itertools
 import os
 import platform
 import shutil
@@ -75,7 +76,7 @@ def test_each_layout_builds_the_same_with_or_without_set_env(
     calls = [call for call in toolkit.calls() if "-o" in call["argv"]]
     assert [call["tool"] for call in calls] == ["bisheng", "ld.lld"]
     argv = calls[0]["argv"]
-    paths = [path for flag, path in zip(argv, argv[1:], strict=False) if flag in ("-I", "-include")]
+    paths = [path for flag, path in itertools.pairwise(argv) if flag in ("-I", "-include")]
     assert all(path.startswith(f"{toolkit.root}/") for path in (*paths, *(call["argv"][0] for call in calls)))
     assert f"{toolkit.root}/{headers}" in paths
     assert [os.path.basename(path) for path in paths if path.endswith(".h")] == ([forced] if forced else [])
@@ -173,7 +174,7 @@ def test_cxx_headers_that_the_compiler_misses_are_added(npu, toolkit, tmp_path):
     npu.write("k.cpp", kernel_source("k", "x[0] = FROM_THE_TRIPLE_FOLDER;", "#include <cstdint>"))
     npu.scons(f"compiler={compiler}")
     (argv,) = (call["argv"] for call in compiles(toolkit))
-    assert [path for flag, path in zip(argv, argv[1:], strict=False) if flag == "-isystem"] == folders
+    assert [path for flag, path in itertools.pairwise(argv) if flag == "-isystem"] == folders
 
     assert npu.scons(f"compiler={compiler}", CPLUS_INCLUDE_PATH=":".join(folders)).compiled == ["k (vec)"]
     assert "-isystem" not in compiles(toolkit)[0]["argv"]

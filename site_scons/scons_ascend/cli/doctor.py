@@ -26,6 +26,7 @@ from scons_ascend.plan.settings import Contents, active_layers, merge
 add_arguments = common.add_words
 
 _MANIFEST = "ascend.yaml"
+_KERNEL_JOBS = ("compile", "preprocess", "merge", "link")
 _ROLES = {"compiler": "compiler", "linker": "linker", "cxx": "host compiler"}
 _VARIABLES = {"soc": "SOC_VERSION", "compiler": "PYASC_COMPILER", "linker": "PYASC_LINKER", "cxx": "CXX"}
 
@@ -164,20 +165,23 @@ class _Doctor:
         return False
 
     def _tools(self, setup: Setup, needed: object) -> bool:
-        """Report each program that the family's commands run, and return whether all are there."""
-        places = {"cann": setup.toolkit.root} if setup.toolkit else {}
-        programs = (command[0] for job in setup.toolchain.commands.values() for command in job if command)
-        roles = dict.fromkeys(fill_text(program, places).strip("{}") for program in programs)
-        found = 0
-        for role in roles:
-            with self._finding(_ROLES.get(role, role), needed):
+        """Report each program that the family's commands run, and return whether those of a kernel are there."""
+        places = {**setup.toolchain.values, **({"cann": setup.toolkit.root} if setup.toolkit else {})}
+        roles: dict[str, bool] = {}
+        for job, listed in sorted(setup.toolchain.commands.items(), key=lambda item: item[0] not in _KERNEL_JOBS):
+            for command in filter(None, listed):
+                roles.setdefault(fill_text(command[0], places).strip("{}"), job in _KERNEL_JOBS)
+        has_libraries = not {"library", "program"}.isdisjoint(self._workspace.project.kinds.values())
+        missing = {role for role, for_kernels in roles.items() if for_kernels}
+        for role, for_kernels in roles.items():
+            with self._finding(_ROLES.get(role, role), needed and (for_kernels or (has_libraries and role == "cxx"))):
                 tool = setup.tool(role)
                 inside = "the toolkit" if role in ("compiler", "linker") else "PATH"
                 origin = (self._origin(role) if role in _ROLES else "") or inside
                 self._add(_ROLES.get(role, role), "ok", f"{shlex.join(tool.argv)}, from {origin}\n{tool.version}")
                 self._standard_headers(tool)
-                found += 1
-        return found == len(roles)
+                missing.discard(role)
+        return not missing
 
     def _standard_headers(self, tool: Tool) -> None:
         if tool.missed_dirs:

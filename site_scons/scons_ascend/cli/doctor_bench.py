@@ -42,7 +42,8 @@ class Bench:
     def __init__(self, setup: Setup) -> None:
         self.setup = setup
         self.toolchain = setup.toolchain
-        self.memory = Memory(f"{setup.out}/state", "", lambda question: setup.tool(question.partition(" ")[2]))
+        self.memory = Memory(f"{setup.out}/state", "", setup.answer)
+        self.producers: dict[str, Step] = {}
         self.foreign: Mapping[str, Callable[[], list[str]]] = {}
         self._files: dict[str, bytes] = {}
         self._count = 0
@@ -51,7 +52,7 @@ class Bench:
         return []
 
     def register(self, step: Step) -> None:
-        pass
+        self.producers.update(dict.fromkeys(step.outputs, step))
 
     def is_current(self, path: str) -> bool:
         return path in self._files
