@@ -178,3 +178,12 @@ def test_python_holds_no_soc_name_and_no_architecture():
     files = list((CHECKOUT / "site_scons").rglob("*.py"))
     assert len(files) > 50
     assert [(file.name, found) for file in files for found in pattern.findall(file.read_text().lower())] == []
+
+
+def test_the_manual_names_every_key_of_the_shipped_files():
+    manual = (CHECKOUT / "docs/toolchains.md").read_text()
+    keys = set()
+    for file in (CHECKOUT / "toolchains").glob("*.yaml"):
+        data = yaml.safe_load(file.read_text())
+        keys |= {*data, *data.get("commands", ()), *data.get("options", ()), *data.get("wrapper", ())}
+    assert [key for key in sorted(keys) if f"`{key}`" not in manual] == []
