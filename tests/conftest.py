@@ -25,6 +25,7 @@ _AMBIENT = (
 def environment(tmp_path):
     variables = {name: value for name, value in os.environ.items() if not name.startswith(_AMBIENT)}
     variables.pop("PYTHONDONTWRITEBYTECODE", None)
+    variables["SCONS_ASCEND_SYSROOT"] = str(tmp_path / "system")
     (tmp_path / "home").mkdir()
     return {**variables, "HOME": str(tmp_path / "home"), "SCONS_ASCEND_CACHE_DIR": str(tmp_path / "cache")}
 

@@ -10,7 +10,7 @@ from scons_ascend import shipped
 from scons_ascend.config import vocabulary as words
 from scons_ascend.config.catalog import Catalog
 from scons_ascend.config.memory import Memory, digest_of
-from scons_ascend.config.nodes import read_yaml
+from scons_ascend.config.nodes import Node, read_yaml
 from scons_ascend.config.shapes import (
     BOOLEAN,
     NUMBER,
@@ -21,6 +21,7 @@ from scons_ascend.config.shapes import (
     layer,
     list_of,
     map_of,
+    matching,
     optional,
     record,
 )
@@ -42,6 +43,15 @@ _TYPE = record(
         "cross_core": BOOLEAN.about("Whether its cores can synchronise."),
     }
 )
+
+
+def _job(listed: tuple[tuple[str, ...], ...], node: Node) -> tuple[tuple[str, ...], ...]:
+    if not listed or any(len(command) < 2 or not command[0].strip() for command in listed):
+        fix = "Write a list of commands, each a list: [[program, argument, ...]]."
+        raise AscendError("a command needs a program and its arguments", node.at, fix)
+    return listed
+
+
 _SETTINGS = words.conditional({})
 _NAMES = list_of(words.NAME)
 TOOLCHAIN = record(
@@ -52,11 +62,11 @@ TOOLCHAIN = record(
         "synonyms": map_of(WORD).about("Other spellings of one SoC."),
         "ambiguous": map_of(list_of(TEXT)).about("Names to refuse, with the readings to offer."),
         "device": BOOLEAN.about("Whether it needs the CANN toolkit."),
-        "image_suffix": TEXT,
+        "image_suffix": matching(r"\.(?!json$)\w+", "a file suffix such as .o"),
         "entry_prefix": TEXT,
         "cores": map_of(optional(_CORE)),
         "types": map_of(optional(either(_TYPE, WORD)), choice(*words.KERNEL_TYPES)),
-        "commands": map_of(list_of(_FLAGS)).about("For each job, a list of commands."),
+        "commands": map_of(list_of(_FLAGS).then(_job)).about("For each job, a list of commands."),
         "flags": _FLAGS.about("Arguments of every device compile."),
         "defines": words.DEFINES,
         "options": map_of(optional(_FLAGS)).about("The arguments that settings turn into."),
@@ -161,8 +171,11 @@ def _toolchain(family: str, values: Mapping[str, Any], at: Position) -> Toolchai
         if not present:
             raise AscendError(f"this toolchain has no '{key}'", at, "Add them, or 'extends:' a shipped family.")
     for job in ("compile", "preprocess", "link"):
-        if not commands.get(job) or not all(commands[job]):
+        if not commands.get(job):
             raise AscendError(f"this toolchain has no '{job}' command", at, "Add it, or 'extends:' a shipped family.")
+    for job, listed in commands.items():
+        if job != "probe" and "{output}" not in listed[-1]:
+            raise AscendError(f"the '{job}' command does not name {{output}}", at, "Give it as a whole argument.")
     declared = {name: kind for name, kind in values["types"].items() if kind is not None}
     types = {name: _kernel_type(name, kind, cores, at) for name, kind in declared.items() if isinstance(kind, dict)}
     for name, kind in declared.items():
