@@ -8,7 +8,7 @@ from collections import UserList
 from collections.abc import Callable
 from typing import Any
 
-from SCons.Script import Flatten
+from SCons.Util import flatten
 
 from scons_ascend.config.project import object_name
 from scons_ascend.errors import AscendError, Position
@@ -26,7 +26,7 @@ def exists(env: Any) -> bool:
 
 def generate(env: Any, **variables: object) -> None:
     """Options of the tool are defaults for the command-line variables."""
-    session = session_for(env, {name: ",".join(map(str, Flatten([value]))) for name, value in variables.items()})
+    session = session_for(env, {name: ",".join(map(str, flatten([value]))) for name, value in variables.items()})
     for name, function in _METHODS.items():
         env.AddMethod(_method(session, function), name)
 
@@ -65,7 +65,7 @@ class _Call:
         converted = {}
         for key, value in values.items():
             if key in _PATH_KEYS and value is not None:
-                paths = [self.path(item) for item in Flatten([value])]
+                paths = [self.path(item) for item in flatten([value])]
                 converted[key] = paths[0] if key in ("check", "precompiled_header") else paths
             elif key in ("needs", "kernels", "libraries"):
                 converted[key] = self.names(value)
@@ -90,7 +90,7 @@ class _Call:
         return targets
 
     def primitive(self, kind: str, target: Any, keywords: dict[str, Any]) -> list[Any]:
-        (first, *more) = Flatten([target])
+        (first, *more) = flatten([target])
         if more:
             raise AscendError("this builder takes one target", self.at, "Call it once for each.")
         file = self.output(first, ".o")
@@ -116,7 +116,7 @@ def _method(session: Session, function: Callable[..., Any]) -> Callable[..., Any
 
 def _project(call: _Call, manifest: Any = "ascend.yaml") -> Any:
     names: list[str] = []
-    for path in Flatten([manifest]):
+    for path in flatten([manifest]):
         names += call.session.workspace.add_manifest(Pattern(call.folder, str(call.path(path)), call.at)).kinds
     return call.session.declared(names)
 
@@ -136,7 +136,7 @@ def _cce_object(call: _Call, target: Any, source: Any, **keywords: Any) -> Any:
 
 
 def _aicore_link(call: _Call, target: Any, objects: Any, **keywords: Any) -> Any:
-    files = [call.output(item, "") for item in Flatten([objects])]
+    files = [call.output(item, "") for item in flatten([objects])]
     (image,) = call.primitive("image", target, {"objects": list(map(call.spelled, files)), **keywords})
     _imply_type(call, files, keywords.get("type"))
     return [image, image.dir.File(os.path.splitext(image.name)[0] + ".json")]

@@ -121,7 +121,11 @@ class _Driver:
             # An alias with no sources would have no builder.
             self._session.env.Alias(alias, [*logs, *self._products(targets)] or self._session.env.Value(str(alias)))
         first = self.graph.gather(nodes) if self._console.total > self._console.count else []
-        succeeded = self._build([*first, *self._request.tops])
+        # A folder that holds nothing but our steps needs no visit, which would set up SCons' default environment.
+        needless = [] if self._complete or self._request.foreign_nodes else self._request.folders
+        succeeded = self._build([*first, *(top for top in self._request.tops if top not in needless)])
+        for top in needless if not self._console.count and succeeded and not GetOption("question") else ():
+            internals.say_up_to_date(top)
         if "check" in self._request.goals and not checks and not self._console.failures:
             fix = "Add 'check: check.py' to a kernel. The file defines check(kernel)."
             self._console.notify(diagnostic("warning", "no kernel of this build has a check", fix=fix))

@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, partial
 from typing import Any, NamedTuple
 
-from SCons.Script import Action, Builder, Environment
+from SCons.Action import Action
+from SCons.Builder import Builder
 
 from scons_ascend.errors import AscendError
 from scons_ascend.model import Step
@@ -80,7 +81,7 @@ class Graph:
 
     @cached_property
     def env(self) -> Any:
-        return Environment(tools=[], SCANNERS=[])
+        return internals.plain_environment()
 
     @cached_property
     def _builder(self) -> Any:

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+import SCons.Environment
+import SCons.Executor
 import SCons.Node
 import SCons.Node.Alias
 import SCons.Node.FS
@@ -41,6 +43,8 @@ def take_over_builds(drive: Callable[[list[Node], Build], bool]) -> None:
                 postfunc()
 
         def _build(self, nodes: Sequence[Node]) -> bool:
+            if not nodes:
+                return True
             taskmaster = SCons.Taskmaster.Taskmaster(list(nodes), self._asked.tasker, self._asked.order)
             taskmaster.trace = self._asked.trace
             jobs = real_jobs(self.num_jobs, taskmaster)
@@ -80,6 +84,17 @@ def on_glob(before: Callable[[str], None]) -> None:
         return real_glob(fs, pattern, *args, **keywords)
 
     SCons.Node.FS.FS.Glob = glob
+
+
+def plain_environment() -> Any:
+    """Return an environment that never sets up SCons' default one, whose search for tools costs more than we do."""
+    env = SCons.Environment.Base(tools=[], SCANNERS=[])
+    env.get_CacheDir = SCons.Executor.get_NullEnvironment().get_CacheDir
+    return env
+
+
+def say_up_to_date(top: Node) -> None:
+    SCons.Script.Main.display(f"scons: `{top}' is up to date.")
 
 
 class _StepFile(SCons.Node.FS.File):  # type: ignore[misc]

@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, partial
 from typing import Any
 
-from SCons.Script import Flatten, GetLaunchDir, GetOption
+from SCons.Script import GetLaunchDir, GetOption
+from SCons.Util import flatten
 
 from scons_ascend.config.project import GOALS, mentions
 from scons_ascend.config.setup import Setup
@@ -47,6 +48,12 @@ class Request:
     @property
     def foreign(self) -> dict[str, Callable[[], list[str]]]:
         return {path: partial(self._made_from, node) for path, node in self.foreign_nodes.items()}
+
+    @property
+    def folders(self) -> list[Any]:
+        """The requested nodes that are folders, if no SConscript has added to our files."""
+        plain = [top for top in self.tops if internals.is_path(top) and not internals.is_customised(top)]
+        return [] if self.customised else [top for top in plain if os.path.isdir(top.abspath)]
 
     @property
     def is_empty(self) -> bool:
@@ -113,7 +120,7 @@ class Request:
                 names = self.aliases[node] = self._project.named(str(node))
             elif internals.is_path(node) and internals.is_made_by_others(node):
                 # SCons finds a program's libraries by scanning, which is too late for us.
-                libraries = Flatten([node.env.get("LIBS") or []]) if node.env else []
+                libraries = flatten([node.env.get("LIBS") or []]) if node.env else []
                 pending += filter(internals.is_path, libraries)
                 names = [n for n in libraries if isinstance(n, str) and self._project.kinds.get(n) == "library"]
             elif internals.is_path(node):

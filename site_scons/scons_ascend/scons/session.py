@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import atexit
 import fnmatch
+import gc
 import os
 import sys
 from collections import UserList
@@ -70,6 +72,10 @@ def _help_text() -> str:
 
 class Session:
     def __init__(self, env: Any, options: Mapping[str, str]) -> None:
+        # Nearly all that a build allocates lives to its end, so looking for garbage is mostly wasted.
+        gc.freeze()
+        gc.set_threshold(max(gc.get_threshold()[0], 200_000))
+        atexit.register(gc.freeze)
         self.env = env
         self.options = options
         self.root: str = env.Dir("#").abspath
