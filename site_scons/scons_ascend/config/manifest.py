@@ -41,6 +41,7 @@ def read_manifests(first: Pattern, memory: Memory, build_dir: str) -> Project:
             if real in done:
                 continue
             done.add(real)
+            project.listed_by[path] = tuple(chain.values())
             values = _parsed(path, memory)
             inherited = (*defaults, values["defaults"]) if "defaults" in values else defaults
             _add(project, values, inherited, os.path.dirname(path))

@@ -30,6 +30,8 @@ class Project:
         self.toolchains: list[Pattern] = []
         self.profiles: dict[str, Layer] = {}
         self.uses: dict[str, Layer] = {}
+        #: For each manifest, those that lead to it.
+        self.listed_by: dict[str, tuple[str, ...]] = {}
         self.kinds: dict[str, str] = {}
         #: A checksum of each declaration.
         self.sums: dict[str, str] = {}
@@ -105,6 +107,7 @@ class Project:
         self.fallback = self.fallback or other.fallback
         self.cann += other.cann
         self.uses |= other.uses
+        self.listed_by |= other.listed_by
         self.toolchains += other.toolchains
         for name, profile in other.profiles.items():
             self.add_profile(name, profile)

@@ -28,6 +28,8 @@ HELP = {
     "linker": ("FILE", "device linker (default: PYASC_LINKER, then the toolkit's)"),
     "cxx": ("FILE", "host C++ compiler (default: CXX, then g++, then clang++)"),
     "memory": ("8G", "memory that running steps may add up to (default: the container's or the machine's)"),
+    "paper": ("1", "have 'plan' work from the declarations alone: it needs no toolkit and runs nothing"),
+    "plan_file": ("FILE", "where 'plan' writes to (default: plan.json in the build folder)"),
     "nodes": ("stale", "or all: give SCons a node for every step, even when it is up to date"),
 }
 _CHOICES = {
@@ -66,6 +68,8 @@ class Variables(NamedTuple):
     linker: str = ""
     cxx: str = ""
     memory: int = 0
+    paper: bool = False
+    plan_file: str = ""
     nodes: str = "stale"
 
     def cache_folder(self) -> str:

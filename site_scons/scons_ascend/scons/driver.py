@@ -39,6 +39,11 @@ def drive(session: Session, tops: list[Any], build: internals.Build) -> bool:
     if not request or request.is_empty:
         build(tops)
         return True
+    if session.workspace.variables.paper and "plan" in request.goals:
+        from scons_ascend.scons.goal_plan import write_paper_plan
+
+        write_paper_plan(setups, session, request)
+        return True
     driver = _Driver(session, request, build)
     try:
         return driver.clean(setups) if GetOption("clean") else driver.build(setups)
@@ -183,7 +188,7 @@ class _Driver:
         if "plan" in goals:
             from scons_ascend.scons.goal_plan import write_plan
 
-            write_plan(self._configurations, self._session)
+            write_plan(self._configurations, self._session, self._request)
         if "ide" in goals or has_editor:
             from scons_ascend.scons.goal_ide import update_editor
 
@@ -196,7 +201,11 @@ class _Driver:
             configuration.unskippable.update(self._project.kinds)
             configuration.skipped.clear()
             configuration.next_round()
-        return self._rounds.plan({c: list(self._project.kinds) for c in self._configurations}, compiling=False)
+        built = len(self._services.events)
+        planned = self._rounds.plan({c: list(self._project.kinds) for c in self._configurations}, compiling=False)
+        # The report is about the last build, which these scans are no part of.
+        del self._services.events[built:]
+        return planned
 
     def _close(self) -> None:
         for configuration in self._configurations:

@@ -202,6 +202,11 @@ def declared_children(node: Node) -> list[Node]:
     return [*inside, *(node.sources or ()), *(node.depends or ()), *(node.prerequisites or ())]
 
 
+def sconscripts() -> list[Node]:
+    """Return the SConstruct and the SConscripts that have been read."""
+    return [node.srcnode() for node in SCons.Node.SConscriptNodes]
+
+
 def all_paths(fs: Any) -> Iterator[Node]:
     for root in fs.Root.values():
         yield from dict.fromkeys(root._lookupDict.values())

@@ -40,7 +40,7 @@ class Request:
             elif internals.is_customised(node):
                 self.customised += self._owners(node.abspath)
         # SCons forgets a node's sources once it has built it.
-        self._children = {node: internals.declared_children(node) for node in self.foreign_nodes.values()}
+        self.children = {node: internals.declared_children(node) for node in self.foreign_nodes.values()}
         self._reached: set[Any] = set()
         for top in tops:
             self._add_top(top, self._reached)
@@ -111,7 +111,7 @@ class Request:
             if (node := pending.pop()) in seen:
                 continue
             seen.add(node)
-            pending += self._children.get(node) or internals.declared_children(node)
+            pending += self.children.get(node) or internals.declared_children(node)
             names: list[str] = []
             if internals.is_alias(node) and str(node) in GOALS:
                 self.goals.add(str(node))
