@@ -17,6 +17,7 @@ cores:
 values: {arch: dav-c100}
 acl_options: {precision_mode: allow_fp32_to_fp16}
 options:
+  editor: [-D__NPU_ARCH__=1001, -D__CCE_AICORE__=100]
   simulator_link: [-lruntime_camodel, -lpem_davinci]
 
 flags: [-std=c++17, --cce-disable-kernel-global-attr-check, --cce-mask-opt,

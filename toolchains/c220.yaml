@@ -28,6 +28,7 @@ defines: {__NPU_TILING__: null}
 values: {arch: dav-c220, npu_arch: dav-2201, npu_number: 2201, cpu_soc: Ascend910B1, cpu_model: pem_davinci}
 
 options:
+  editor: [-D__NPU_ARCH__=2201, -D__CCE_AICORE__=220]
   cce: [-mllvm, -cce-aicore-stack-size=0x8000,
         -mllvm, -cce-aicore-function-stack-size=0x8000,
         -mllvm, -cce-aicore-record-overflow=true,

@@ -48,6 +48,7 @@ defines: {__DAV_C310__: null}
 values: {arch: dav-c310, npu_arch: dav-3510, npu_number: 3510, cpu_soc: Ascend950PR_9599, cpu_model: pem_davinci}
 
 options:
+  editor: [-D__NPU_ARCH__=3510, -D__CCE_AICORE__=310]
   cce: [-mllvm, -cce-aicore-stack-size=0x8000,
         -mllvm, -cce-aicore-function-stack-size=0x8000,
         -mllvm, -cce-aicore-record-overflow=true,

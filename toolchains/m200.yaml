@@ -30,6 +30,7 @@ values: {arch: dav-m200, npu_arch: dav-2002, npu_number: 2002, cpu_soc: Ascend31
 acl_options: {precision_mode: allow_fp32_to_fp16}
 
 options:
+  editor: [-D__NPU_ARCH__=2002, -D__CCE_AICORE__=200]
   sanitize: [--cce-enable-sanitizer, -g, -mllvm, -cce-aicore-long-call, -mllvm, -cce-aicore-jump-expand=true]
 
 commands:

@@ -10,6 +10,8 @@ cores:
   aicore: {arch: dav-m300, macros: [__DAV_M300__]}
 
 values: {arch: dav-m300}
+options:
+  editor: [-D__NPU_ARCH__=3002, -D__CCE_AICORE__=300]
 
 flags: [-std=c++17, --cce-disable-kernel-global-attr-check, --cce-mask-opt,
         -mllvm, -cce-aicore-function-stack-size=16000,

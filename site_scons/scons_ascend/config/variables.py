@@ -23,6 +23,7 @@ HELP = {
     "verbose": ("1", "show full commands"),
     "intermediates": ("1", "keep each pass's preprocessed source beside its object"),
     "core": ("vec", "or cube: the editor's view of mixed kernels"),
+    "variant": ("fp16", "the editor's view of kernels with variants: values or full names (default: the first)"),
     "prefix": ("DIR", "where 'install' copies to (default: install in the build folder)"),
     "compiler": ("FILE", "device compiler (default: PYASC_COMPILER, then the toolkit's)"),
     "linker": ("FILE", "device linker (default: PYASC_LINKER, then the toolkit's)"),
@@ -63,6 +64,7 @@ class Variables(NamedTuple):
     verbose: bool = False
     intermediates: bool = False
     core: str = "vec"
+    variant: str = ""
     prefix: str = ""
     compiler: str = ""
     linker: str = ""

@@ -36,7 +36,9 @@ def drive(session: Session, tops: list[Any], build: internals.Build) -> bool:
             raise
         setups = []
     request = Request(session, setups, tops) if setups else None
-    if not request or request.is_empty:
+    # SCons' own compilation_db tool replaces the file, and our entries have to go back in.
+    mends_database = request and "compile_commands.json" in request.foreign_nodes and _has_editor(session)
+    if not request or (request.is_empty and not mends_database):
         build(tops)
         return True
     if session.workspace.variables.paper and "plan" in request.goals:
@@ -178,7 +180,6 @@ class _Driver:
 
     def _reach_goals(self, succeeded: bool) -> None:
         goals = self._request.goals - {"check"}
-        has_editor = os.path.exists(f"{self._workspace.variables.build_dir}/.state/editor")
         if "install" in goals and succeeded:
             from scons_ascend.scons.goal_install import install
 
@@ -189,7 +190,7 @@ class _Driver:
             from scons_ascend.scons.goal_plan import write_plan
 
             write_plan(self._configurations, self._session, self._request)
-        if "ide" in goals or has_editor:
+        if "ide" in goals or _has_editor(self._session):
             from scons_ascend.scons.goal_ide import update_editor
 
             update_editor(self._configurations, self._session, asked="ide" in goals)
@@ -215,6 +216,10 @@ class _Driver:
             self._services.close()
         if self._console.compiles.total() or self._console.count or not self._request.goals & {"ide", "plan"}:
             self._console.summary()
+
+
+def _has_editor(session: Session) -> bool:
+    return os.path.exists(f"{session.workspace.variables.build_dir}/.state/editor")
 
 
 def _has_check(target: Target) -> bool:
