@@ -155,7 +155,7 @@ def _added_actions(files: list[Node]) -> list[list[Any]]:
     """Return the actions that were added before and after the step that makes some files."""
     executors = [getattr(file, "executor", None) for file in files]
     return [
-        list(dict.fromkeys(action for executor in executors for action in getattr(executor, name, ())))
+        list({id(action): action for executor in executors for action in getattr(executor, name, ())}.values())
         for name in ("pre_actions", "post_actions")
     ]
 
