@@ -7,6 +7,7 @@ import os
 
 from scons_ascend.cli import common
 from scons_ascend.config.variables import read_variables
+from scons_ascend.errors import AscendError
 from scons_ascend.run.cache import Cache
 
 
@@ -17,7 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     variables = read_variables(common.only_variables(arguments.words), common.find_root() or os.getcwd(), {})
-    cache = Cache(variables.cache_folder(), variables.cache_size, print)
+    cache = Cache(variables.cache_folder(), variables.cache_size, lambda text: None)
     facts: dict[str, object] = {"folder": cache.folder}
     damaged: list[str] = []
     if arguments.action == "verify":
@@ -25,6 +26,8 @@ def run(arguments: argparse.Namespace) -> int:
         facts["damaged and removed"] = len(damaged)
     elif arguments.action != "stats":
         facts["removed"] = len(cache.prune(0 if arguments.action == "clear" else None))
+    if cache.problem:
+        raise AscendError(cache.problem, fix="Run this as a user who may write there, or name another with cache_dir=.")
     files = list(cache.files())
     facts["entries"] = sum(file.is_entry for file in files)
     sizes = {"size": sum(file.size for file in files), "limit": cache.limit}

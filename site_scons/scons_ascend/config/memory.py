@@ -15,7 +15,7 @@ import stat
 import threading
 import time
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
@@ -26,6 +26,8 @@ T = TypeVar("T")
 _ABSENT = 0
 _UNTRUSTED = -1
 _SECOND = 1_000_000_000
+#: Among the paths that an answer rests on, these begin a question to the oracle and the key of another answer.
+_QUESTION, _ANSWER = "//?", "//="
 
 
 def digest_of(*parts: object) -> str:
@@ -86,39 +88,41 @@ class Memory:
         return self._digests[path]
 
     def read(self, path: str) -> bytes | None:
-        self.digest(path)
+        known = self.digest(path)
         try:
             with open(path, "rb") as file:
-                return file.read()
+                data = file.read()
         except OSError:
+            if not os.path.isdir(path):
+                self._learn(path, _UNTRUSTED if known else self._signatures[path], None)
             return None
+        # The file may have changed since it was hashed, and may change back before the next run.
+        if (digest := hashlib.sha256(data).hexdigest()) != known:
+            self._learn(path, _UNTRUSTED, digest)
+        return data
 
     def listing(self, folder: str) -> frozenset[str]:
         folder = folder or "."
-        if self.digest(folder) is None:
-            return frozenset()
-        names = self._listings.get(folder)
-        if names is None:
-            try:
-                names = self._listings[folder] = frozenset(os.listdir(folder))
-            except OSError:
-                names = frozenset()
-        return names
+        if (known := self.digest(folder)) is not None and folder not in self._listings:
+            with suppress(OSError):
+                if (digest := self._list(folder)) != known:
+                    self._learn(folder, _UNTRUSTED, digest)
+        return self._listings.get(folder, frozenset())
 
     def is_file(self, path: str) -> bool:
         """Tell whether a file exists, without depending on what it holds."""
         folder, name = os.path.split(path)
-        return name in self.listing(folder) and os.path.isfile(path)
+        return name in self.listing(folder) and stat.S_ISREG(self._mode(path))
 
     def is_dir(self, path: str) -> bool:
         folder, name = os.path.split(path)
-        return (name in ("", ".", "..") or name in self.listing(folder)) and os.path.isdir(path)
+        return (name in ("", ".", "..") or name in self.listing(folder)) and stat.S_ISDIR(self._mode(path))
 
     def ask(self, question: str) -> Any:
         """Put a question to the oracle. Answers that use it last while it gives the same reply."""
         assert self._oracle
         reply = self._oracle(question)
-        self.digest("?" + question)
+        self.digest(_QUESTION + question)
         return reply
 
     def look(self, path: str, ours: bool = False) -> os.stat_result | None:
@@ -127,8 +131,8 @@ class Memory:
         digest: str | None = None
         signature = _ABSENT
         try:
-            if path[0] == "?" and self._oracle:
-                signature, digest = _UNTRUSTED, self._reply(path[1:])
+            if path.startswith(_QUESTION):
+                signature, digest = _UNTRUSTED, self._reply(path.removeprefix(_QUESTION))
             else:
                 status = os.stat(path)
                 signature = _signature(status)
@@ -140,13 +144,20 @@ class Memory:
                 digest = self._hash(path, status)
         except (OSError, ValueError):
             self._listings.pop(path, None)
-        if self._digests.get(path, digest) != digest:
-            self._changed.add(path)
-        self._dirty |= (self._signatures.get(path), self._digests.get(path)) != (signature, digest)
-        self._digests[path] = digest
-        self._signatures[path] = signature
-        self._doubted.discard(path)
+            signature = _UNTRUSTED if status else _ABSENT
+        self._learn(path, signature, digest)
         return status
+
+    def has_changed(self, path: str) -> bool:
+        """Tell whether a file has been written since it was last looked at. This is no new look."""
+        signature = self._signatures.get(path)
+        try:
+            status = os.stat(path)
+            if signature == _UNTRUSTED:
+                return self._hash(path, status) != self._digests[path]
+            return signature not in (None, _signature(status))
+        except OSError:
+            return signature not in (None, _ABSENT)
 
     def wrote(self, path: str) -> None:
         """Take note of a file that this build has just written or removed."""
@@ -164,14 +175,14 @@ class Memory:
         with self.watch() as seen:
             value = compute()
         self.keep(key, salt, seen, value)
-        self._note("=" + key)
+        self._note(_ANSWER + key)
         return value
 
     def knows(self, key: str, salt: str) -> bool:
         answer = self._answers.get(key)
         if answer is None or answer[0] != salt or (self._changed and not self._changed.isdisjoint(answer[1])):
             return False
-        self._note("=" + key)
+        self._note(_ANSWER + key)
         return True
 
     def kept(self, key: str) -> Any:
@@ -194,33 +205,40 @@ class Memory:
             self._local.seen = outer
 
     def keep(self, key: str, salt: str, seen: set[str], value: object = None) -> None:
-        old = self._answers.pop(key, None)
-        new = self._answers[key] = (salt, tuple(seen), pickle.dumps(value))
+        old, new = self._answers.get(key), (salt, tuple(seen), pickle.dumps(value))
         if old and (old[2] != new[2] or set(old[1]) != seen):
-            self._changed.add("=" + key)
+            self._changed.add(_ANSWER + key)
         self._values[key] = value
+        self._answers[key] = new
         self._dirty = True
 
     def behind(self, key: str) -> set[str]:
         """Return every path that a kept answer depends on."""
-        paths: set[str] = set()
-        for name in self._answers[key][1] if key in self._answers else ():
-            paths |= self.behind(name[1:]) if name[0] == "=" else {name}
+        return self.paths_of(self._answers[key][1] if key in self._answers else ())
+
+    def paths_of(self, seen: Iterable[str]) -> set[str]:
+        """Return the paths that ``watch`` collected, with those behind the answers among them."""
+        paths = set(seen)
+        for name in [name for name in paths if name.startswith((_QUESTION, _ANSWER))]:
+            paths.remove(name)
+            paths |= self.behind(name.removeprefix(_ANSWER))
         return paths
 
     def forget(self, key: str) -> None:
-        if self._answers.pop(key, None):
-            self._changed.add("=" + key)
+        if key in self._answers:
+            self._changed.add(_ANSWER + key)
+            del self._answers[key]
             self._dirty = True
 
     def settle(self) -> None:
         """Drop the answers that the changes seen so far have outdated."""
         for path in list(self._doubted):
             self.look(path)
-        while changed := self._changed:
-            self._changed = set()
+        # A change is struck off only once it has been dealt with, as Ctrl-C may come between any two lines.
+        while changed := set(self._changed):
             for key in [key for key, answer in self._answers.items() if not changed.isdisjoint(answer[1])]:
                 self.forget(key)
+            self._changed -= changed
 
     def save(self) -> None:
         """Write what has been learned. Failing to is no error: the next run learns it again."""
@@ -228,7 +246,7 @@ class Memory:
         if not self._dirty:
             return
         used = {path: path for answer in self._answers.values() for path in answer[1]}
-        paths = [path for path in used if path[0] != "="]
+        paths = [path for path in used if not path.startswith(_ANSWER)]
         # Equal strings become one object, which marshal then writes once.
         answers = {key: (a[0], tuple(map(used.__getitem__, a[1])), a[2]) for key, a in self._answers.items()}
         body = marshal.dumps((paths, [self._signatures[p] for p in paths], [self._digests[p] for p in paths], answers))
@@ -260,6 +278,33 @@ class Memory:
             self.look(path)
         self.settle()
 
+    def _learn(self, path: str, signature: int, digest: str | None) -> None:
+        if self._digests.get(path, digest) != digest:
+            self._changed.add(path)
+        if (self._signatures.get(path), self._digests.get(path)) != (signature, digest):
+            self._dirty = True
+        self._signatures.setdefault(path, _UNTRUSTED)
+        self._digests[path] = digest
+        self._signatures[path] = signature
+        self._doubted.discard(path)
+
+    def _mode(self, path: str) -> int:
+        """A folder's digest covers what kind each entry is, but not what a link in it leads to."""
+        try:
+            mode = os.lstat(path).st_mode
+            if stat.S_ISLNK(mode):
+                self.digest(path)
+                return os.stat(path).st_mode
+        except OSError:
+            return 0
+        return mode
+
+    def _list(self, folder: str) -> str:
+        with os.scandir(folder) as entries:
+            kinds = {entry.name: (entry.is_symlink(), entry.is_dir(follow_symlinks=False)) for entry in entries}
+        self._listings[folder] = frozenset(kinds)
+        return digest_of(sorted(kinds.items()))
+
     def _note(self, name: str) -> None:
         seen = getattr(self._local, "seen", None)
         if seen is not None:
@@ -274,8 +319,7 @@ class Memory:
 
     def _hash(self, path: str, status: os.stat_result) -> str | None:
         if stat.S_ISDIR(status.st_mode):
-            names = self._listings[path] = frozenset(os.listdir(path))
-            return digest_of(sorted(names))
+            return self._list(path)
         self._listings.pop(path, None)
         if not stat.S_ISREG(status.st_mode):
             return None

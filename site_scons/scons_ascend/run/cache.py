@@ -2,7 +2,7 @@
 
     v1/ab/<key>/<variant>   one record and its outputs; a key has a variant for each set of headers it was built with
     v1/shared/<id>          a group of reads that many entries refer to
-    v1/size                 bytes added, one number a line, so that pruning need not scan until it is due
+    v1/size                 "=" and the bytes that a scan found, and those added since; so a scan is seldom due
 
 Each file is checksummed and arrives by one rename, and nothing is locked, which also suits NFS.
 """
@@ -24,8 +24,10 @@ from scons_ascend.errors import diagnostic
 from scons_ascend.run.records import FORMAT, Record, decode, encode, read_sealed, seal
 
 _MAX_VARIANTS = 16
+_DAMAGED = "its entry is damaged"
 _OURS = re.compile(r"v\d+/(shared|[0-9a-f]{2}/[0-9a-f]{64})/[0-9a-f]{64}(\.[0-9a-f]{32}\.tmp)?")
 _ABANDONED_AFTER = 3600
+_MAX_SIZE_LINES = 100_000
 
 
 class Blob(NamedTuple):
@@ -54,7 +56,8 @@ class Cache:
         self.limit = limit
         self._top = f"{folder}/v{FORMAT}"
         self._notify = notify
-        self._warned = False
+        #: The first failure to write. It is reported once.
+        self.problem = ""
         self._grew = False
         self._shared_stored: set[str] = set()
 
@@ -64,15 +67,15 @@ class Cache:
         for file in self._variants(key):
             try:
                 entry = _unpack(read_sealed(file.path))
-                against = objections(entry.record) if entry.record.fingerprint.key == key else ["its entry is damaged"]
+                against = objections(entry.record) if entry.record.fingerprint.key == key else [_DAMAGED]
             except (OSError, ValueError, TypeError):
-                against = ["its entry is damaged"]
+                against = [_DAMAGED]
             if not against:
                 self._touch(file.path)
                 if shared_id := entry.record.shared_id:
                     self._touch(f"{self._top}/shared/{shared_id}")
                 return entry
-            reason = reason or (against[0] if "damaged" in against[0] else f"since its entry was stored, {against[0]}")
+            reason = reason or (_DAMAGED if against == [_DAMAGED] else f"since its entry was stored, {against[0]}")
         return reason or "it has no entry for this source, these flags and these tools"
 
     def shared(self, shared_id: str) -> bytes:
@@ -82,11 +85,15 @@ class Cache:
         record = entry.record
         key = record.fingerprint.key
         try:
-            if record.shared_id and record.shared_id not in self._shared_stored:
-                self._write(f"{self._top}/shared/{record.shared_id}", shared)
-                self._shared_stored.add(record.shared_id)
+            group = f"{self._top}/shared/{record.shared_id}"
+            if record.shared_id and not (group in self._shared_stored and os.path.exists(group)):
+                self._write(group, shared)
+                self._shared_stored.add(group)
             variant = digest_of(record.reads, record.shared_id, record.pinned)
             self._write(f"{self._top}/{key[:2]}/{key}/{variant}", _pack(entry))
+            if record.shared_id:
+                # Pruning must not take it before the entries that need it.
+                self._touch(group)
         except OSError as error:
             self._warn(error)
         for file in self._variants(key)[_MAX_VARIANTS:]:
@@ -97,13 +104,13 @@ class Cache:
         if self._grew:
             try:
                 with open(f"{self._top}/size") as file:
-                    sizes = [int(line) for line in file]
+                    text = file.read()
+                sizes = [int(word) for word in text.replace("=", "").split()]
+                is_due = "=" not in text or sum(sizes) > self.limit or len(sizes) > _MAX_SIZE_LINES
             except (OSError, ValueError):
-                sizes = [self.limit + 1]
-            if sum(sizes) > self.limit:
+                is_due = True
+            if is_due:
                 self.prune()
-            elif len(sizes) > 10_000:
-                self._set_size(sum(sizes))
 
     def files(self) -> Iterator[CacheFile]:
         """Yield the files that a cache wrote, and no others."""
@@ -116,17 +123,19 @@ class Cache:
     def prune(self, limit: int | None = None) -> list[CacheFile]:
         """Remove the least recently used files. Past the limit it goes a tenth further, so that it is seldom due."""
         limit = self.limit if limit is None else limit
-        files = sorted(self.files(), reverse=True)
+        # The count starts afresh before the scan, so that what other builds add meanwhile is not lost.
+        with suppress(OSError):
+            os.unlink(f"{self._top}/size")
+        files = sorted(self.files(), key=lambda file: (file.used, not file.is_entry))
         total = sum(file.size for file in files)
         goal = limit if total <= limit else limit * 9 // 10
         removed = []
-        for file in reversed(files):
+        for file in files:
             abandoned = file.path.endswith(".tmp") and file.used < time.time() - _ABANDONED_AFTER
-            if (total > goal or abandoned) and self._remove(file.path):
+            if (total > goal or not goal or abandoned) and self._remove(file.path):
                 total -= file.size
                 removed.append(file)
-        if os.path.isdir(self._top):
-            self._set_size(total)
+        self._count(f"={total}")
         return removed
 
     def verify(self) -> tuple[int, list[str]]:
@@ -152,7 +161,7 @@ class Cache:
         data = seal(body)
         temporary = f"{path}.{uuid.uuid4().hex}.tmp"
         # Another build may prune the folder, or the file, before it is in place.
-        for last_try in (False, True):
+        for last_try in (False, False, True):
             try:
                 mode = self._make_folder(os.path.dirname(path)) & 0o666
                 with open(temporary, "wb") as file:
@@ -166,9 +175,7 @@ class Cache:
                 if last_try or not isinstance(error, FileNotFoundError):
                     raise
         self._grew = True
-        with suppress(OSError), open(f"{self._top}/size", "a") as sizes:
-            sizes.write(f"{len(data)}\n")
-            _share(sizes.name, mode)
+        self._count(str(len(data)))
 
     def _make_folder(self, folder: str) -> int:
         """Create a folder with the permissions of the cache's top, whatever the umask, and return them."""
@@ -181,15 +188,19 @@ class Cache:
             _share(folder, mode)
         return mode
 
-    def _set_size(self, total: int) -> None:
-        with suppress(OSError), open(f"{self._top}/size", "w") as file:
-            file.write(f"{total}\n")
+    def _count(self, line: str) -> None:
+        with suppress(OSError), open(f"{self._top}/size", "a") as file:
+            file.write(f"{line}\n")
+            _share(file.name, os.stat(self.folder).st_mode & 0o666)
 
     def _remove(self, path: str) -> bool:
         try:
             os.unlink(path)
+        except FileNotFoundError:
+            return True
         except OSError as error:
-            return isinstance(error, FileNotFoundError)
+            self._warn(error)
+            return False
         with suppress(OSError):
             os.rmdir(os.path.dirname(path))
         return True
@@ -199,12 +210,10 @@ class Cache:
             os.utime(path)
 
     def _warn(self, error: OSError) -> None:
-        if not self._warned:
-            self._warned = True
-            message = f"cannot write to the cache in {self.folder}: {error.strerror}"
-            self._notify(
-                diagnostic("warning", message, fix="The build goes on. Mend it, or pass cache_dir= or cache=disable.")
-            )
+        if not self.problem:
+            self.problem = f"cannot write to the cache in {self.folder}: {error.strerror}"
+            fix = "The build goes on. Mend it, or pass cache_dir= or cache=disable."
+            self._notify(diagnostic("warning", self.problem, fix=fix))
 
 
 def _share(path: str, mode: int) -> None:

@@ -6,6 +6,7 @@ stay the same, later builds neither plan the target nor read its records.
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -53,7 +54,7 @@ class Configuration:
                 self.project.profiles,
                 self.project.uses,
             ),
-            (variables.run_mode, variables.intermediates, sorted(foreign), others),
+            (variables.run_mode, variables.intermediates, sorted(foreign), others, sys.executable),
         )[:24]
 
     @cached_property

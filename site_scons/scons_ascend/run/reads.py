@@ -4,7 +4,8 @@ A depfile lists the files that were found. To notice a file that appears, the lo
 A group of reads is JSON data with portable paths:
 
     files   path -> digest
-    found   included name -> the files of that name along the include path, up to the one that was read
+    found   included name -> the files of that name along the include path, as far as the search went;
+            null stands for the end of the path
     probed  path -> whether it exists, for quoted names, which are first sought beside the file that names them
 
 Each step has a group of its own and shares one, for the toolkit's and the system's headers, with many other steps.
@@ -14,22 +15,18 @@ from __future__ import annotations
 
 import json
 import os
-import re
-import time
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from scons_ascend.config.memory import Memory, digest_of
 from scons_ascend.config.roots import Roots
 from scons_ascend.model import Step
+from scons_ascend.run.includes import Include, includes_in, names_in_macros
+from scons_ascend.run.lookups import ANYWHERE, Trace, head_of, hits_of
+from scons_ascend.run.races import Start
 
 Group = dict[str, dict[str, Any]]
-
-_DIRECTIVE = re.compile(
-    rb'(?:#[ \t]*(?:include|include_next|import)|(__has_include)(?:_next)?[ \t]*\()[ \t]*(?:"([^"\n]+)"|<([^>\n]+)>|\w)'
-)
-_DEFINED_NAME = re.compile(rb'(?:define[ \t]+|-D)\w+[ \t=]+["<]?([\w./+-]+)')
-_SECOND = 1_000_000_000
+_Read = Mapping[str, os.stat_result | None]
 
 
 class Observation(NamedTuple):
@@ -40,27 +37,29 @@ class Observation(NamedTuple):
     unstable: str
 
 
-class _Mentions(NamedTuple):
-    """The names that some files ask for, as far as they led to a file that was read."""
+class _Shared(NamedTuple):
+    """A shared group, and what a step's own group needs to know of it."""
 
-    names: frozenset[str]
-    beside: frozenset[str]
-    #: The read files that those names account for.
-    claimed: frozenset[str]
-    #: The folders of files that include or test a name that a macro computes.
-    computing: frozenset[str]
+    id: str
+    data: bytes
+    unclaimed: frozenset[str]
+    #: The files that its lookups met, other than those that were read.
+    passed: frozenset[str]
+    #: The directives whose names macros compute, each with its folder.
+    computed: frozenset[tuple[str, Include]]
 
 
 class Reads:
     def __init__(self, memory: Memory, roots: Roots) -> None:
         self._memory = memory
         self._roots = roots
-        self._directives: dict[str | None, list[tuple[bytes, bytes, bytes]]] = {}
+        self._includes: dict[str | None, list[Include]] = {}
         folders = roots.folders
         self._own = tuple(f"{folders[name]}/" for name in ("project", "build") if name in folders)
         self._never_own = tuple(f"{folders[name]}/" for name in ("cann", "scons-ascend") if name in folders)
 
     def changes(self, group: Group, search: Sequence[str]) -> Iterator[str]:
+        """Yield each reason why a compiler would not read the same today."""
         yield from self._file_changes(group)
         yield from self._lookup_changes(group, search)
 
@@ -69,85 +68,33 @@ class Reads:
 
         def files() -> tuple[list[str], frozenset[str]]:
             group = load()
-            return list(self._file_changes(group)), _heads(group["found"])
+            return list(self._file_changes(group)), frozenset(map(head_of, group["found"]))
 
         changed, heads = self._memory.recall(f"files {shared_id}", "", files)
         folders = self._folders_with(heads, search)
         key = f"lookups {shared_id} {digest_of(folders)}"
         return changed or self._memory.recall(key, "", lambda: list(self._lookup_changes(load(), folders)))
 
-    def observe(self, step: Step, paths: Sequence[str], started: int) -> Observation:
-        """Record what a step read. ``started`` is when it began, by the file system's clock."""
+    def observe(self, step: Step, paths: Sequence[str], start: Start) -> Observation:
+        """Record what a step read. ``paths`` are those of its depfiles."""
+        read = {path: self._memory.look(path) for path in paths}
         outside = [p for p in paths if p[0] == "/" and (p.startswith(self._never_own) or not p.startswith(self._own))]
-        inside = sorted(set(paths).difference(outside))
-        unstable = self.unsettled(inside, started) or next((p for p in outside if not self._settled(p, started)), "")
-        for folder in {*step.search, *(os.path.dirname(path) or "." for path in inside)}:
+        inside = sorted(read.keys() - outside)
+
+        def retrace() -> tuple[_Shared, Trace]:
+            shared = self._shared(outside, inside, read, step.search)
+            return shared, self._own_trace(step, inside, read, shared)
+
+        # What is remembered of a folder may be older than the step. A first go shows which folders matter.
+        with self._memory.watch() as seen:
+            retrace()
+        for folder in self._memory.paths_of(seen) - read.keys():
             self._memory.look(folder)
-
-        listed = digest_of("\0".join(outside))
-        theirs, heads = self._memory.recall(f"mentions {listed}", "", lambda: self._outside_mentions(outside))
-        folders = self._folders_with(heads, step.search)
-
-        def shared() -> tuple[str, bytes]:
-            data = json.dumps(self._group(outside, theirs.names, theirs.beside, folders, outside), sort_keys=True)
-            return digest_of(data), data.encode()
-
-        ours = self._mentions(inside, paths, [word for command in step.commands for word in command.args])
-        # What no #include line accounts for came by a computed name, or from the command line.
-        rest = [path for path in {*paths} - theirs.claimed - ours.claimed if path not in step.inputs]
-        guessed = {name for path in rest for name in _spellings(path, step.search)}
-        beside = {os.path.join(folder, name) for folder in ours.computing for name in guessed}
-        own = self._group(inside, ours.names | guessed, ours.beside | beside, step.search, paths)
-
-        shadows = [
-            os.path.join(f, n)
-            for f in folders
-            if f[0] != "/"
-            for n in theirs.names
-            if n.partition("/")[0] in self._memory.listing(f)
-        ]
-        present = [p for hits in own["found"].values() for p in hits] + [
-            p for p, is_there in own["probed"].items() if is_there
-        ]
-        present = [*map(self._roots.real, present), *filter(self._memory.is_file, shadows)]
-        unstable = unstable or next((path for path in present if not self._settled(path, started)), "")
-        unstable = unstable or self._vanished_probe(inside, step, own, started)
-        return Observation(own, *self._memory.recall(f"group {listed} {digest_of(folders)}", "", shared), unstable)
-
-    def unsettled(self, paths: Collection[str], started: int) -> str:
-        """Return a file that was written, or reached by another way, since ``started``."""
-        for path in paths:
-            if not self._settled(path, started):
-                return path
-        ways = {way for path in paths if not path.startswith(self._own[-1]) for way in _way_to(path)}
-        for way in ways:
-            status = os.lstat(way) if os.path.lexists(way) else None
-            # Renaming a folder into place moves its ctime and not its mtime; writing in it moves both.
-            is_new = status and _since(status.st_ctime_ns, started)
-            if not status or (is_new and (os.path.islink(way) or status.st_ctime_ns != status.st_mtime_ns)):
-                return way
-        return ""
-
-    def _settled(self, path: str, started: int) -> bool:
-        status = self._memory.look(path)
-        if status is None or status.st_ctime_ns < started:
-            return status is not None
-        was_just_built = status.st_ctime_ns == started and path.startswith(self._own[-1])
-        return was_just_built or not _since(status.st_ctime_ns, started)
-
-    def _vanished_probe(self, inside: Sequence[str], step: Step, own: Group, started: int) -> str:
-        """A file that __has_include saw may be gone by now, and only its folder shows that."""
-        for path in inside:
-            for tests, quoted, angled in self._directives_of(path):
-                name = os.fsdecode(quoted or angled)
-                if not tests or not name or own["found"].get(name):
-                    continue
-                for folder in (os.path.dirname(path), *step.search):
-                    candidate = os.path.join(folder, name)
-                    status = self._memory.look(os.path.dirname(candidate) or ".")
-                    if status and _since(status.st_mtime_ns, started) and not os.path.exists(candidate):
-                        return candidate
-        return ""
+        shared, trace = retrace()
+        own = self._group(inside, trace)
+        # This comes last, so that it covers the digests above.
+        unstable = start.written_since({*paths, *trace.present, *shared.passed}) or start.removed_since(trace.tested)
+        return Observation(own, shared.id, shared.data, unstable)
 
     def _file_changes(self, group: Group) -> Iterator[str]:
         for path, digest in group["files"].items():
@@ -159,111 +106,109 @@ class Reads:
 
     def _lookup_changes(self, group: Group, search: Sequence[str]) -> Iterator[str]:
         for name, then in group["found"].items():
-            now = [self._roots.portable(path) for path in self._hits(name, search)][: len(then) or None]
+            now = [*map(self._roots.portable, hits_of(name, search, self._memory)), None][: len(then)]
             if now != then:
-                new = [path for path in now if path not in then]
-                gone = [path for path in then if not os.path.isfile(self._roots.real(path))]
-                yield f"{self._roots.shown((gone or new or then)[0])} {'is gone' if gone or not new else 'appeared'}"
-
-    def _hits(self, name: str, search: Sequence[str]) -> list[str]:
-        head = name.partition("/")[0]
-        listing = self._memory.listing
-        paths = (os.path.join(folder, name) for folder in search if head in ("", ".", "..") or head in listing(folder))
-        return [path.removeprefix("./") for path in paths if self._memory.is_file(path)]
+                gone = [path for path in then if path and not os.path.isfile(self._roots.real(path))]
+                new = [path for path in now if path and path not in then]
+                how = "is gone" if gone else "appeared" if new else "is found in another way"
+                yield f"{self._roots.shown((gone or new or [name])[0])} {how}"
 
     def _folders_with(self, heads: frozenset[str], search: Sequence[str]) -> list[str]:
-        """Return the folders of an include path in which any of a group's names could be found."""
-        anywhere = not heads.isdisjoint(("", ".", ".."))
-        return [folder for folder in search if not heads.isdisjoint(self._memory.listing(folder)) or anywhere]
+        """Return the folders of an include path in which a name with one of these first parts could be found."""
+        anywhere = not heads.isdisjoint(ANYWHERE)
+        return [folder for folder in search if anywhere or not heads.isdisjoint(self._memory.listing(folder))]
 
-    def _group(
-        self,
-        files: Iterable[str],
-        names: Iterable[str],
-        beside: Iterable[str],
-        search: Sequence[str],
-        read: Sequence[str],
-    ) -> Group:
+    def _shared(self, outside: Sequence[str], inside: Sequence[str], read: _Read, search: Sequence[str]) -> _Shared:
+        """Retrace the headers from outside the project, once for all the steps whose own files leave them alone."""
+
+        def asked() -> list[tuple[str, Include]]:
+            # A name such as ../x.h ties the group to every folder of the path, so it must have led somewhere.
+            bases = {"", *map(os.path.basename, outside)}
+            return [
+                (folder, one)
+                for folder, one in self._directives(outside)
+                if one.is_test or head_of(one.name) not in ANYWHERE or os.path.basename(one.name) in bases
+            ]
+
+        def name_parts() -> tuple[frozenset[str], frozenset[str]]:
+            names = {
+                one.name
+                for folder, one in asked()
+                if one.name and (one.is_next or not one.quoted or not self._memory.is_file(f"{folder}/{one.name}"))
+            }
+            return frozenset(map(head_of, names)), frozenset(map(os.path.basename, names))
+
+        def retrace() -> _Shared:
+            trace = Trace(self._memory, folders, {path: read[path] for path in (*outside, *borrowed)})
+            directives = asked()
+            for folder, one in directives:
+                if one.name:
+                    trace.follow(folder, one)
+            data = json.dumps(self._group(outside, trace), sort_keys=True)
+            unclaimed, passed = frozenset(outside) - trace.claimed, frozenset(trace.present).difference(outside)
+            computed = frozenset((folder, one) for folder, one in directives if not one.name)
+            return _Shared(digest_of(data), data.encode(), unclaimed, passed, computed)
+
+        listed = digest_of("\0".join(outside))
+        heads, bases = self._memory.recall(f"names {listed}", "", name_parts)
+        folders = self._folders_with(heads, search)
+        # The project's files that stand in for a header which those outside ask for.
+        borrowed = [path for path in inside if os.path.basename(path) in bases]
+        return self._memory.recall(f"group {listed} {digest_of(folders, borrowed)}", "", retrace)
+
+    def _own_trace(self, step: Step, inside: Sequence[str], read: _Read, shared: _Shared) -> Trace:
+        trace = Trace(self._memory, step.search, read)
+        directives = self._directives(inside)
+        for folder, one in directives:
+            if one.name:
+                trace.follow(folder, one)
+        arguments = {word for command in step.commands for word in command.args}
+        given = {*step.inputs, *(word for word in arguments if word[:1] == "/")}
+        # What no directive accounts for came by a computed name, or from the command line.
+        rest = {*inside, *shared.unclaimed} - trace.claimed - given
+        for name in sorted(_spellings(rest, step.search)):
+            trace.follow("", Include(name, quoted=False))
+        if computed := sorted({*shared.computed, *((folder, one) for folder, one in directives if not one.name)}):
+            defines = "".join(f"#define {word.partition('=')[2]}\n" for word in arguments if "=" in word)
+            texts = (os.fsencode(defines), *(self._memory.read(path) or b"" for path in inside))
+            guesses = {name for text in texts for name in names_in_macros(text)}
+            names = guesses | _spellings({*rest, *inside} - given, step.search)
+            for folder, one in computed:
+                for name in sorted(guesses if one.is_test else names):
+                    # Nothing says whether the name is quoted. A file beside this one settles the search only if so.
+                    trace.follow(folder, one._replace(name=name))
+                    trace.follow(folder, one._replace(name=name, quoted=False))
+        return trace
+
+    def _directives(self, paths: Iterable[str]) -> list[tuple[str, Include]]:
+        """Return the distinct directives of some files, each with the folder of its file."""
+        found: dict[tuple[str, Include], None] = {}
+        for path in paths:
+            if (includes := self._includes.get(self._memory.digest(path))) is None:
+                includes = includes_in(self._memory.read(path) or b"")
+                self._includes[self._memory.digest(path)] = includes
+            folder = os.path.dirname(path)
+            found.update({(folder, include): None for include in includes})
+        return list(found)
+
+    def _group(self, files: Iterable[str], trace: Trace) -> Group:
         portable = self._roots.portable
-        was_read = {*read}
-        found = {}
-        for name in sorted(names):
-            hits = self._hits(name, search)
-            last = max(
-                (i for i, hit in enumerate(hits) if hit in was_read or os.path.normpath(hit) in was_read), default=0
-            )
-            found[name] = [portable(hit) for hit in hits[: last + 1]]
         return {
-            "files": {portable(path): self._memory.digest(path) for path in files},
-            "found": found,
-            "probed": {portable(path): self._memory.is_file(path) for path in sorted(beside)},
+            "files": {portable(path): self._memory.digest(path) for path in (*files, *sorted(trace.aliases))},
+            "found": {name: [hit and portable(hit) for hit in hits] for name, hits in sorted(trace.found.items())},
+            "probed": dict(sorted((portable(path), exists) for path, exists in trace.probed.items())),
         }
 
-    def _outside_mentions(self, outside: Sequence[str]) -> tuple[_Mentions, frozenset[str]]:
-        mentions = self._mentions(outside, outside, ())
-        return mentions, _heads(mentions.names)
 
-    def _mentions(self, files: Sequence[str], read: Sequence[str], arguments: Sequence[str]) -> _Mentions:
-        asked = [(path, *directive) for path in files for directive in self._directives_of(path)]
-        wanted = {os.fsdecode(quoted or angled).rpartition("/")[2] for _, _, quoted, angled in asked}
-        by_base: dict[str, list[str]] = {}
-        for path in read:
-            if (base := path[path.rfind("/") + 1 :]) in wanted:
-                by_base.setdefault(base, []).append(path)
-        names, beside, claimed, computing = (set[str]() for _ in range(4))
-        for path, tests, quoted, angled in asked:
-            name, folder = os.fsdecode(quoted or angled), os.path.dirname(path)
-            if not name:
-                computing.add(folder)
-                guesses = self._defined_names(files, arguments) if tests else []
-                names.update(guesses)
-                beside.update(os.path.join(folder, guess) for guess in guesses)
-                continue
-            candidates = by_base.get(name.rpartition("/")[2], [])
-            near = os.path.normpath(os.path.join(folder, name))
-            if quoted and not tests and (neighbours := [p for p in candidates if os.path.normpath(p) == near]):
-                claimed.update(neighbours)
-                continue
-            tail = "/" + os.path.normpath(name).rpartition("../")[2]
-            matches = [p for p in candidates if f"/{os.path.normpath(p)}".endswith(tail)]
-            if matches or tests:
-                claimed.update(matches)
-                names.add(name)
-                beside.update([os.path.join(folder, name)] if quoted else [])
-        return _Mentions(frozenset(names), frozenset(beside), frozenset(claimed), frozenset(computing))
-
-    def _defined_names(self, files: Sequence[str], arguments: Sequence[str]) -> list[str]:
-        """Guess what __has_include(MACRO) may test: any macro value that looks like a file name."""
-        texts = [os.fsencode("\n".join(arguments)), *(self._memory.read(path) or b"" for path in files)]
-        return [
-            os.fsdecode(n) for text in texts for n in _DEFINED_NAME.findall(text) if re.search(rb"\w\.[a-zA-Z]+$", n)
-        ]
-
-    def _directives_of(self, path: str) -> list[tuple[bytes, bytes, bytes]]:
-        digest = self._memory.digest(path)
-        if digest not in self._directives:
-            self._directives[digest] = _DIRECTIVE.findall(self._memory.read(path) or b"")
-        return self._directives[digest]
-
-
-def _since(stamp: int, started: int) -> bool:
-    """A stamp from the future comes from another machine's clock. A coarse one may hide a write in its second."""
-    return (stamp > started or (stamp == started and stamp % _SECOND == 0)) and stamp < time.time_ns() + _SECOND
-
-
-def _heads(names: Iterable[str]) -> frozenset[str]:
-    return frozenset(name.partition("/")[0] for name in names)
-
-
-def _spellings(path: str, search: Sequence[str]) -> list[str]:
-    """Return the names under which a file may have been included."""
-    inside = [path.removeprefix(f"{folder}/") for folder in search if path.startswith(f"{folder}/")]
-    inside += [path] if "." in search and path[0] != "/" else []
-    return inside or [os.path.basename(path)]
-
-
-def _way_to(path: str) -> Iterator[str]:
-    """Yield a file, and for one in the project the folders that lead to it."""
-    yield path
-    while path[0] != "/" and (path := os.path.dirname(path)) and os.path.basename(path) != "..":
-        yield path
+def _spellings(paths: Iterable[str], search: Sequence[str]) -> set[str]:
+    """Return the names by which files may have been found on the include path."""
+    names: set[str] = set()
+    for path in paths:
+        names.update(path.removeprefix(f"{folder}/") for folder in search if path.startswith(f"{folder}/"))
+        if path[0] == "/":
+            # It may lie in one of the compiler's own folders, at any depth.
+            parts = path.split("/")
+            names.update("/".join(parts[-depth:]) for depth in range(1, min(len(parts), 4)))
+        elif "." in search:
+            names.add(path)
+    return names

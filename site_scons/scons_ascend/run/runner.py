@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import hashlib
 import json
 import os
@@ -11,7 +12,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +27,7 @@ from scons_ascend.run.console import Console
 from scons_ascend.run.depfile import read_depfile
 from scons_ascend.run.job import Job
 from scons_ascend.run.limits import MemoryBudget, memory_limit
+from scons_ascend.run.races import Start
 from scons_ascend.run.reads import Group, Reads
 from scons_ascend.run.records import Fingerprint, Record, Records, differences, fingerprint
 
@@ -45,6 +47,8 @@ class Services:
         self.budget = MemoryBudget(variables.memory or memory_limit())
         #: The steps of this run by key, so that an equal one is copied even with no cache.
         self.finished: dict[str, tuple[Runner, Step]] = {}
+        #: Equal steps take turns, so that the second finds the result of the first.
+        self.turns: dict[str, threading.Lock] = {}
         #: What ran, for the report.
         self.events: list[dict[str, Any]] = []
 
@@ -101,6 +105,16 @@ class Runner:
             self.memory.look(path)
         reasons = self.reasons(step, extra) + ["it is marked AlwaysBuild"] * forced
         known = fingerprint(step, self.setup, self.memory, extra)
+        with self.services.turns.setdefault(known.key, threading.Lock()) if step.cacheable else nullcontext():
+            self._run(step, known, reasons, forced)
+
+    def remove(self, paths: Iterable[str]) -> None:
+        for path in paths:
+            with suppress(OSError):
+                os.unlink(path)
+                self.memory.wrote(path)
+
+    def _run(self, step: Step, known: Fingerprint, reasons: list[str], forced: bool) -> None:
         old = self.records.get(step)
         self.remove({*step.outputs, *map(self.setup.roots.real, old.outputs if old else ())})
         started = time.time()
@@ -113,7 +127,7 @@ class Runner:
                 if isinstance(found, str):
                     with self.services.budget.hold(old.memory if old else 0):
                         started = time.time()
-                        self._execute(job, known, os.stat(folder).st_ctime_ns)
+                        self._execute(job, known, Start(os.stat(folder).st_ctime_ns, self.setup.out))
                 else:
                     self._restore(job, *found)
             outcome = "compiled" if isinstance(found, str) else "from cache"
@@ -133,12 +147,6 @@ class Runner:
             self.services.events.append({**event, **times, "memory": record.memory if record else 0})
         if step.kind == "compile":
             self.services.console.tally(outcome)
-
-    def remove(self, paths: Iterable[str]) -> None:
-        for path in paths:
-            with suppress(OSError):
-                os.unlink(path)
-                self.memory.wrote(path)
 
     def _objections(self, step: Step, record: Record, shared: Callable[[str], bytes]) -> list[str]:
         """Say why a record would not hold here and now, apart from its fingerprint."""
@@ -186,7 +194,7 @@ class Runner:
         outputs = dict(zip(map(roots.portable, job.step.outputs), entry.record.outputs.values(), strict=True))
         self._publish(job, entry.record._replace(outputs=outputs), shared)
 
-    def _execute(self, job: Job, known: Fingerprint, started: int) -> None:
+    def _execute(self, job: Job, known: Fingerprint, start: Start) -> None:
         step, roots = job.step, self.setup.roots
         clock = time.monotonic()
         ACTIONS[step.kind](job)
@@ -194,15 +202,13 @@ class Runner:
         if step.kind == "compile":
             self.services.budget.learn(job.memory)
 
-        doubt = self.reads.unsettled(step.inputs, started)
-        doubt = doubt or next((p for p in step.inputs if self.memory.digest(p) != known.inputs[roots.portable(p)]), "")
-        doubt = doubt and f"{roots.shown(doubt)} changed while it ran"
-        own, shared_id, shared = None, "", b""
+        own, shared_id, shared, unstable, doubt = None, "", b"", "", ""
         if depfiles := [read_depfile(job.path(path)) for path in step.temps if path.endswith(".d")]:
             paths = list(dict.fromkeys(path for listed in depfiles for path in listed or ()))
-            own, shared_id, shared, unstable = self.reads.observe(step, paths, started)
-            doubt = doubt or (unstable and f"{roots.shown(unstable)} changed while it ran")
-            doubt = doubt or ("" if paths else "the compiler did not list the files that it read")
+            own, shared_id, shared, unstable = self.reads.observe(step, paths, start)
+            doubt = "" if paths else "the compiler did not list the files that it read"
+        if unstable := self._outdated_part(step, known, start) or unstable:
+            doubt = f"{roots.shown(unstable)} changed while it ran"
 
         blobs = [_blob(job.path(path)) for path in step.outputs]
         outputs = {roots.portable(path): _sha256(blob.data) for path, blob in zip(step.outputs, blobs, strict=True)}
@@ -228,13 +234,22 @@ class Runner:
             if self.services.cache:
                 self.services.cache.store(Entry(record, blobs), shared)
 
+    def _outdated_part(self, step: Step, known: Fingerprint, start: Start) -> str:
+        """Return an input or a program that is no longer what the fingerprint says."""
+        for path in step.inputs:
+            self.memory.look(path)
+            if self.memory.digest(path) != known.inputs[self.setup.roots.portable(path)]:
+                return path
+        programs = {command.tool.argv[0] for command in step.commands}
+        return next(filter(self.setup.workspace.memory.has_changed, programs), "") or start.written_since(step.inputs)
+
     def _publish(self, job: Job, record: Record, shared: bytes) -> None:
         """Write the record first. A kill can then leave a record with no output, but never an output with no owner."""
         if record.shared_id:
             self.records.put_shared(record.shared_id, shared)
         self.records.put(job.step, record)
         for path in job.step.outputs:
-            shutil.move(job.path(path), path)
+            _move(job.path(path), path)
             self.memory.wrote(path)
 
     @contextmanager
@@ -248,6 +263,15 @@ class Runner:
             yield folder
         finally:
             shutil.rmtree(folder, ignore_errors=True)
+
+
+def _move(source: str, target: str) -> None:
+    try:
+        os.replace(source, target)
+    except OSError as error:
+        if error.errno != errno.EXDEV or os.path.isdir(target):
+            raise OSError(error.errno, error.strerror, target) from None
+        shutil.move(source, target)
 
 
 def _blob(path: str) -> Blob:

@@ -16,7 +16,9 @@ if TYPE_CHECKING:
 
 def remove_departed_targets(configuration: Configuration) -> None:
     out = configuration.setup.out
-    names = set(os.listdir(f"{out}/obj")) if os.path.isdir(f"{out}/obj") else set()
+    names = _names(f"{out}/obj")
+    if not names.issuperset(configuration.project.kinds) or ".state" not in names:
+        names |= _kernels_without_records(configuration)
     if ".scratch" in names:
         shutil.rmtree(f"{out}/obj/.scratch", ignore_errors=True)
     for name in names.difference(configuration.project.kinds):
@@ -37,7 +39,28 @@ def recorded_outputs(configuration: Configuration, record_files: Iterable[str]) 
     """Return the files that records vouch for. One outside the build folder counts only while it is unchanged."""
     setup, records = configuration.setup, filter(None, map(configuration.runner.records.load, record_files))
     written = {setup.roots.real(path): digest for record in records for path, digest in record.outputs.items()}
-    return [p for p, digest in written.items() if p.startswith(setup.out) or configuration.memory.digest(p) == digest]
+    inside = f"{setup.out}/"
+    return [p for p, digest in written.items() if p.startswith(inside) or configuration.memory.digest(p) == digest]
+
+
+def _names(folder: str) -> set[str]:
+    return set(os.listdir(folder)) if os.path.isdir(folder) else set()
+
+
+def _kernels_without_records(configuration: Configuration) -> set[str]:
+    """With obj/ deleted, only its description shows that a kernel was ours and not a file of the user's."""
+    setup, project = configuration.setup, configuration.project
+    names = {name.removesuffix(".json") for name in _names(f"{setup.out}/kernels") if name.endswith(".json")}
+    found = set()
+    for name in names.difference(project.kinds):
+        path = f"{setup.out}/kernels/{name}.json"
+        text = configuration.memory.read(path) or b""
+        if b'"scons_ascend"' in text and os.fsencode(f'"binFileName": "{name}"') in text:
+            images = (project.target(other) for other, kind in project.kinds.items() if kind == "image")
+            taken = [*configuration.foreign, *(file for image in images for file in setup.products(image))]
+            if path not in map(os.path.abspath, taken):
+                found.add(name)
+    return found
 
 
 def _remove_target(configuration: Configuration, name: str) -> None:
