@@ -31,7 +31,8 @@ class Start:
 
     def removed_since(self, paths: Iterable[str]) -> str:
         """Return an absent file that may have been there. Only the time of its folder can tell."""
-        for path in (path for path in paths if not os.path.exists(path)):
+        # Other steps write in the build folder all the time, and those that this one reads from have ended.
+        for path in (path for path in paths if not path.startswith(self._out) and not os.path.exists(path)):
             folder = os.path.dirname(path)
             while folder and not os.path.isdir(folder):
                 folder = os.path.dirname(folder)

@@ -56,7 +56,7 @@ class Reads:
         self._includes: dict[str | None, list[Include]] = {}
         folders = roots.folders
         self._own = tuple(f"{folders[name]}/" for name in ("project", "build") if name in folders)
-        self._never_own = tuple(f"{folders[name]}/" for name in ("cann", "scons-ascend") if name in folders)
+        self._never_own = tuple(f"{folders[name]}/" for name in folders if name not in ("project", "build"))
 
     def changes(self, group: Group, search: Sequence[str]) -> Iterator[str]:
         """Yield each reason why a compiler would not read the same today."""

@@ -56,8 +56,10 @@ def fingerprint(step: Step, setup: Setup, memory: Memory, extra: Mapping[str, st
     words = [word for command in step.commands for word in (os.path.basename(command.tool.argv[0]), *command.args)]
     tools = {os.path.basename(command.tool.argv[0]): command.tool.identity for command in step.commands}
     detail = {name: digest_of(value)[:16] for name, value in step.detail.items()}
-    if step.kind in ("scan", "link"):
+    # This package's own code has a hand in what these steps write.
+    if step.kind in ("scan", "link", "embed") or "launches" in step.detail:
         tools["scons-ascend"] = setup.workspace.code
+    if step.kind in ("scan", "link"):
         detail["file names"] = " ".join(map(os.path.basename, step.outputs))
     compiles, links = bool(step.search), not step.search and any(command.tool.version for command in step.commands)
     variables = {
