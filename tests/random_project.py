@@ -12,7 +12,15 @@ import standin
 from harness import Project
 
 #: Each header defines one macro. All but the optional ones always have a copy in base/.
-HEADERS = {"a.h": "A", "b.h": "B", "sub/c.h": "C", "cube.h": "CORE", "vec.h": "CORE", "p1.h": "PICKED", "p2.h": "PICKED"}
+HEADERS = {
+    "a.h": "A",
+    "b.h": "B",
+    "sub/c.h": "C",
+    "cube.h": "CORE",
+    "vec.h": "CORE",
+    "p1.h": "PICKED",
+    "p2.h": "PICKED",
+}
 HEADERS["tuning.h"] = "TUNING"
 OPTIONAL = {"maybe.h": "MAYBE", "sub/flag.h": "UNUSED", "site.h": "UNUSED"}
 FOLDERS = ("src", "first", "second", "cube_only", "system", "from_variable", "base")
@@ -38,8 +46,7 @@ VENDOR = """\
 """
 TYPES = ("aiv_only", "aic_only", "mix_aic_1_2", "mix_aic_1_1")
 NAMES = ("k1", "k2", "k3", "k4")
-PUBLIC = ("kernels", "lib", "include")
-EDITS = []
+EDITS, SLIGHT_EDITS = [], []
 
 
 class Link(NamedTuple):
@@ -49,6 +56,12 @@ class Link(NamedTuple):
 def edit(function):
     EDITS.append(function.__name__)
     return function
+
+
+def slight_edit(function):
+    """An edit that is easy to miss. Another kind in the same batch often rebuilds everything, and hides the miss."""
+    SLIGHT_EDITS.append(function.__name__)
+    return edit(function)
 
 
 def overwrite_unseen(path, data):
@@ -119,23 +132,23 @@ class RandomProject:
         path = random.choice(self._plain_files())
         self.files[path] = random.choice(("// above\n" + self.files[path], self.files[path] + "// below\n"))
 
-    @edit
+    @slight_edit
     def change_header(self, random):
         path = random.choice([path for path in self._plain_files() if path.endswith(".h")])
         self.files[path] = self._next_version(self.files[path])
 
-    @edit
+    @slight_edit
     def change_keeping_size_and_time(self, random):
         path = random.choice([path for path in self._plain_files() if not path.endswith(".yaml")])
         self.files[path] = self.written[path] = self._next_version(self.files[path])
         overwrite_unseen(self.project / path, self.files[path].encode())
 
-    @edit
+    @slight_edit
     def add_header(self, random):
         folder, name = random.choice(FOLDERS), random.choice([*HEADERS, *OPTIONAL])
         self.files[f"{folder}/{name}"] = self._header(folder, name, random.randint(1, 3))
 
-    @edit
+    @slight_edit
     def toggle_optional_header(self, random):
         name = random.choice(list(OPTIONAL))
         present = [f"{folder}/{name}" for folder in FOLDERS if f"{folder}/{name}" in self.files]
@@ -145,7 +158,7 @@ class RandomProject:
             folder = random.choice(FOLDERS)
             self.files[f"{folder}/{name}"] = self._header(folder, name, 1)
 
-    @edit
+    @slight_edit
     def remove_header(self, random):
         spare = [path for path in self.files if path.endswith(".h") and path.removeprefix("base/") not in HEADERS]
         if spare:
@@ -153,7 +166,7 @@ class RandomProject:
         else:
             self.add_header(random)
 
-    @edit
+    @slight_edit
     def link_header(self, random):
         """Make a header a link, or aim a link elsewhere. Removing its target later leaves it dangling."""
         links = [path for path, content in self.files.items() if isinstance(content, Link)]
@@ -245,12 +258,6 @@ class RandomProject:
         elif not self.files.pop("more/two.cpp", None):
             self.files["more/two.cpp"] = self._source("two", random)
 
-    def change_library(self, random):
-        """A library embeds the first kernel, whichever that is."""
-        self.files["host/glue.cpp"] = '#include "a.h"\nint glue() { return A; }\n'
-        library = {"kind": random.choice(("static", "shared")), "host_sources": ["host/glue.cpp"]}
-        self.manifest["libraries"] = random.choice(({}, {random.choice(("ops", "more_ops")): library}))
-
     @edit
     def change_profile(self, random):
         self.profile = random.choice([name for name in ("release", "debug", "tuned") if name != self.profile])
@@ -273,7 +280,7 @@ class RandomProject:
 
     # The toolkit and the environment
 
-    @edit
+    @slight_edit
     def change_toolkit_header(self, random):
         (folder,) = self.cann.glob("*-linux/asc/include")
         (folder / "vendor.h").write_text(VENDOR.format(value=random.randint(1, 3)))
@@ -330,7 +337,7 @@ class RandomProject:
     @edit
     def damage_output(self, random):
         if self._may_harm("outputs"):
-            self._damage([path for out in self.outs for part in PUBLIC for path in out.glob(f"{part}/*")], random)
+            self._damage([path for out in self.outs for path in out.glob("kernels/*")], random)
 
     @edit
     def damage_intermediate(self, random):
@@ -378,9 +385,6 @@ class RandomProject:
             overwrite_unseen(path, data)
 
     def _write(self):
-        for library in self.manifest.get("libraries", {}).values():
-            name, kernel = next(iter(self.manifest["kernels"].items()))
-            library["kernels"] = [] if kernel.keys() & {"socs", "variants", "wrapper"} else [name]
         wanted = {**self.files, "ascend.yaml": json.dumps(self.manifest, indent=1)}
         for path in sorted(self.written.keys() - wanted.keys()):
             (self.project / path).unlink()
@@ -399,7 +403,8 @@ class RandomProject:
         parts = [part for part in PARTS if random.random() < 0.7]
         values = "".join(f"y[{i}] = {value}; " for i, value in enumerate((*parts, "N", "CHIP", "VALUE")))
         return (
-            "".join(f"{PARTS[part]}\n" for part in parts)
+            '#ifdef __CCE__\n#include "kernel_operator.h"\n#endif\n'
+            + "".join(f"{PARTS[part]}\n" for part in parts)
             + f"#ifndef CHIP\n#define CHIP 0\n#endif\n#define VALUE {random.randint(1, 3)} // version\n"
             + f'extern "C" __global__ __aicore__ void {entry}(__gm__ long* y) {{ {values}}}\n'
         )

@@ -17,12 +17,15 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, rule, run_state_machine_as_test
 
 from harness import need
-from random_project import EDITS, RandomProject
+from random_project import EDITS, SLIGHT_EDITS, RandomProject
 
 SCALE = int(os.environ.get("SCONS_ASCEND_TEST_SCALE", "1"))
 SEED = int(os.environ.get("SCONS_ASCEND_TEST_SEED", "0"))
-#: The name of an edit, and a seed for its details.
-EDIT = st.tuples(st.sampled_from(EDITS), st.integers(0, 2**16))
+
+
+def batches(names):
+    """Lists of an edit's name and a seed for its details."""
+    return st.lists(st.tuples(st.sampled_from(names), st.integers(0, 2**16)), max_size=12)
 
 
 class Edits(RuleBasedStateMachine):
@@ -30,9 +33,9 @@ class Edits(RuleBasedStateMachine):
         super().__init__()
         self.top = Path(tempfile.mkdtemp(dir=folder))
         self.environment, self.host, self.nodes, self.counts = environment, host, nodes, counts
-        self.world = None
+        self.world, self.applied = None, 0
 
-    @rule(edits=st.lists(EDIT, max_size=10), more=st.lists(EDIT, max_size=10), touch=st.booleans())
+    @rule(edits=batches(SLIGHT_EDITS), more=st.just([]) | batches(EDITS), touch=st.booleans())
     def edit_and_build(self, edits, more, touch):
         # Hypothesis begins with empty lists, which then cost nothing.
         if not (edits := edits + more):
@@ -41,7 +44,9 @@ class Edits(RuleBasedStateMachine):
             self.world = RandomProject(self.top, self.environment, Random(edits[0][1]), self.host)
             self.build()
         for name, number in edits:
-            self.world.apply(name, Random(number))
+            # Hypothesis likes to repeat a number, and the same edit twice in a row changes nothing.
+            self.applied += 1
+            self.world.apply(name, Random(f"{number} {self.applied}"))
         self.counts.update(edits=len(edits), comparisons=1)
         first = self.build()
         self.counts.update(compiled=len(first.compiled), restored=first.out.count("(from cache)"))

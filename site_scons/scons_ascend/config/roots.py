@@ -5,7 +5,9 @@ from __future__ import annotations
 import re
 
 #: A separator, a flag such as -I, or a colour code.
-_BEFORE_A_PATH = re.compile(r"(?:[=:,;@\s'\"`\u2018(<\[]|(?<![^\s,])-[A-Za-z]+|\x1b\[[0-9;]*[mK])\Z")
+_BEFORE_A_PATH = re.compile(
+    r"(?:[=:,;@\s'\"`\u2018(<\[]|(?<![^\s,])-(?:[ILBT]|i(?:system|quote|dirafter|nclude))|\x1b\[[0-9;]*[mK])\Z"
+)
 
 
 class Roots:

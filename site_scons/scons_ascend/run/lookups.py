@@ -41,17 +41,21 @@ class Trace:
         self.aliases: set[str] = set()
         #: The places where __has_include may have looked.
         self.tested: set[str] = set()
+        #: Files beside a directive. One that was not read shows that the directive was off, unless the file is new.
+        self._neighbours: set[str] = set()
 
     @property
     def present(self) -> set[str]:
         """The files whose being there is part of the trace."""
         hits = {hit for hits in self.found.values() for hit in hits if hit}
-        return hits | self.aliases | {path for path, exists in self.probed.items() if exists}
+        return hits | self.aliases | self._neighbours
 
     def follow(self, folder: str, include: Include) -> None:
         """Retrace a directive of a file in ``folder``. One that led to no read file was switched off."""
         name, beside = include.name, _joined(folder, include.name)
         is_beside = include.quoted and self._memory.is_file(beside)
+        if is_beside:
+            self._neighbours.add(beside)
         if include.is_test and include.quoted:
             self.probed[beside] = is_beside
         if is_beside and not include.is_test:
