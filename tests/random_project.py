@@ -10,40 +10,8 @@ from typing import NamedTuple
 
 import standin
 from harness import Project
+from random_texts import FOLDERS, HEADERS, OPTIONAL, VENDOR, header_text, next_version, source_text
 
-#: Each header defines one macro. All but the optional ones always have a copy in base/.
-HEADERS = {
-    "a.h": "A",
-    "b.h": "B",
-    "sub/c.h": "C",
-    "cube.h": "CORE",
-    "vec.h": "CORE",
-    "p1.h": "PICKED",
-    "p2.h": "PICKED",
-}
-HEADERS["tuning.h"] = "TUNING"
-OPTIONAL = {"maybe.h": "MAYBE", "sub/flag.h": "UNUSED", "site.h": "UNUSED"}
-FOLDERS = ("src", "first", "second", "cube_only", "system", "from_variable", "base")
-PARTS = {
-    "A": '#include "a.h"',
-    "B": "#include <b.h>",
-    "C": '#include "sub/c.h"',
-    "CORE": '#ifdef __DAV_CUBE__\n#include "cube.h"\n#else\n#include "vec.h"\n#endif',
-    "PICKED": "#include PICK",
-    "MAYBE": '#if __has_include("maybe.h")\n#include "maybe.h"\n#else\n#define MAYBE 0\n#endif',
-    "FLAG": "#if __has_include(<sub/flag.h>)\n#define FLAG 1\n#else\n#define FLAG 0\n#endif",
-    "VENDOR": "#ifdef __CCE__\n#include <vendor.h>\n#else\n#define VENDOR 0\n#endif",
-    "sizeof(__DATE__) + __DATE__[10]": "",
-    "(long)__FILE__": "",
-}
-VENDOR = """\
-#include "tuning.h"
-#if __has_include(<site.h>)
-#define VENDOR (TUNING + {value})
-#else
-#define VENDOR (TUNING - {value})
-#endif
-"""
 TYPES = ("aiv_only", "aic_only", "mix_aic_1_2", "mix_aic_1_1")
 NAMES = ("k1", "k2", "k3", "k4")
 EDITS, SLIGHT_EDITS = [], []
@@ -79,7 +47,7 @@ class RandomProject:
         self.cann = standin.install(top / "cann").root
         self.build_dir, self.profile = "build", "release"
         self.socs = ["host" if host else "ascend910b1"]
-        self.files = {f"base/{name}": self._header("base", name, 1) for name in HEADERS}
+        self.files = {f"base/{name}": header_text("base", name, 1) for name in HEADERS}
         self.manifest = {
             "toolchains": ["chips"],
             "defaults": {
@@ -125,7 +93,7 @@ class RandomProject:
     def change_source(self, random):
         source = self._kernel(random)["sources"][0]
         entry = re.search(r"void (\w+)\(", self.files[source])[1]
-        self.files[source] = self._source(entry, random)
+        self.files[source] = source_text(entry, random)
 
     @edit
     def add_comment(self, random):
@@ -135,18 +103,18 @@ class RandomProject:
     @slight_edit
     def change_header(self, random):
         path = random.choice([path for path in self._plain_files() if path.endswith(".h")])
-        self.files[path] = self._next_version(self.files[path])
+        self.files[path] = next_version(self.files[path])
 
     @slight_edit
     def change_keeping_size_and_time(self, random):
         path = random.choice([path for path in self._plain_files() if not path.endswith(".yaml")])
-        self.files[path] = self.written[path] = self._next_version(self.files[path])
+        self.files[path] = self.written[path] = next_version(self.files[path])
         overwrite_unseen(self.project / path, self.files[path].encode())
 
     @slight_edit
     def add_header(self, random):
         folder, name = random.choice(FOLDERS), random.choice([*HEADERS, *OPTIONAL])
-        self.files[f"{folder}/{name}"] = self._header(folder, name, random.randint(1, 3))
+        self.files[f"{folder}/{name}"] = header_text(folder, name, random.randint(1, 3))
 
     @slight_edit
     def toggle_optional_header(self, random):
@@ -156,7 +124,7 @@ class RandomProject:
             del self.files[path]
         if not present:
             folder = random.choice(FOLDERS)
-            self.files[f"{folder}/{name}"] = self._header(folder, name, 1)
+            self.files[f"{folder}/{name}"] = header_text(folder, name, 1)
 
     @slight_edit
     def remove_header(self, random):
@@ -173,7 +141,7 @@ class RandomProject:
         path = random.choice([*links, f"{random.choice(FOLDERS[:-1])}/{random.choice([*HEADERS, *OPTIONAL])}"])
         name, version = path.partition("/")[2], random.randint(1, 3)
         target = f"store/{version}-{os.path.basename(name)}"
-        self.files.setdefault(target, self._header("store", name, version))
+        self.files.setdefault(target, header_text("store", name, version))
         self.files[path] = Link(os.path.relpath(target, os.path.dirname(path)))
 
     @edit
@@ -224,7 +192,7 @@ class RandomProject:
             del kernels[random.choice(list(kernels))]
         name = random.choice([name for name in NAMES if name not in kernels])
         source = self._free_source()
-        self.files[source] = self._source(name, random)
+        self.files[source] = source_text(name, random)
         kernels[name] = {"sources": [source], "type": random.choice(TYPES)}
 
     @edit
@@ -250,13 +218,13 @@ class RandomProject:
     def toggle_second_source(self, random):
         """The kernels that take more/*.cpp share its files, which come and go."""
         sources = self._kernel(random)["sources"]
-        self.files.setdefault("more/one.cpp", self._source("one", random))
+        self.files.setdefault("more/one.cpp", source_text("one", random))
         if len(sources) == 1:
             sources.append("more/*.cpp")
         elif random.random() < 0.5:
             sources.pop()
         elif not self.files.pop("more/two.cpp", None):
-            self.files["more/two.cpp"] = self._source("two", random)
+            self.files["more/two.cpp"] = source_text("two", random)
 
     @edit
     def change_profile(self, random):
@@ -288,7 +256,7 @@ class RandomProject:
         if extra.exists():
             extra.unlink()
         else:
-            extra.write_text(self._header("cann", extra.name, 1))
+            extra.write_text(header_text("cann", extra.name, 1))
 
     @edit
     def change_compiler(self, random):
@@ -398,25 +366,6 @@ class RandomProject:
                     file.unlink(missing_ok=True)
                 file.symlink_to(content.target) if isinstance(content, Link) else file.write_text(content)
         self.written = wanted
-
-    def _source(self, entry, random):
-        parts = [part for part in PARTS if random.random() < 0.7]
-        values = "".join(f"y[{i}] = {value}; " for i, value in enumerate((*parts, "N", "CHIP", "VALUE")))
-        return (
-            '#ifdef __CCE__\n#include "kernel_operator.h"\n#endif\n'
-            + "".join(f"{PARTS[part]}\n" for part in parts)
-            + f"#ifndef CHIP\n#define CHIP 0\n#endif\n#define VALUE {random.randint(1, 3)} // version\n"
-            + f'extern "C" __global__ __aicore__ void {entry}(__gm__ long* y) {{ {values}}}\n'
-        )
-
-    def _header(self, folder, name, version):
-        macro = {**HEADERS, **OPTIONAL}[name]
-        more, value = ('#include "b.h"\n', "B + ") if name == "a.h" else ("", "")
-        number = sum(f"{folder}/{name}".encode())
-        return f"{more}#undef {macro}\n#define {macro} {value}{number}{version} // version\n"
-
-    def _next_version(self, text):
-        return re.sub(r"(\d) // version", lambda match: f"{int(match[1]) % 3 + 1} // version", text)
 
     def _plain_files(self):
         return [path for path, text in self.files.items() if isinstance(text, str) and not path.endswith(".yaml")]
