@@ -3,12 +3,14 @@
 import os
 import re
 import shutil
+import time
 
 import pytest
 
 import standin
 from harness import A2, kernel_source, need
 from random_project import overwrite_unseen
+from scons_ascend.config.memory import Memory
 
 
 def declare(project, before="", body="x[0] = V;", keys="", kind="aiv_only"):
@@ -330,3 +332,27 @@ def test_a_header_that_appears_between_two_compiles_does_not_poison_the_cache(np
     npu.scons()
     npu.scons("build_dir=clean", "cache=disable")
     assert npu.outputs() == npu.outputs("clean")
+
+
+@pytest.mark.parametrize("kind", ["file", "folder"])
+def test_an_answer_from_content_that_came_and_went_is_not_kept(tmp_path, kind):
+    file = tmp_path / "folder/file"
+    file.parent.mkdir()
+    file.write_text("old")
+
+    def answer(memory):
+        return memory.read(str(file)) if kind == "file" else memory.listing(str(file.parent))
+
+    # A file that is only a moment old is never trusted, and this is about one that is.
+    time.sleep(0.05)
+    first = Memory(str(tmp_path / "state"), "1")
+    before = first.recall("first", "", lambda: answer(first))
+    first.save()
+    second = Memory(str(tmp_path / "state"), "1")
+    away = file.rename(file.with_name("away"))
+    file.write_text("new")
+    assert second.recall("second", "", lambda: answer(second)) != before
+    away.rename(file)
+    second.save()
+    third = Memory(str(tmp_path / "state"), "1")
+    assert third.recall("second", "", lambda: answer(third)) == before
