@@ -39,7 +39,10 @@ def make_toolkit(root):
     top = root / "compiler/tikcpp/tikcfw"
     names = [f"{('impl', 'interface')[n % 2]}/header{n}.h" for n in range(TOOLKIT_HEADERS - 1)]
     for n, name in enumerate(names):
-        write(top / name, "#pragma once\n" + "".join(f"inline int f{n}_{i}(int x) {{ return x + {i}; }}\n" for i in range(60)))
+        write(
+            top / name,
+            "#pragma once\n" + "".join(f"inline int f{n}_{i}(int x) {{ return x + {i}; }}\n" for i in range(60)),
+        )
     write(top / "kernel_operator.h", "".join(f'#include "{os.path.basename(name)}"\n' for name in names))
     tools = root / "compiler/ccec_compiler/bin"
     headers = [top / "kernel_operator.h", *(top / name for name in names), *PROJECT_HEADERS]
@@ -89,7 +92,10 @@ def write_ninja(root, steps, launcher=()):
             words = f"{shlex.join(launcher)} {words.replace('-x cce', '--cce-aicore-lang')}"
         rule = rules.setdefault(words + ("\n  depfile = $out.d\n  deps = gcc" if depfile else ""), f"r{len(rules)}")
         edges.append(f"build {output}: {rule} {' '.join(inputs)}\n")
-    write(root / "build.ninja", "".join(f"rule {name}\n  command = {text}\n" for text, name in rules.items()) + "".join(edges))
+    write(
+        root / "build.ninja",
+        "".join(f"rule {name}\n  command = {text}\n" for text, name in rules.items()) + "".join(edges),
+    )
 
 
 def write_cmake(root, steps):

@@ -49,7 +49,9 @@ class Bench:
     def run(self, folder, *argv):
         """CPU time and peak memory cover the children too."""
         started = time.monotonic()
-        process = subprocess.Popen(argv, cwd=folder, env=self.environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+        process = subprocess.Popen(
+            argv, cwd=folder, env=self.environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+        )
         text = process.stdout.read().decode()
         _, status, usage = os.wait4(process.pid, 0)
         if status:
@@ -80,7 +82,9 @@ class Bench:
         for _ in range(self.rounds):
             for name, case in cases.items():
                 samples[name].append(case())
-        return {name: Sample(*(statistics.median(s[i] for s in taken) for i in range(3))) for name, taken in samples.items()}
+        return {
+            name: Sample(*(statistics.median(s[i] for s in taken) for i in range(3))) for name, taken in samples.items()
+        }
 
 
 def table(title, head, rows):
@@ -108,7 +112,10 @@ def incremental(bench, sizes):
         found = bench.medians(cases)
         rows.append([f"{size:,}", "empty `scons`", f"{found['empty scons', 'no-op'].cpu:.3f}", "", ""])
         for tool in built:
-            cells = [f"{found[tool, c].cpu:.3f} ({found[tool, c].cpu / found['Ninja', c].cpu:.1f}×)" for c in ("no-op", "edit")]
+            cells = [
+                f"{found[tool, c].cpu:.3f} ({found[tool, c].cpu / found['Ninja', c].cpu:.1f}×)"
+                for c in ("no-op", "edit")
+            ]
             rows.append([f"{size:,}", tool, *cells, f"{max(found[tool, c].megabytes for c in ('no-op', 'edit')):.0f}"])
     table("CPU seconds, and the ratio to Ninja", ["Kernels", "Tool", "No-op", "One-file edit", "Peak MB"], rows)
 

@@ -81,7 +81,9 @@ def test_a_build_with_nothing_to_do_loads_nothing_heavy_and_runs_nothing(npu, to
     toolkit.calls()
     (npu / "a.cpp").touch()
     loaded = set(npu.scons().out.split())
-    assert loaded.isdisjoint(("networkx", "numpy", "elftools", "grpc", "yaml", "scons_ascend.plan", "SCons.Tool.default"))
+    assert loaded.isdisjoint(
+        ("networkx", "numpy", "elftools", "grpc", "yaml", "scons_ascend.plan", "SCons.Tool.default")
+    )
     assert toolkit.calls() == []
 
 

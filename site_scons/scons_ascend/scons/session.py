@@ -119,7 +119,11 @@ class Session:
         return "." if path == self.root else path.removeprefix(self.root.rstrip("/") + "/")
 
     def file(self, path: str) -> Any:
-        return self.env.fs.File(os.path.join(self.root, path))
+        try:
+            return self.env.fs.File(os.path.join(self.root, path))
+        except TypeError:
+            message = f"{self.relative(path)} is a folder, and the build needs a file there"
+            raise AscendError(message, fix="Remove it.") from None
 
     def declared(self, names: list[str]) -> LazyNodes:
         """Return the public files of some new targets, for each SoC."""
