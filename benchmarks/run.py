@@ -152,7 +152,7 @@ def uneven(bench, size=60, jobs=4):
 
         cases[tool] = rebuild
     rows = [[tool, f"{s.wall:.2f}", f"{s.wall / bound:.3f}"] for tool, s in bench.medians(cases).items()]
-    title = f"Everything rebuilt, durations known: two compiles of 12 s among 0.3 s ones, -j{jobs}; the bound is {bound:.2f} s"
+    title = f"Durations known: two compiles of 12 s among 0.3 s ones, -j{jobs}; the bound is {bound:.2f} s"
     table(title, ["Tool", "Wall seconds", "Ratio to the bound"], rows)
 
 

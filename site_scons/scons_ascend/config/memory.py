@@ -78,6 +78,8 @@ class Memory:
         self._doubted: set[str] = set()
         self._local = threading.local()
         self._dirty = False
+        #: How often a path has turned out other than it was remembered.
+        self.changes = 0
         self._load()
 
     def digest(self, path: str) -> str | None:
@@ -281,6 +283,7 @@ class Memory:
     def _learn(self, path: str, signature: int, digest: str | None) -> None:
         if self._digests.get(path, digest) != digest:
             self._changed.add(path)
+            self.changes += 1
         if (self._signatures.get(path), self._digests.get(path)) != (signature, digest):
             self._dirty = True
         self._signatures.setdefault(path, _UNTRUSTED)

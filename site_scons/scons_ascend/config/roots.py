@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
 #: A separator, a flag such as -I, or a colour code.
 _BEFORE_A_PATH = re.compile(
@@ -17,8 +18,10 @@ class Roots:
         longest_first = "|".join(map(re.escape, sorted(self._names, key=len, reverse=True)))
         self._real = re.compile(rf"(?:{longest_first})(?![^/=:,;\s'\"\x1b])")
         self._portable = re.compile(rf"<({'|'.join(self.folders)})>")
+        #: Writes the roots in a text by their names. Most arguments recur in every step, hence the cache.
+        self.portable = lru_cache(maxsize=4096)(self._portable_text)
 
-    def portable(self, text: str) -> str:
+    def _portable_text(self, text: str) -> str:
         return self._real.sub(self._name, text) if "/" in text else text
 
     def real(self, text: str) -> str:

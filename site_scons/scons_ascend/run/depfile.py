@@ -22,4 +22,6 @@ def read_depfile(path: str) -> list[str] | None:
             files += [re.sub(r"\\([ \t#:])", r"\1", word).replace("$$", "$") for word in _WORD.findall(rule)]
         else:
             files += rule.split()
-    return list(dict.fromkeys(name[2:].lstrip("/") if name[:2] == "./" else name for name in files)) if rules else None
+    if "./" in text:
+        files = [name[2:].lstrip("/") if name[:2] == "./" else name for name in files]
+    return list(dict.fromkeys(files)) if rules else None

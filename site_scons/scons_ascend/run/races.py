@@ -5,9 +5,11 @@ from __future__ import annotations
 import os
 import stat
 import time
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
+from operator import attrgetter
 
 _SECOND = 1_000_000_000
+_STAMP = attrgetter("st_ino", "st_ctime_ns")
 
 
 class Start:
@@ -59,6 +61,29 @@ class Start:
             stamp += _SECOND - 1
         # One from the future comes from another machine's clock.
         return self._stamp < stamp < time.time_ns() + 2 * _SECOND
+
+
+class Stock:
+    """The headers from outside the project that many steps read. While it is intact, one stat each vouches for them."""
+
+    def __init__(self, paths: Sequence[str], look: Callable[[str], os.stat_result | None]) -> None:
+        self._paths = paths
+        self._stamps = self._take_stamps()
+        self.statuses = {path: look(path) for path in paths}
+        by_age = sorted(paths, key=lambda path: status.st_ctime_ns if (status := self.statuses[path]) else 0)
+        #: If any of the files was written after a given moment, or a way to them changed, one of these shows it.
+        self.witnesses = {*{os.path.dirname(path): path for path in by_age}.values(), *filter(os.path.islink, paths)}
+        #: For each kept answer about these files, the other paths that it rests on.
+        self.surroundings: dict[str, set[str]] = {}
+
+    def is_intact(self) -> bool:
+        return self._stamps is not None and self._stamps == self._take_stamps()
+
+    def _take_stamps(self) -> list[tuple[int, int]] | None:
+        try:
+            return list(map(_STAMP, map(os.stat, self._paths)))
+        except OSError:
+            return None
 
 
 def _folders_above(paths: Iterable[str]) -> set[str]:

@@ -13,6 +13,7 @@ Each step has a group of its own and shares one, for the toolkit's and the syste
 
 from __future__ import annotations
 
+import hashlib
 import json
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -23,7 +24,7 @@ from scons_ascend.config.roots import Roots
 from scons_ascend.model import Step
 from scons_ascend.run.includes import Include, includes_in, names_in_macros
 from scons_ascend.run.lookups import ANYWHERE, Trace, head_of, hits_of
-from scons_ascend.run.races import Start
+from scons_ascend.run.races import Start, Stock
 
 Group = dict[str, dict[str, Any]]
 _Read = Mapping[str, os.stat_result | None]
@@ -54,6 +55,7 @@ class Reads:
         self._memory = memory
         self._roots = roots
         self._includes: dict[str | None, list[Include]] = {}
+        self._stocks: dict[str, Stock] = {}
         folders = roots.folders
         self._own = tuple(f"{folders[name]}/" for name in ("project", "build") if name in folders)
         self._never_own = tuple(f"{folders[name]}/" for name in folders if name not in ("project", "build"))
@@ -77,24 +79,37 @@ class Reads:
 
     def observe(self, step: Step, paths: Sequence[str], start: Start) -> Observation:
         """Record what a step read. ``paths`` are those of its depfiles."""
-        read = {path: self._memory.look(path) for path in paths}
         outside = [p for p in paths if p[0] == "/" and (p.startswith(self._never_own) or not p.startswith(self._own))]
-        inside = sorted(read.keys() - outside)
+        listed = hashlib.sha256(os.fsencode("\0".join(outside))).hexdigest()
+        if (stock := self._stocks.get(listed)) and stock.is_intact():
+            return self._observe(step, paths, start, listed, stock, stock.witnesses)
+        stock = self._stocks[listed] = Stock(outside, self._memory.look)
+        return self._observe(step, paths, start, listed, stock, outside)
+
+    def _observe(
+        self, step: Step, paths: Sequence[str], start: Start, listed: str, stock: Stock, suspects: Iterable[str]
+    ) -> Observation:
+        inside = sorted(set(paths) - stock.statuses.keys())
+        read = {**stock.statuses, **{path: self._memory.look(path) for path in inside}}
 
         def retrace() -> tuple[_Shared, Trace]:
-            shared = self._shared(outside, inside, read, step.search)
+            shared = self._shared(listed, list(stock.statuses), inside, read, step.search)
             return shared, self._own_trace(step, inside, read, shared)
 
         # What is remembered of a folder may be older than the step. A first go shows which folders matter.
+        before = self._memory.changes
         with self._memory.watch() as seen:
-            retrace()
-        for folder in self._memory.paths_of(seen) - read.keys():
+            shared, trace = retrace()
+        for name in seen - read.keys() - stock.surroundings.keys():
+            stock.surroundings[name] = self._memory.paths_of([name]) - stock.statuses.keys()
+        for folder in {path for name in seen - read.keys() for path in stock.surroundings[name]}:
             self._memory.look(folder)
-        shared, trace = retrace()
+        if self._memory.changes != before:
+            shared, trace = retrace()
         own = self._group(inside, trace)
         # This comes last, so that it covers the digests above.
-        unstable = start.written_since({*paths, *trace.present, *shared.passed}) or start.removed_since(trace.tested)
-        return Observation(own, shared.id, shared.data, unstable)
+        met = {*inside, *suspects, *(trace.present - stock.statuses.keys()), *shared.passed}
+        return Observation(own, shared.id, shared.data, start.written_since(met) or start.removed_since(trace.tested))
 
     def _file_changes(self, group: Group) -> Iterator[str]:
         for path, digest in group["files"].items():
@@ -118,7 +133,9 @@ class Reads:
         anywhere = not heads.isdisjoint(ANYWHERE)
         return [folder for folder in search if anywhere or not heads.isdisjoint(self._memory.listing(folder))]
 
-    def _shared(self, outside: Sequence[str], inside: Sequence[str], read: _Read, search: Sequence[str]) -> _Shared:
+    def _shared(
+        self, listed: str, outside: Sequence[str], inside: Sequence[str], read: _Read, search: Sequence[str]
+    ) -> _Shared:
         """Retrace the headers from outside the project, once for all the steps whose own files leave them alone."""
 
         def asked() -> list[tuple[str, Include]]:
@@ -149,7 +166,6 @@ class Reads:
             computed = frozenset((folder, one) for folder, one in directives if not one.name)
             return _Shared(digest_of(data), data.encode(), unclaimed, passed, computed)
 
-        listed = digest_of("\0".join(outside))
         heads, bases = self._memory.recall(f"names {listed}", "", name_parts)
         folders = self._folders_with(heads, search)
         # The project's files that stand in for a header which those outside ask for.
