@@ -14,7 +14,6 @@ import os
 import re
 import stat
 import time
-import uuid
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
@@ -159,7 +158,7 @@ class Cache:
 
     def _write(self, path: str, body: bytes) -> None:
         data = seal(body)
-        temporary = f"{path}.{uuid.uuid4().hex}.tmp"
+        temporary = f"{path}.{os.urandom(16).hex()}.tmp"
         # Another build may prune the folder, or the file, before it is in place.
         for last_try in (False, False, True):
             try:

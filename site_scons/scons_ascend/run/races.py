@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 import stat
 import time
@@ -67,23 +68,19 @@ class Stock:
     """The headers from outside the project that many steps read. While it is intact, one stat each vouches for them."""
 
     def __init__(self, paths: Sequence[str], look: Callable[[str], os.stat_result | None]) -> None:
-        self._paths = paths
-        self._stamps = self._take_stamps()
         self.statuses = {path: look(path) for path in paths}
-        by_age = sorted(paths, key=lambda path: status.st_ctime_ns if (status := self.statuses[path]) else 0)
+        self._stamps = [status and _STAMP(status) for status in self.statuses.values()]
+        by_age = sorted(paths, key=lambda path: status.st_ctime_ns if (status := self.statuses[path]) else math.inf)
         #: If any of the files was written after a given moment, or a way to them changed, one of these shows it.
         self.witnesses = {*{os.path.dirname(path): path for path in by_age}.values(), *filter(os.path.islink, paths)}
         #: For each kept answer about these files, the other paths that it rests on.
         self.surroundings: dict[str, set[str]] = {}
 
     def is_intact(self) -> bool:
-        return self._stamps is not None and self._stamps == self._take_stamps()
-
-    def _take_stamps(self) -> list[tuple[int, int]] | None:
         try:
-            return list(map(_STAMP, map(os.stat, self._paths)))
+            return self._stamps == list(map(_STAMP, map(os.stat, self.statuses)))
         except OSError:
-            return None
+            return False
 
 
 def _folders_above(paths: Iterable[str]) -> set[str]:

@@ -81,14 +81,8 @@ class Reads:
         """Record what a step read. ``paths`` are those of its depfiles."""
         outside = [p for p in paths if p[0] == "/" and (p.startswith(self._never_own) or not p.startswith(self._own))]
         listed = hashlib.sha256(os.fsencode("\0".join(outside))).hexdigest()
-        if (stock := self._stocks.get(listed)) and stock.is_intact():
-            return self._observe(step, paths, start, listed, stock, stock.witnesses)
-        stock = self._stocks[listed] = Stock(outside, self._memory.look)
-        return self._observe(step, paths, start, listed, stock, outside)
-
-    def _observe(
-        self, step: Step, paths: Sequence[str], start: Start, listed: str, stock: Stock, suspects: Iterable[str]
-    ) -> Observation:
+        if not (stock := self._stocks.get(listed)) or not stock.is_intact():
+            stock = self._stocks[listed] = Stock(outside, self._memory.look)
         inside = sorted(set(paths) - stock.statuses.keys())
         read = {**stock.statuses, **{path: self._memory.look(path) for path in inside}}
 
@@ -108,7 +102,7 @@ class Reads:
             shared, trace = retrace()
         own = self._group(inside, trace)
         # This comes last, so that it covers the digests above.
-        met = {*inside, *suspects, *(trace.present - stock.statuses.keys()), *shared.passed}
+        met = {*inside, *stock.witnesses, *(trace.present - stock.statuses.keys()), *shared.passed}
         return Observation(own, shared.id, shared.data, start.written_since(met) or start.removed_since(trace.tested))
 
     def _file_changes(self, group: Group) -> Iterator[str]:

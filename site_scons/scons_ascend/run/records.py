@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 import hashlib
 import json
 import os
@@ -81,6 +80,8 @@ def differences(old: Fingerprint, new: Fingerprint, setup: Setup) -> Iterator[st
     """Yield a reason for each way in which two fingerprints differ. A step is stale if there is any."""
     yield from (f"the tool {name} changed" for name in _changed(old.tools, new.tools))
     if old.arguments != new.arguments:
+        import difflib
+
         for _, a, b, c, d in difflib.SequenceMatcher(None, old.arguments, new.arguments, autojunk=False).get_opcodes():
             before, after = (shlex.join(map(setup.roots.shown, w)) for w in (old.arguments[a:b], new.arguments[c:d]))
             if old.arguments[a:b] != new.arguments[c:d]:
