@@ -10,7 +10,7 @@ from scons_ascend.config.setup import SUPPORT, kinds_of
 from scons_ascend.config.uses import Use
 from scons_ascend.errors import AscendError
 from scons_ascend.model import Step, Target, Word
-from scons_ascend.plan import commands, linking, sources
+from scons_ascend.plan import acl_options, commands, launcher, linking, sources
 from scons_ascend.plan.kernel import launcher_suffix
 from scons_ascend.plan.objects import Objects
 from scons_ascend.plan.plan import Plan
@@ -122,8 +122,6 @@ def _launchers(plan: Plan, maker: Objects, kernels: list[Target]) -> list[str]:
     objects = []
     owners: dict[str, Target] = {}
     for kernel in kernels:
-        from scons_ascend.plan import launcher
-
         image, description = plan.setup.products(kernel)
         suffix = launcher_suffix(kernel)
         for name in () if plan.waiting else launcher.names(json.loads(plan.memory.read(description) or b""), suffix):
@@ -154,8 +152,6 @@ def _launchers(plan: Plan, maker: Objects, kernels: list[Target]) -> list[str]:
 def _acl_options(plan: Plan, maker: Objects, contents: Contents) -> list[str]:
     if contents.acl_options is None:
         return []
-    from scons_ascend.plan import acl_options
-
     name = plan.target.name
     header, source = f"{plan.setup.out}/include/{name}_acl_options.h", f"{plan.gen}/acl_options.cpp"
     texts = acl_options.files(name, {**plan.toolchain.acl_options, **contents.acl_options})

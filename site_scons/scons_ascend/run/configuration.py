@@ -87,7 +87,7 @@ class Configuration:
                 plan = plan_target(self.project.target(name), trial)
                 for step in plan.steps:
                     self.runner.reasons(step)
-            return path in seen or any(path in step.inputs for step in plan.steps)
+            return path in self.memory.paths_of(seen) or any(path in step.inputs for step in plan.steps)
         return path in self.memory.behind(key)
 
     def use(self, name: str, user: Target) -> list[str]:

@@ -1,0 +1,59 @@
+"""The manual's examples work, and its tables are complete."""
+
+import re
+import shlex
+
+import pytest
+
+from harness import CHECKOUT
+from scons_ascend.config import nodes, toolchains, vocabulary
+from scons_ascend.config.variables import HELP
+
+PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").glob("*.md"))]
+BLOCK = re.compile(r"(?:^`([^`\n]+)`:\n\n)?^```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+MANUAL = "\n".join(page.read_text() for page in PAGES)
+
+
+def test_the_tutorial_runs(project):
+    (project / "SConstruct").unlink()
+    checked = []
+    for path, language, text in BLOCK.findall((CHECKOUT / "docs/first-kernel.md").read_text()):
+        if path:
+            project.write(path, text)
+        for program, *words in map(shlex.split, text.splitlines() if language == "sh" else ()):
+            checked += {"scons": project.scons, "scons-ascend": project.cli}[program](*words).ran("check")
+    assert checked == ["add", "matmul", "matmul_relu", "scale", "scale"]
+
+
+YAML = [
+    pytest.param(text, id=f"{page.name}-{index}")
+    for page in PAGES
+    for index, (_, language, text) in enumerate(BLOCK.findall(page.read_text()))
+    if language == "yaml" and not re.search(r"^(jobs|on|steps):|^\s*- uses:", text, re.MULTILINE)
+]
+
+
+@pytest.mark.parametrize("text", YAML)
+def test_each_yaml_example_is_read(text, tmp_path):
+    (tmp_path / "example.yaml").write_text(text)
+    shape = toolchains.TOOLCHAIN if re.search(r"^extends:", text, re.MULTILINE) else vocabulary.MANIFEST
+    assert shape.read(nodes.read_yaml(str(tmp_path / "example.yaml")))
+
+
+def test_every_key_and_variable_is_documented():
+    keys = {*vocabulary.MANIFEST_KEYS, *(key for _, fields in vocabulary.TARGETS.values() for key in fields)}
+    assert [key for key in sorted(keys) if not re.search(rf"`{key}[`:]", MANUAL)] == []
+    reference = (CHECKOUT / "docs/manifest.md").read_text()
+    assert [name for name in HELP if f"`{name}=" not in reference] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    broken = []
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#\s]*)#?([^)\s]*)\)", BLOCK.sub("", page.read_text())):
+        target = page.parent / path if path else page
+        headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE) if anchor and target.exists() else []
+        anchors = [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+        if not target.exists() or (anchor and anchor not in anchors):
+            broken.append(f"{path}#{anchor}")
+    assert broken == []
