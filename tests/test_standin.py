@@ -55,8 +55,9 @@ def entries(path):
     ("arguments", "message"),
     [
         (["helper.cpp", "-x", "cce", *VEC], "must come before"),
-        (["-x", "asc", "helper.cpp", *VEC], "language not recognized"),
-        (["-x", "cce", "helper.cpp", VEC[1]], "--cce-aicore-only"),
+        (["-x", "cuda", "helper.cpp", *VEC], "language not recognized"),
+        (["-x", "asc", "helper.cpp", *VEC], "--cce-aicore-only does not go with"),
+        (["-x", "cce", "helper.cpp", VEC[0], "--cce-aicore-arch=dav-c220"], "unsupported CCE architecture"),
         (["-x", "cce", "helper.cpp", VEC[0], "--cce-aicore-arch=dav-c999"], "dav-c999"),
         (["-x", "cce", "helper.cpp", *VEC, "--cce-auto-synk"], "unknown argument"),
         (["-x", "cce", "helper.cpp", *VEC, "-cce-aicore-addr-transform"], "unknown argument"),

@@ -33,6 +33,12 @@ static const char* setting(const char* key, const char* otherwise) {
     return text;
 }
 
+const char* standin_setting(const char* key, const char* otherwise) { return setting(key, otherwise); }
+
+static aclError scripted(const char* name) {
+    return strcmp(setting("fail", ""), name) ? ACL_SUCCESS : atoi(setting("code", "507000"));
+}
+
 /* Take the lock and start a call's log line. Returns the scripted failure, if any. */
 static aclError begin(const char* call, const char* fields, ...) {
     va_list values;
@@ -42,7 +48,7 @@ static aclError begin(const char* call, const char* fields, ...) {
     va_start(values, fields);
     vfprintf(line, fields, values);
     va_end(values);
-    return strcmp(setting("fail", ""), call) ? ACL_SUCCESS : INJECTED;
+    return scripted(call);
 }
 
 static aclError end(aclError status) {
@@ -74,6 +80,13 @@ static int slot_of(const void* base) {
     for (int i = 0; i < MAX_BLOCKS; i++)
         if (memory[i].base == base) return i;
     return -1;
+}
+
+/* For libacl_op_compiler.so. The value is logged in hex. */
+aclError standin_record_option(const char* option, const char* value) {
+    aclError status = begin("aclSetCompileopt", "\"option\": \"%s\"", option);
+    log_bytes("value", value, strlen(value));
+    return end(status ? status : scripted(option));
 }
 
 aclError aclInit(const char* config) {

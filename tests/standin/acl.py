@@ -1,10 +1,9 @@
 """Build and script the recording ACL library, for Python and C++ callers alike."""
 
-import functools
 import json
-import subprocess
-import tempfile
 from pathlib import Path
+
+from . import libraries
 
 HERE = Path(__file__).parent
 INCLUDE = HERE / "include"
@@ -18,15 +17,17 @@ class Recorder:
     def __init__(self, root):
         self.library = Path(root) / "lib64/libascendcl.so"
         self.library.parent.mkdir(parents=True, exist_ok=True)
-        self.library.write_bytes(_library())
+        self.library.write_bytes(libraries.built()["libascendcl.so"])
 
-    def configure(self, soc="Ascend910B1", devices=1, fail="", increment=-1):
+    def configure(self, soc="Ascend910B1", devices=1, fail="", increment=-1, code=FAILURE_CODE, jit_compile=""):
         """Set all the settings, at any time.
 
-        `fail` names a call that returns FAILURE_CODE. `increment` is the offset of a pointer among the arguments:
-        a launch adds 1 to each byte from there to the end of its allocation.
+        `fail` names a call, or a compile option, that returns `code`. `increment` is the offset of a pointer among
+        the arguments: a launch adds 1 to each byte from there to the end of its allocation. `jit_compile` is what
+        aclGetCompileopt reports.
         """
-        for key, value in {"soc": soc, "devices": devices, "fail": fail, "increment": increment}.items():
+        settings = {"soc": soc, "devices": devices, "fail": fail, "increment": increment}
+        for key, value in {**settings, "code": code, "jit_compile": jit_compile}.items():
             Path(f"{self.library}.{key}").write_text(str(value))
 
     def calls(self):
@@ -38,12 +39,3 @@ class Recorder:
         lines = log.read_text().splitlines() if log.exists() else []
         log.unlink(missing_ok=True)
         return [json.loads(line) for line in lines]
-
-
-@functools.cache
-def _library():
-    with tempfile.TemporaryDirectory() as folder:
-        output = Path(folder, "libascendcl.so")
-        command = ["c++", "-x", "c", "-shared", "-fPIC", "-pthread", "-I", INCLUDE, HERE / "acl.c", "-ldl"]
-        subprocess.run([*command, "-o", output], check=True)
-        return output.read_bytes()

@@ -9,8 +9,12 @@ import sys
 import zlib
 from pathlib import Path
 
+from . import libraries
+
 HERE = Path(__file__).parent
 HEADERS = {"tiny": HERE / "tiny", "subset": HERE.parents[1] / "site_scons/scons_ascend/include/host"}
+# The CPU subset's ACL must not hide the toolkit's.
+WITHOUT_ACL = shutil.ignore_patterns("acl")
 VERSIONS = {"8": "8.2.RC1", "9": "9.1.0"}
 PROGRAMS = ("bisheng", "ccec", "ld.lld", "llvm-ar", "llvm-objcopy", "llvm-strip")
 API_FOLDERS = ("adv_api", "basic_api", "basic_api/reg_compute", "c_api", "simt_api", "utils")
@@ -109,16 +113,13 @@ def install(root, layout="9", version=None, machine=None, headers="tiny"):
         f"package_name=Ascend-cann-toolkit\ninnerversion=V100R001C23B000\nversion={version}\n"
         f"compatible_version=[V100R001C15],[V100R001C23]\narch={machine}\nos=linux\npath={root}\n",
     )
-    # To a linker this is an empty script, so -lascend_hal succeeds.
-    _write(host / "devlib/libascend_hal.so", "/* no driver */\n")
+    libraries.install(root, host, layout)
     _link(root / "devlib", host / "devlib")
-    for soc in ("Ascend310P1", "Ascend910B1", "Ascend910_9391"):
-        (root / "tools/simulator" / soc / "lib").mkdir(parents=True)
     for arch in ("dav-c220-cube", "dav-c220-vec", "dav-m200", "dav-m200-vec"):
         _write(root / f"tools/mssanitizer/lib64/libsanitizer_stub_{arch}.a", "!<arch>\n")
     {"8": _lay_out_8, "9": _lay_out_9}[layout](root, host, version, HEADERS[headers])
     toolkit = Toolkit(root)
-    _install_programs(root, toolkit.compiler.parent, version, machine)
+    _install_programs(root, toolkit.compiler.parent, layout, version, machine)
     return toolkit
 
 
@@ -126,7 +127,7 @@ def _lay_out_8(root, host, version, headers):
     (root / "compiler/ccec_compiler/bin").mkdir(parents=True)
     _link(root / "tools/ccec_compiler", root / "compiler/ccec_compiler")
     tikcfw = root / "compiler/tikcpp/tikcfw"
-    shutil.copytree(headers, tikcfw)
+    shutil.copytree(headers, tikcfw, ignore=WITHOUT_ACL)
     for folder in ("impl", "interface"):
         (tikcfw / folder).mkdir(exist_ok=True)
     _write(root / "version.cfg", f"# version: 1.0\ntoolkit_running_version=[7.6.0.1.220:{version}]\n")
@@ -144,16 +145,15 @@ def _lay_out_9(root, host, version, headers):
     _link(root / "tools/bisheng_compiler", programs)
     for name in ("bisheng", "ld.lld"):
         _link(root / "bin" / name, programs / "bin" / name)
-    shutil.copytree(headers, host / "asc/include")
+    shutil.copytree(headers, host / "asc/include", ignore=WITHOUT_ACL)
     tikcfw = host / "tikcpp/tikcfw"
-    for header in headers.iterdir():
+    for header in (host / "asc/include").iterdir():
         _link(tikcfw / header.name, host / "asc/include" / header.name)
     _link(root / "compiler/tikcpp", host / "tikcpp")
     for folder in (
         *(host / "asc" / side / api for side in ("impl", "include") for api in API_FOLDERS),
         *(host / "asc/include/aicpu_api", tikcfw / "impl", tikcfw / "interface"),
         *(root / "pkg_inc/runtime", root / "pkg_inc/profiling"),
-        *(root / "tools/simulator" / name / "lib" for name in ("Ascend950PR_9599", "dav_2002", "dav_2201", "dav_3510")),
     ):
         folder.mkdir(parents=True, exist_ok=True)
     major, minor, patch = map(int, [*re.match(r"[\d.]*", version)[0].strip(".").split("."), 0, 0][:3])
@@ -168,7 +168,7 @@ def _lay_out_9(root, host, version, headers):
     _write(root / "set_env.sh", SET_ENV.format(root="."))
 
 
-def _install_programs(root, folder, version, machine):
+def _install_programs(root, folder, layout, version, machine):
     shutil.copytree(HERE / "programs", root / ".standin/programs", ignore=shutil.ignore_patterns("__pycache__"))
     compiler = shutil.which("g++") or shutil.which("clang++")
     linker = shutil.which("ld.bfd") or shutil.which("ld")
@@ -177,7 +177,7 @@ def _install_programs(root, folder, version, machine):
     # Between the vendor's releases only the time stamp of --version changes.
     second = zlib.crc32(version.encode()) % 86400
     stamp = f"2026-07-30T{second // 3600:02}:{second // 60 % 60:02}:{second % 60:02}+08:00"
-    config = {"cxx": compiler, "ld": linker, "stamp": stamp, "machine": machine}
+    config = {"cxx": compiler, "ld": linker, "stamp": stamp, "machine": machine, "layout": layout}
     for tool in PROGRAMS:
         _write(folder / tool, PROGRAM.format(python=os.path.realpath(sys.executable), tool=tool, config=config))
         (folder / tool).chmod(0o755)

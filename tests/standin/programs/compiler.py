@@ -22,7 +22,9 @@ ARCHS = {
 CCE_FLAGS = {
     *("--cce-aicore-only", "--cce-auto-sync", "--cce-disable-kernel-global-attr-check", "--cce-enable-print"),
     *("--cce-enable-sanitizer", "--cce-ignore-always-inline", "--cce-long-call", "--cce-mask-opt", "-cce-enable-mix"),
+    *("--cce-fatobj-link", "--sanitizer"),
 }
+LINK_FLAGS = ("-L", "-l", "-Wl,", "-shared", "-static", "-rdynamic", "-fuse-ld")
 LLVM_OPTIONS = ("-api-deps-filter", "-disable-", "-instcombine-")
 PATH_FLAGS = ("-I", "-isystem", "-iquote", "-idirafter", "-include", "-D", "-U", "-MF", "-MT", "-MQ")
 # These shape the object only through the text that the compiler reads, or not at all.
@@ -44,8 +46,12 @@ COMPILING = ["-D__aicore__=", "-D__gm__=", '-Dcce_kernel=__visibility__("protect
 
 
 class Command:
-    def __init__(self, arguments):
-        self.language = self.arch = self.output = self.sync_log = None
+    def __init__(self, arguments, is_side=False):
+        self.language = self.arch = self.output = self.sync_log = self.npu_arch = None
+        self.run_mode = "npu"
+        self.asc_only = []  # the arguments that CANN 8 does not know
+        self.sides = {side: Command((), is_side=True) for side in ("host", "aicore") if not is_side}
+        self.linked = []  # what the host's linker gets, in order
         self.modes = set()
         self.sources = []  # each with the language in force where it stood
         self.device = []
@@ -57,8 +63,20 @@ class Command:
 
     def take(self, argument, rest):
         name, _, value = argument.partition("=")
-        if argument in ("-c", "-E", "-fsyntax-only"):
+        if argument in ("-c", "-dc", "-E", "-fsyntax-only"):
             self.modes.add(argument)
+        elif argument in ("-Xhost-start", "-Xaicore-start") and self.sides:
+            self.take_side(argument[2:].removesuffix("-start"), rest)
+        elif argument == "--asc-aicore-lang":
+            self.language = "asc"
+            self.asc_only.append(argument)
+        elif name in ("--npu-arch", "--run-mode"):
+            setattr(self, name[2:].replace("-", "_"), value)
+            self.asc_only.append(argument)
+        elif argument in ("-Xlinker", "-L", "-l"):
+            self.linked += [argument, value_of(argument, rest)]
+        elif argument.startswith(LINK_FLAGS):
+            self.linked.append(argument)
         elif argument.startswith("-o"):
             self.output = argument[2:] or value_of(argument, rest)
         elif argument.startswith("-x"):
@@ -77,16 +95,25 @@ class Command:
             if driver_flag or option in ("-mllvm", "-c", "-g", "-o", "-x") or not option.startswith("-"):
                 raise Refusal(f"(LLVM option parsing): Unknown command line argument '{option}'")
             self.device.append(option)
-        elif argument.startswith(("--cce", "-cce", "--npu-", "--asc-", *LLVM_OPTIONS)):
+        elif argument.startswith(("--cce", "-cce", "--npu-", "--asc-", "-Xhost-", "-Xaicore-", *LLVM_OPTIONS)):
             raise Refusal(f"unknown argument: '{argument}'")
         elif argument in PATH_FLAGS:
             self.passed += [argument, value_of(argument, rest)]
         elif argument == "-" or not argument.startswith("-"):
-            self.sources.append((argument, self.language))
+            self.sources.append((argument, self.language or ("asc" if argument.endswith(".asc") else None)))
+            self.linked.append(argument)
         elif name != "-ferror-limit":
             self.passed.append(CLANG_ONLY.get(argument, argument))
+            self.linked.append(self.passed[-1])
             if not argument.startswith(UNRECORDED):
                 self.recorded.append(argument)
+
+    def take_side(self, side, rest):
+        for argument in rest:
+            if argument == f"-X{side}-end":
+                return
+            self.sides[side].take(argument, rest)
+        raise Refusal(f"-X{side}-start has no -X{side}-end")
 
 
 def main(arguments, config, faults):
@@ -96,24 +123,34 @@ def main(arguments, config, faults):
         print(f"InstalledDir: {os.path.dirname(os.path.abspath(sys.argv[0]))}")
         return 0
     command = Command(arguments)
-    if len(command.sources) != 1:
-        raise Refusal("the stand-in takes one source at a time" if command.sources else "no input files")
-    source, language = command.sources[0]
-    if source != "-" and not os.path.exists(source):
-        raise Refusal(f"no such file or directory: '{source}'")
-    if language is None:
-        raise Refusal(f"'{source}' is not device code: '-x cce' or '--cce-aicore-lang' must come before it")
+    if not command.sources or (command.modes and len(command.sources) > 1):
+        raise Refusal("the stand-in compiles one source at a time" if command.sources else "no input files")
+    for source, language in command.sources:
+        if source != "-" and not os.path.exists(source):
+            raise Refusal(f"no such file or directory: '{source}'")
+        if language not in (None, "c++", "cce", *["asc"] * (config["layout"] == "9")):
+            raise Refusal(f"language not recognized: '{language}'")
+    if "--cce-aicore-only" not in command.device or language == "asc":
+        from . import single
+
+        return single.main(command, config)
     if language != "cce":
-        raise Refusal(f"language not recognized: '{language}'")
-    if "--cce-aicore-only" not in command.device or not command.modes:
-        raise Refusal("the stand-in builds device code only: give --cce-aicore-only, and -c, -E or -fsyntax-only")
+        raise Refusal(f"'{source}' is not device code: '-x cce' or '--cce-aicore-lang' must come before it")
+    if command.asc_only or "-dc" in command.modes:
+        raise Refusal(f"unknown argument: '{[*command.asc_only, '-dc'][0]}'")
+    if not command.modes:
+        raise Refusal("--cce-aicore-only needs -c, -E or -fsyntax-only")
     return compile_device(command, source, config, faults)
+
+
+def arch_macros(arch):
+    npu_arch, core, *macros = ARCHS[arch]
+    return [f"-D{macro}" for macro in ("__CCE__", f"__NPU_ARCH__={npu_arch}", f"__CCE_AICORE__={core}", *macros)]
 
 
 def compile_device(command, source, config, faults):
     if command.arch not in ARCHS:
         raise Refusal(f"unsupported CCE architecture '{command.arch}'" if command.arch else "no --cce-aicore-arch")
-    npu_arch, core, *macros = ARCHS[command.arch]
     mode = next(mode for mode in ("-E", "-fsyntax-only", "-c") if mode in command.modes)
     output = command.output
     if mode == "-c" and not output:
@@ -121,7 +158,7 @@ def compile_device(command, source, config, faults):
     argv = [config["cxx"], mode, "-pipe", "-fno-pie", "-fno-stack-protector", "-fno-asynchronous-unwind-tables"]
     if not config["cxx"].endswith("clang++"):
         argv.append("-fno-gnu-unique")
-    argv += [f"-D{macro}" for macro in ("__CCE__", f"__NPU_ARCH__={npu_arch}", f"__CCE_AICORE__={core}", *macros)]
+    argv += arch_macros(command.arch)
     argv += [*KEYWORDS, *(PREPROCESSING if mode == "-E" else COMPILING), *command.passed, "-x", "c++", source]
     status = run([*argv, "-o", output] if output else argv, config)
     if status or mode != "-c" or not os.path.isfile(output):

@@ -16,6 +16,7 @@ LOGGED_VARIABLES = (
 def main(tool, root, config):
     start = time.time()
     cwd = os.getcwd()
+    config["root"] = root
     try:
         arguments = expand(sys.argv[1:])
         status = call(tool, arguments, config, faults_for(root, " ".join([tool, *arguments])))

@@ -8,11 +8,14 @@ extern "C" {
 #endif
 
 typedef int aclError;
+typedef uint16_t aclFloat16;
 typedef void *aclrtStream, *aclrtBinHandle, *aclrtFuncHandle;
 typedef struct aclrtLaunchKernelCfg aclrtLaunchKernelCfg;
 typedef struct aclrtPlaceHolderInfo aclrtPlaceHolderInfo;
 
-enum { ACL_SUCCESS = 0, ACL_ERROR_INVALID_PARAM = 100000, ACL_ERROR_REPEAT_INITIALIZE = 100002 };
+static const int ACL_SUCCESS = 0, ACL_ERROR_INVALID_PARAM = 100000, ACL_ERROR_UNINITIALIZE = 100001;
+static const int ACL_ERROR_REPEAT_INITIALIZE = 100002, ACL_ERROR_BAD_ALLOC = 200000;
+static const int ACL_ERROR_FEATURE_UNSUPPORTED = 200006, ACL_ERROR_INTERNAL_ERROR = 500000;
 #define ACL_ERROR_RT_CONTEXT_NULL 107002
 #define ACL_RT_BINARY_MAGIC_ELF_AICORE 0x43554245U
 #define ACL_RT_BINARY_MAGIC_ELF_VECTOR_CORE 0x41415246U

@@ -1,0 +1,53 @@
+/* The toolkit's other libraries. libraries.py builds this file once for each of the macros. */
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <stdio.h>
+#include <string.h>
+
+#if defined(DRIVER)
+int standin_driver(void) { return 0; }
+
+#elif defined(RUNTIME) || defined(SIMULATOR)
+int standin_driver(void);
+static char anchor;
+
+/* What a <<<>>> launch does: it says which library it reached. */
+int standin_runtime_launch(const char* kernel) {
+    Dl_info library;
+    dladdr(&anchor, &library);
+    printf("%s launches %s\n", strrchr(library.dli_fname, '/') + 1, kernel);
+#ifdef RUNTIME
+    standin_driver();
+#endif
+    return 1;
+}
+
+#elif defined(STARTUP)
+/* Only the device compiler adds this to a link. */
+int standin_runtime_launch(const char* kernel);
+__attribute__((visibility("hidden"))) int standin_launch(const char* kernel) { return standin_runtime_launch(kernel); }
+
+#elif defined(OP_COMPILER)
+#include <acl/acl_op_compiler.h>
+#define NAME(name) #name,
+
+aclError standin_record_option(const char* option, const char* value);
+const char* standin_setting(const char* key, const char* otherwise);
+
+aclError aclSetCompileopt(aclCompileOpt option, const char* value) {
+    static const char* const names[] = {STANDIN_COMPILE_OPTIONS(NAME)};
+    return standin_record_option(names[option], value);
+}
+
+size_t aclGetCompileoptSize(aclCompileOpt option) {
+    size_t length = option == ACL_OP_JIT_COMPILE ? strlen(standin_setting("jit_compile", "")) : 0;
+    return length ? length + 1 : 0;
+}
+
+aclError aclGetCompileopt(aclCompileOpt option, char* value, size_t size) {
+    size_t needed = aclGetCompileoptSize(option);
+    if (!needed || size < needed) return ACL_ERROR_INVALID_PARAM;
+    strcpy(value, standin_setting("jit_compile", ""));
+    return ACL_SUCCESS;
+}
+#endif
