@@ -113,7 +113,7 @@ class RandomProject:
 
     @slight_edit
     def add_header(self, random):
-        folder, name = random.choice(FOLDERS), random.choice([*HEADERS, *OPTIONAL])
+        folder, name = random.choice(("src", "src", "first", *FOLDERS)), random.choice([*HEADERS, *OPTIONAL])
         self.files[f"{folder}/{name}"] = header_text(folder, name, random.randint(1, 3))
 
     @slight_edit

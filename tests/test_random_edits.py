@@ -23,9 +23,9 @@ SCALE = int(os.environ.get("SCONS_ASCEND_TEST_SCALE", "1"))
 SEED = int(os.environ.get("SCONS_ASCEND_TEST_SEED", "0"))
 
 
-def batches(names):
+def batches(names, most):
     """Lists of an edit's name and a seed for its details."""
-    return st.lists(st.tuples(st.sampled_from(names), st.integers(0, 2**16)), max_size=12)
+    return st.lists(st.tuples(st.sampled_from(names), st.integers(0, 2**16)), max_size=most)
 
 
 class Edits(RuleBasedStateMachine):
@@ -35,10 +35,10 @@ class Edits(RuleBasedStateMachine):
         self.environment, self.host, self.nodes, self.counts = environment, host, nodes, counts
         self.world, self.applied = None, 0
 
-    @rule(edits=batches(SLIGHT_EDITS), more=st.just([]) | batches(EDITS), touch=st.booleans())
-    def edit_and_build(self, edits, more, touch):
+    @rule(edits=batches(SLIGHT_EDITS, 4) | batches(EDITS, 4) | batches(EDITS, 16), touch=st.booleans())
+    def edit_and_build(self, edits, touch):
         # Hypothesis begins with empty lists, which then cost nothing.
-        if not (edits := edits + more):
+        if not edits:
             return
         if not self.world:
             self.world = RandomProject(self.top, self.environment, Random(edits[0][1]), self.host)
@@ -71,7 +71,7 @@ class Edits(RuleBasedStateMachine):
         return run
 
 
-@pytest.mark.parametrize(("host", "nodes", "steps"), [(False, "stale", 10), (False, "all", 7), (True, "stale", 3)])
+@pytest.mark.parametrize(("host", "nodes", "steps"), [(False, "stale", 16), (False, "all", 10), (True, "stale", 4)])
 def test_a_build_after_random_edits_equals_a_clean_one(tmp_path, environment, host, nodes, steps):
     if host:
         need("clang++")
