@@ -40,13 +40,16 @@ def write_library(project, kind="shared"):
 
 def build_with_cmake(project, prefix):
     project.write("app/main.cpp", MAIN)
-    project.write("app/CMakeLists.txt", """
+    project.write(
+        "app/CMakeLists.txt",
+        """
         cmake_minimum_required(VERSION 3.18)
         project(app CXX)
         find_package(ops CONFIG REQUIRED)
         add_executable(app main.cpp)
         target_link_libraries(app PRIVATE ops::ops)
-    """)
+    """,
+    )
     project.command(need("cmake"), "-S", "app", "-B", "app/out", f"-DCMAKE_PREFIX_PATH={prefix}")
     project.command("cmake", "--build", "app/out")
 

@@ -1,0 +1,113 @@
+"""Files with both host and device code, in the vendor's two flows."""
+
+import pytest
+
+import standin
+from harness import A2, need
+
+DEMO = """
+    #include "kernel_operator.h"
+    #ifdef __DAV_CUBE__
+    #include "cube_only.h"
+    #endif
+    extern "C" __global__ __aicore__ void fill(GM_ADDR x) { x[0] = 1; }
+    int main() { fill<<<1, nullptr, nullptr>>>(nullptr); }
+"""
+
+
+@pytest.fixture
+def demo(npu):
+    npu.write("demo.asc", DEMO)
+    npu.write("cube_only.h", "")
+    npu.manifest("programs: {demo: {sources: demo.asc}}")
+    return npu
+
+
+def commands(toolkit):
+    """The compile of demo.asc, and the link."""
+    calls = [call["argv"] for call in toolkit.calls()]
+    return next((argv for argv in calls if "demo.asc" in argv), None), calls[-1]
+
+
+def launch(project, toolkit):
+    return project.command(f"{A2}/bin/demo", LD_LIBRARY_PATH=f"{toolkit.root}/lib64:{toolkit.root}/devlib").text
+
+
+def test_the_asc_flow_is_taken_where_the_toolkit_has_it(demo, toolkit):
+    demo.scons()
+    compile_, link = commands(toolkit)
+    assert compile_.index("--asc-aicore-lang") < compile_.index("demo.asc")
+    assert ["--npu-arch=dav-2201" in argv for argv in (compile_, link)] == [True, True]
+    assert "libruntime.so launches fill" in launch(demo, toolkit)
+    assert demo.scons().steps == []
+    demo.write("cube_only.h", "inline int changed() { return 1; }")
+    assert demo.scons().compiled == ["demo (asc)"]
+
+
+def test_the_cce_flow_is_taken_otherwise_or_on_request(demo, toolkit, tmp_path):
+    old = standin.install(tmp_path / "old", layout="8")
+    assert demo.scons(f"cann={old.root}").compiled == ["demo (cce)"]
+    compile_, link = commands(old)
+    assert {"-xcce", "--cce-aicore-arch=dav-c220"} <= set(compile_)
+    assert "--cce-fatobj-link" in link
+    assert "launches fill" in launch(demo, old)
+
+    demo.manifest("programs: {demo: {sources: demo.asc, flow: cce, type: aiv_only}}")
+    demo.scons("soc=a5")
+    assert "--cce-aicore-arch=dav-c310-vec" in commands(toolkit)[0]
+    demo.manifest("programs:\n  demo: {sources: demo.asc, flow: asc}")
+    assert demo.scons(f"cann={old.root}", fails=True).err.startswith("ascend.yaml:2:")
+
+
+def test_one_sided_flags_settings_of_one_file_and_calls_across_files(npu, toolkit):
+    checks = "#if defined(__NPU_ARCH__) != defined(DEVICE) || defined(HOST) == defined(DEVICE)\n#error sides\n#endif\n"
+    npu.write("demo.asc", checks + '#include "kernel_operator.h"\nstatic_assert(N == 1);\nint main() {}')
+    npu.write("other.cpp", "static_assert(N == 2);")
+    npu.manifest("""
+        programs:
+          demo:
+            sources: [demo.asc, other.cpp]
+            separable: true
+            auto_sync: false
+            defines: {N: 1}
+            host_flags: -DHOST
+            device_flags: -DDEVICE
+            when: {files: "*.cpp", defines: {N: 2}}
+    """)
+    npu.scons()
+    compiles = [call["argv"] for call in toolkit.calls() if "-MD" in call["argv"]]
+    assert [("-dc" in argv, "-c" in argv, "--cce-auto-sync=off" in argv) for argv in compiles] == [
+        (True, False, True)
+    ] * 2
+
+
+def test_a_program_links_a_static_library_of_device_code_with_its_compiler(npu, toolkit):
+    npu.write("demo.asc", DEMO.replace("int main()", "void run()"))
+    npu.write("cube_only.h", "")
+    npu.write("main.cpp", "void run();\nint main() { run(); }")
+    npu.manifest(
+        "libraries: {ops: {kind: static, sources: demo.asc}}\nprograms: {demo: {host_sources: main.cpp, libraries: ops}}"
+    )
+    npu.scons()
+    assert "launches fill" in launch(npu, toolkit)
+
+
+def test_run_modes_and_devlib(demo, toolkit):
+    def search_paths():
+        lines = demo.command(need("readelf"), "-d", f"{A2}/bin/demo").out.splitlines()
+        return "".join(line for line in lines if "PATH" in line)
+
+    demo.scons()
+    assert f"-L{toolkit.root}/devlib" in commands(toolkit)[1]
+    assert str(toolkit.root) not in search_paths()
+
+    run = demo.scons("run_mode=sim")
+    assert (run.compiled, run.linked) == ([], ["demo"])
+    assert "-lruntime" not in commands(toolkit)[1]
+    assert "simulator/dav_2201/lib" in search_paths()
+    assert "libruntime_camodel.so launches fill" in launch(demo, toolkit)
+
+    assert demo.scons("run_mode=cpu").compiled == ["demo (asc)"]
+    assert ["--run-mode=cpu" in argv for argv in commands(toolkit)] == [True, True]
+    assert "libcpudebug.so launches fill" in launch(demo, toolkit)
+    assert f"{toolkit.root}/devlib" not in search_paths()
