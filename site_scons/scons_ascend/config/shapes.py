@@ -66,7 +66,14 @@ def matching(pattern: str, wanted: str) -> Shape:
             raise _mismatch(node, wanted)
         return text
 
-    return Shape(read, _SCALAR)
+    return Shape(read, {**_SCALAR, "pattern": rf"^\s*(?:{_for_editors(pattern)})\s*$"})
+
+
+def _for_editors(pattern: str) -> str:
+    """Editors match with JavaScript, whose word characters are ASCII alone."""
+    letters = r"A-Za-z_\u0080-\uffff"
+    pieces = re.split(r"(\[.*?\])", pattern.replace(r"[^\W\d]", f"[{letters}]"))
+    return "".join(p.replace(r"\w", f"0-9{letters}" if p[:1] == "[" else f"[0-9{letters}]") for p in pieces)
 
 
 NUMBER = matching(r"[0-9]{1,30}|0[xX][0-9a-fA-F]{1,30}", "a whole number").then(
@@ -82,12 +89,22 @@ def choice(*names: str) -> Shape:
             raise AscendError(f"'{node.value}' is not one of the choices", node.at, suggest(name, names))
         return name
 
-    return Shape(read, {"anyOf": [{"enum": [int(n) if n.isdigit() else n for n in names]}, {"type": "string"}]})
+    return Shape(read, choice_schema(names))
+
+
+def choice_schema(names: tuple[str, ...], prefix: str = "") -> dict[str, Any]:
+    """Editors offer the names, and accept them in any letter case and after an optional ``prefix``."""
+    words = f"({prefix})?" * bool(prefix) + f"({'|'.join(map(re.escape, names))})"
+    any_case = re.sub("[a-z]", lambda letter: f"[{letter[0]}{letter[0].upper()}]", words)
+    typed = {"type": "string", "pattern": rf"^\s*{any_case}\s*$"}
+    return {"anyOf": [{"enum": [int(name) if name.isdigit() else name for name in names]}, typed]}
 
 
 _TRUE = ("true", "yes", "on", "1")
-BOOLEAN = Shape(choice(*_TRUE, "false", "no", "off", "0").read, {"type": ["boolean", "string", "integer"]}).then(
-    lambda text, _: text in _TRUE
+_SWITCH = choice(*_TRUE, "false", "no", "off", "0")
+BOOLEAN = Shape(
+    lambda node: _SWITCH.read(node) in _TRUE,
+    {"anyOf": [{"type": "boolean"}, {"type": "integer", "minimum": 0, "maximum": 1}, _SWITCH.schema["anyOf"][1]]},
 )
 
 
@@ -116,7 +133,7 @@ def map_of(item: Shape, key: Shape = TEXT) -> Shape:
     """A mapping whose keys the user chooses."""
     return Shape(
         lambda node: {key.read(name): item.read(value) for name, value in _pairs(node)},
-        {"type": ["object", "null"], "additionalProperties": item.schema},
+        {"type": ["object", "null"], "propertyNames": key.schema, "additionalProperties": item.schema},
     )
 
 

@@ -16,6 +16,7 @@ from scons_ascend.config.shapes import (
     WORD,
     Shape,
     choice,
+    choice_schema,
     either,
     layer,
     list_of,
@@ -116,7 +117,7 @@ MACRO = matching(r"[^\W\d][\w$]*(\([\w, .]*\))?", "a macro name, without -D")
 ARGUMENTS = Shape(_arguments, list_of(TEXT).schema)
 DEFINES = either(map_of(optional(TEXT.then(_one_line)), MACRO), list_of(TEXT).then(_define_list))
 SOCS = list_of(WORD).then(_soc_words)
-TYPE = Shape(_kernel_type, choice(*KERNEL_TYPES).schema)
+TYPE = Shape(_kernel_type, choice_schema(KERNEL_TYPES, "kernel_type_"))
 CANN = WORD.then(_version_range).about("Toolkit versions, such as '>=8.2, <9'.")
 _ACL_OPTION = MACRO.then(lambda name, _: "ACL_" + name.upper().removeprefix("ACL_"))
 _DTYPE = choice(*_DTYPES)

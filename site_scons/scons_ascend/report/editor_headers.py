@@ -1,0 +1,120 @@
+"""Headers in the editor: the project's own, and those that only a build would write."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+from scons_ascend.config.memory import Memory
+from scons_ascend.plan import commands, signatures
+from scons_ascend.plan.kernel import launcher_suffix
+from scons_ascend.plan.plan import Plan
+from scons_ascend.plan.skim import text_of
+from scons_ascend.plan.survey import survey_source
+
+_DIRECTIVE = re.compile(
+    r'/\*.*?\*/|//[^\n]*|^[ \t]*#[ \t]*(?:(if|endif)|include[ \t]*(?:"([^"\n]+)"|<([^>\n]+)>))', re.M | re.S
+)
+_GUARD = re.compile(r"(?:\s|//[^\n]*\n|/\*(?:[^*]|\*(?!/))*\*/)*#\s*ifndef\s+(\w+)\s*#\s*define\s+\1\b")
+_MAX_DEPTH = 200
+_LAUNCH_HEADER = """\
+// For the editor, until a build writes the real header.
+#pragma once
+#include <stddef.h>
+#include <stdint.h>
+#ifndef ACLRT_LAUNCH_KERNEL
+#define ACLRT_LAUNCH_KERNEL(name) aclrtlaunch_##name
+#endif
+#if __has_include("acl/acl_base.h")
+#include "acl/acl_base.h"
+#else
+typedef void* aclrtStream;
+#endif
+#ifdef __cplusplus
+extern "C"
+#endif
+uint32_t aclrtlaunch_{name}({parameters});
+"""
+
+
+class _Include(NamedTuple):
+    name: str
+    is_quoted: bool
+    is_conditional: bool
+
+
+def included(plan: Plan, source: str, arguments: Sequence[str]) -> dict[str, list[str]]:
+    """Return the project headers that a source might include, each with the headers that always come before it.
+
+    Many a kernel's header includes nothing, and counts on its user to have included the Ascend C headers.
+    """
+    workspace, memory = plan.setup.workspace, plan.memory
+    folders = [*commands.values_after(arguments, "-iquote"), *commands.values_after(arguments, "-I")]
+    unbuilt = (f"{plan.setup.out}/include", f"{workspace.variables.build_dir}/ide/")
+    search = [plan.setup.roots.shown(folder) or "." for folder in folders if not folder.startswith(unbuilt)]
+    found: dict[str, list[str]] = {source: []}
+
+    def visit(path: str, before: list[str], depth: int) -> None:
+        for name, is_quoted, is_conditional in memory.recall(f"includes {path}", "", partial(_includes, path, memory)):
+            places = (os.path.normpath(os.path.join(f, name)) for f in [os.path.dirname(path)] * is_quoted + search)
+            header = next(filter(memory.is_file, places), None)
+            if header and header not in found and depth < _MAX_DEPTH:
+                found[header] = before
+                visit(header, before, depth + 1)
+            # A header that is still open includes this one, and would include it a second time.
+            if not is_conditional and (not header or header in closed):
+                before = list(dict.fromkeys((*before, os.path.join(workspace.root, header) if header else name)))
+        closed.add(path)
+
+    closed: set[str] = set()
+    visit(source, [], 0)
+    del found[source]
+    return found
+
+
+def _includes(path: str, memory: Memory) -> list[_Include]:
+    text = text_of(path, memory)
+    depth = -1 if _GUARD.match(text) else 0
+    found = []
+    for condition, quoted, angled in _DIRECTIVE.findall(text):
+        depth += (condition == "if") - (condition == "endif")
+        if quoted or angled:
+            found.append(_Include(quoted or angled, bool(quoted), depth > 0))
+    return found
+
+
+def provisional(plan: Plan) -> dict[str, str]:
+    """Return the headers that a build of this target puts in the include folder, as well as they can be told now."""
+    texts = {}
+    if plan.target.name in plan.project.embedded():
+        for entry, parameters in _entries(plan):
+            name = entry + launcher_suffix(plan.target)
+            declared = ["uint32_t numBlocks", "aclrtStream stream", *map(_declaration, parameters)]
+            texts[f"aclrtlaunch_{name}.h"] = _LAUNCH_HEADER.format(name=name, parameters=", ".join(declared))
+    elif plan.target.kind != "kernel":
+        written = [
+            pair for s in plan.steps if s.kind == "write" for pair in zip(s.outputs, s.detail["texts"], strict=True)
+        ]
+        texts = {os.path.basename(p): text for p, text in written if p.startswith(f"{plan.setup.out}/include/")}
+    return texts
+
+
+def _entries(plan: Plan) -> Iterator[tuple[str, list[Mapping[str, Any]]]]:
+    scanned = [entry for step in plan.steps if step.kind == "link" for entry in step.detail["entries"]]
+    for entry in scanned:
+        yield entry["name"], [parameter for parameter in entry["parameters"] if "supplied" not in parameter]
+    # If the scan failed, the text as it stands is the best guess.
+    for source in () if scanned else dict.fromkeys(step.source for step in plan.steps if step.kind == "compile"):
+        for found in survey_source(text_of(source, plan.memory), source).entries:
+            if not found.is_template:
+                yield found.name, list(map(signatures.describe, found.parameters))
+
+
+def _declaration(parameter: Mapping[str, Any]) -> str:
+    kind, size = parameter["kind"], parameter["size"] or 0
+    spellings = {"int": f"int{size * 8}_t", "uint": f"uint{size * 8}_t", "bool": "bool", "pointer": "void*"}
+    spellings["float"] = {4: "float", 8: "double"}.get(size, "uint16_t")
+    return f"{spellings.get(kind, 'const void*')} {parameter['name']}"
