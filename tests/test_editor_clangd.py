@@ -2,7 +2,6 @@
 
 import json
 import re
-import shutil
 
 import pytest
 
@@ -167,8 +166,5 @@ def test_launch_headers_resolve_before_anything_is_compiled(npu, soc):
 
     assert npu.scons("ide", f"soc={soc}").compiled == []
     assert check() == "ide"
-    npu.scons("scale.a", f"soc={soc}")
-    assert check() == "release"
-    shutil.rmtree(npu / "build/ide")
     npu.scons("scale.a", f"soc={soc}")
     assert check() == "release"

@@ -40,9 +40,12 @@ def write(workspace: Workspace, described: Described, take_over: bool) -> set[st
     if take_over or {_mark_of(entry) for entry in existing} <= {"", mark(workspace)}:
         theirs = [entry for entry in existing if not _mark_of(entry)]
         taken = {os.path.normpath(os.path.join(workspace.root, e.get("directory", ""), e["file"])) for e in theirs}
-        ours = sorted({**described.headers, **described.sources}.items())
-        kept = (json.dumps(entry, ensure_ascii=False) for entry in theirs)
-        write_if_changed(DATABASE, _array((*kept, *(entry for path, entry in ours if path not in taken))))
+        ours = [
+            {"directory": workspace.root, "file": path, "arguments": [*command, *own, path]}
+            for path, (command, own) in sorted({**described.headers, **described.sources}.items())
+            if path not in taken
+        ]
+        write_if_changed(DATABASE, _array(json.dumps(entry, ensure_ascii=False) for entry in (*theirs, *ours)))
     folder = provisional_folder(workspace)
     # This folder is above no source, so clangd never picks this database by itself.
     files = {f"{os.path.dirname(folder)}/compiler/{DATABASE}": _array(described.real)}

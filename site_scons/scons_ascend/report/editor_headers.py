@@ -9,6 +9,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from scons_ascend.config.memory import Memory
+from scons_ascend.errors import AscendError
 from scons_ascend.plan import commands, signatures
 from scons_ascend.plan.kernel import launcher_suffix
 from scons_ascend.plan.plan import Plan
@@ -20,24 +21,6 @@ _DIRECTIVE = re.compile(
 )
 _GUARD = re.compile(r"(?:\s|//[^\n]*\n|/\*(?:[^*]|\*(?!/))*\*/)*#\s*ifndef\s+(\w+)\s*#\s*define\s+\1\b")
 _MAX_DEPTH = 200
-_LAUNCH_HEADER = """\
-// For the editor, until a build writes the real header.
-#pragma once
-#include <stddef.h>
-#include <stdint.h>
-#ifndef ACLRT_LAUNCH_KERNEL
-#define ACLRT_LAUNCH_KERNEL(name) aclrtlaunch_##name
-#endif
-#if __has_include("acl/acl_base.h")
-#include "acl/acl_base.h"
-#else
-typedef void* aclrtStream;
-#endif
-#ifdef __cplusplus
-extern "C"
-#endif
-uint32_t aclrtlaunch_{name}({parameters});
-"""
 
 
 class _Include(NamedTuple):
@@ -88,33 +71,30 @@ def _includes(path: str, memory: Memory) -> list[_Include]:
 
 def provisional(plan: Plan) -> dict[str, str]:
     """Return the headers that a build of this target puts in the include folder, as well as they can be told now."""
-    texts = {}
     if plan.target.name in plan.project.embedded():
-        for entry, parameters in _entries(plan):
-            name = entry + launcher_suffix(plan.target)
-            declared = ["uint32_t numBlocks", "aclrtStream stream", *map(_declaration, parameters)]
-            texts[f"aclrtlaunch_{name}.h"] = _LAUNCH_HEADER.format(name=name, parameters=", ".join(declared))
-    elif plan.target.kind != "kernel":
-        written = [
-            pair for s in plan.steps if s.kind == "write" for pair in zip(s.outputs, s.detail["texts"], strict=True)
-        ]
-        texts = {os.path.basename(p): text for p, text in written if p.startswith(f"{plan.setup.out}/include/")}
-    return texts
+        from scons_ascend.plan import launcher
+
+        entries = [{**entry, "parameters": list(map(_sized, entry["parameters"]))} for entry in _entries(plan)]
+        try:
+            description = {"kernelName": plan.target.name, "scons_ascend": {"entries": entries}}
+            return launcher.headers(description, launcher_suffix(plan.target))
+        except AscendError:
+            # The build says why there can be no launcher.
+            return {}
+    texts = (pair for s in plan.steps if s.kind == "write" for pair in zip(s.outputs, s.detail["texts"], strict=True))
+    return {os.path.basename(path): text for path, text in texts if path.startswith(f"{plan.setup.out}/include/")}
 
 
-def _entries(plan: Plan) -> Iterator[tuple[str, list[Mapping[str, Any]]]]:
+def _entries(plan: Plan) -> Iterator[Mapping[str, Any]]:
     scanned = [entry for step in plan.steps if step.kind == "link" for entry in step.detail["entries"]]
-    for entry in scanned:
-        yield entry["name"], [parameter for parameter in entry["parameters"] if "supplied" not in parameter]
+    yield from scanned
     # If the scan failed, the text as it stands is the best guess.
     for source in () if scanned else dict.fromkeys(step.source for step in plan.steps if step.kind == "compile"):
-        for found in survey_source(text_of(source, plan.memory), source).entries:
-            if not found.is_template:
-                yield found.name, list(map(signatures.describe, found.parameters))
+        for entry in survey_source(text_of(source, plan.memory), source).entries:
+            if not entry.is_template:
+                yield {"name": entry.name, "tiling_key": None, "parameters": map(signatures.describe, entry.parameters)}
 
 
-def _declaration(parameter: Mapping[str, Any]) -> str:
-    kind, size = parameter["kind"], parameter["size"] or 0
-    spellings = {"int": f"int{size * 8}_t", "uint": f"uint{size * 8}_t", "bool": "bool", "pointer": "void*"}
-    spellings["float"] = {4: "float", 8: "double"}.get(size, "uint16_t")
-    return f"{spellings.get(kind, 'const void*')} {parameter['name']}"
+def _sized(parameter: Mapping[str, Any]) -> Mapping[str, Any]:
+    """Only a compile tells a struct from an enum. What a launcher declares for an enum takes any argument."""
+    return parameter if parameter["size"] else {**parameter, "kind": "uint", "size": 8}

@@ -24,12 +24,12 @@ _HEADER_FLAGS = ("-Wno-pragma-once-outside-header",)
 
 
 class Described(NamedTuple):
-    """The entries are JSON text, so that a thousand unchanged ones cost nothing to write again."""
+    """What one target shows in the editor, or all of them."""
 
-    #: An entry for each file, by its absolute path.
-    sources: dict[str, str]
-    headers: dict[str, str]
-    #: The entries with the real compiler's commands.
+    #: For each file, by its absolute path: the command of the source that it belongs to, and its own arguments.
+    sources: dict[str, tuple[list[str], list[str]]]
+    headers: dict[str, tuple[list[str], list[str]]]
+    #: The entries with the real compiler's commands, as JSON text.
     real: list[str]
     #: The text of each header that a build will generate, by its name.
     provisional: dict[str, str]
@@ -84,10 +84,10 @@ def describe(workspace: Workspace, foreign: Foreign, view: str) -> tuple[Describ
             behind |= memory.behind(f"view {name}")
             whole.real.extend(part.real)
             for table in ("sources", "headers", "provisional"):
-                for key, text in getattr(part, table).items():
-                    getattr(whole, table).setdefault(key, text)
+                for key, value in getattr(part, table).items():
+                    getattr(whole, table).setdefault(key, value)
         memory.save()
-    return whole, {path for path in behind if path[0] != "?"}
+    return whole, behind
 
 
 def _describe_target(name: str, setup: Setup, memory: Memory, foreign: Foreign) -> Described:
@@ -97,22 +97,21 @@ def _describe_target(name: str, setup: Setup, memory: Memory, foreign: Foreign) 
     steps = [s for s in plan.steps if s.kind == "compile" and not s.source.startswith(f"{plan.gen}/")]
     steps = [step for step in steps if memory.digest(step.source)]
 
-    def entry(path: str, arguments: list[str], **more: str) -> tuple[str, str]:
-        path = os.path.normpath(os.path.join(workspace.root, path))
-        fields = {"directory": workspace.root, "file": path, **more, "arguments": arguments}
-        return path, json.dumps(fields, ensure_ascii=False)
+    def absolute(path: str) -> str:
+        return os.path.normpath(os.path.join(workspace.root, path))
 
-    found.real.extend(entry(s.source, list(s.commands[0].argv), output=s.outputs[0])[1] for s in steps)
+    for step in steps:
+        real = {"file": absolute(step.source), "output": step.outputs[0], "arguments": step.commands[0].argv}
+        found.real.append(json.dumps({"directory": workspace.root, **real}, ensure_ascii=False))
     shown: dict[str, Step] = {}
     for step in sorted(steps, key=lambda step: editor_commands.core_rank(plan, step.view)):
         shown.setdefault(step.source, step)
     for source, step in shown.items():
         arguments = editor_commands.arguments(plan, step)
-        found.sources.update([entry(source, [*arguments, os.path.join(workspace.root, source)])])
+        found.sources[absolute(source)] = (arguments, [])
         for header, before in editor_headers.included(plan, source, arguments).items():
-            forced = [word for path in before for word in ("-include", path)]
-            file = os.path.join(workspace.root, header)
-            found.headers.setdefault(*entry(header, [*arguments, *_HEADER_FLAGS, *forced, file]))
+            own = [*_HEADER_FLAGS, *(word for path in before for word in ("-include", path))]
+            found.headers.setdefault(absolute(header), (arguments, own))
     return found
 
 
