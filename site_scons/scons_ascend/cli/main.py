@@ -15,6 +15,12 @@ _COMMANDS = {
     "init": "write a working project",
     "doctor": "show what was found and why, and test the toolkit",
     "socs": "list the chips",
+    "inspect": "read device images, bare or inside a host library",
+    "affected": "list the targets that a change to some files rebuilds",
+    "why": "show the chain from a file to a target",
+    "graph": "print the build graph as DOT, Mermaid or JSON",
+    "report": "write an HTML page and a trace of the last build",
+    "matrix": "list the CI jobs, with a cache key for each",
     "cache": "show, prune, clear or verify the cache",
 }
 

@@ -74,6 +74,7 @@ def _parsed(path: str, memory: Memory) -> dict[str, Any]:
 def _add(project: Project, values: dict[str, Any], defaults: tuple[Layer, ...], folder: str) -> None:
     project.socs = project.socs or values.get("socs", ())
     project.fallback = project.fallback or values.get("fallback")
+    project.matrix = project.matrix or values.get("matrix")
     project.cann += [values["cann"]] if "cann" in values else []
     project.uses |= {name.text: use for name, use in values.get("uses", {}).items()}
     project.toolchains += values.get("toolchains", ())

@@ -30,6 +30,7 @@ class Project:
         self.toolchains: list[Pattern] = []
         self.profiles: dict[str, Layer] = {}
         self.uses: dict[str, Layer] = {}
+        self.matrix: Layer | None = None
         #: For each manifest, those that lead to it.
         self.listed_by: dict[str, tuple[str, ...]] = {}
         self.kinds: dict[str, str] = {}
@@ -105,6 +106,7 @@ class Project:
     def extend(self, other: Project) -> None:
         self.socs = self.socs or other.socs
         self.fallback = self.fallback or other.fallback
+        self.matrix = self.matrix or other.matrix
         self.cann += other.cann
         self.uses |= other.uses
         self.listed_by |= other.listed_by

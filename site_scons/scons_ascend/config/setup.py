@@ -52,7 +52,7 @@ class Setup:
 
     @cached_property
     def toolkit(self) -> Toolkit | None:
-        if not self.toolchain.device:
+        if not self.toolchain.device or self.workspace.variables.paper:
             return None
         toolkit = self.workspace.search().require(self.soc.spelling)
         if not toolkit.has_headers and not self.workspace.variables.compiler:

@@ -6,6 +6,7 @@ import shlex
 from typing import Any
 
 from scons_ascend.config import versions
+from scons_ascend.config.matrix import MATRIX
 from scons_ascend.config.nodes import Node
 from scons_ascend.config.shapes import (
     BOOLEAN,
@@ -250,6 +251,7 @@ _MANIFEST: dict[str, Any] = {
     "manifests": list_of(PATTERN).about("More files of this form."),
     "toolchains": list_of(PATTERN).about("Folders of toolchain files, searched before the shipped ones."),
     "uses": USES.about("Outside packages that libraries can use."),
+    "matrix": MATRIX.about("CI jobs. Axes, include and exclude mean what they mean in GitHub Actions."),
     "defaults": layer("defaults", conditional({})).about("Settings for this file and the files that it lists."),
     "profiles": map_of(layer("profile", {"extends": WORD, **conditional({})}), NAME).about("Named sets of settings."),
     **{section: map_of(layer(kind, fields), NAME) for kind, (section, fields) in TARGETS.items()},

@@ -111,6 +111,8 @@ class Workspace:
 
     def check_toolkit(self, setup: Setup) -> None:
         """Refuse a missing or unwanted toolkit before anything is compiled."""
+        if self.variables.paper:
+            raise AscendError("paper=1 builds nothing", fix="Name the target 'plan', or leave paper=1 out.")
         if not (toolkit := setup.toolkit):
             return
         for line in self.search().wrong:

@@ -1,0 +1,44 @@
+"""scons-ascend why TARGET FILE"""
+
+from __future__ import annotations
+
+import argparse
+import os
+
+from scons_ascend.cli import common, planning
+from scons_ascend.errors import AscendError
+from scons_ascend.report.drawing import label
+from scons_ascend.report.graph import Graph, Node
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    common.add_words(parser, "TARGET FILE", "a target and a file, and variable=value words as for scons")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    variables, words = common.split_words(arguments.words)
+    if len(words) != 2:
+        raise AscendError("'why' takes a target and a file", fix="For example: scons-ascend why add common/tile.h")
+    plan, notes = planning.load_plan(variables)
+    planning.tell(notes)
+    graph = Graph(plan)
+    chain = next(filter(None, (graph.chain(os.path.abspath(words[1]), node) for node in graph.named(words[0]))), [])
+
+    def shown(node: Node) -> str:
+        if node.kind == "file" and not os.path.isabs(node.name):
+            return os.path.relpath(os.path.join(plan["root"], node.name))
+        return label(graph, node)
+
+    links = [{"kind": node.kind, "name": shown(node), "how": how} for node, how in chain]
+    # A declaration and its target have one name, and are one thing to the reader.
+    if len(links) > 1 and links[-2]["kind"] == "declaration":
+        del links[-2]
+    if arguments.json:
+        common.print_json({"chain": links, "notes": notes})
+    elif links:
+        print(links[0]["name"])
+        for before, link in zip(links, links[1:], strict=False):
+            print(f"  {before['how']} {link['name']}")
+    else:
+        print(f"{words[0]} does not depend on {words[1]}")
+    return 0 if links else 1
