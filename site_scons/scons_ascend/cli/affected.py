@@ -32,7 +32,9 @@ def run(arguments: argparse.Namespace) -> int:
         which = f"'{min(unbuilt)}'" + (f" and {len(unbuilt) - 1} more" if len(unbuilt) > 1 else "")
         notes.append(f"there are no records of {which}, so the answer errs towards more; a build makes it exact")
     elif answer.guessed:
-        notes.append(f"no current record vouches for {', '.join(_names(answer.guessed))}, so the answer errs towards more")
+        notes.append(
+            f"no current record vouches for {', '.join(_names(answer.guessed))}, so the answer errs towards more"
+        )
     is_exact = not notes
     notes += [] if answer.targets else [f"there is no file {file}" for file in files if not os.path.lexists(file)]
     planning.tell(notes)

@@ -26,6 +26,7 @@ manifests: [kernels/*/kernel.yaml]  # a folder for each kernel
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", nargs="?", default=".", help="where to write it (default: here)")
+    parser.add_argument("--ci", action="store_true", help="add a GitHub workflow and dev containers")
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -33,6 +34,12 @@ def run(arguments: argparse.Namespace) -> int:
     files = dict(_FILES)
     for file in sorted(samples.glob("*/*.*")):
         files[f"kernels/{file.relative_to(samples)}"] = file.read_text("utf-8")
+    if arguments.ci:
+        from scons_ascend.cli import ci_files
+
+        files["ascend.yaml"] += ci_files.matrix()
+        # A project that exists has no use for the samples.
+        files = {**({} if Path(arguments.folder, "SConstruct").exists() else files), **ci_files.files()}
     for name, text in files.items():
         path = Path(arguments.folder, name)
         path.parent.mkdir(parents=True, exist_ok=True)

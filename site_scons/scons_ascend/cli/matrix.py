@@ -93,7 +93,9 @@ def _keyed_jobs(root: str, variables: Mapping[str, str]) -> list[_Keyed]:
     keyed = []
     for job in jobs:
         digests = [configuration["digests"] for configuration in plans[words(job)]["configurations"]]
-        identity = json.dumps([{key: job[key] for key in job if key != "runner"}, variables.get("run_mode")], sort_keys=True)
+        identity = json.dumps(
+            [{key: job[key] for key in job if key != "runner"}, variables.get("run_mode")], sort_keys=True
+        )
         names = re.sub(r"[^\w.-]+", "+", "-".join(job[key][:60] for key in ("arch", "os", "soc")), flags=re.ASCII)
         prefix = f"ascend-{names}-{digest_of(identity)[:8]}-"
         keys = {"cache_key": prefix + digest_of([each["build"] for each in digests])[:24], "restore_key": prefix}

@@ -74,7 +74,9 @@ def expand(matrix: Layer) -> list[Job]:
         combined = [job for job in combined if not all(_covers(job[key].data, rule[key].data) for key in rule)]
     added = []
     for rule in matrix.values.get("include", ()):
-        fitting = [job for job in combined if all(_covers(job[key].data, rule[key].data) for key in rule if key in axes)]
+        fitting = [
+            job for job in combined if all(_covers(job[key].data, rule[key].data) for key in rule if key in axes)
+        ]
         for job in fitting:
             job.update({key: value for key, value in rule.items() if key not in axes})
         added += [] if fitting else [dict(rule)]

@@ -200,5 +200,9 @@ class Graph:
                 for group in groups
                 if name in group["found"]
             )
-            if is_sought or path in map(self._real, reads["probed"]) or (reads["shared"] and was_probed(reads["shared"])):
+            if (
+                is_sought
+                or path in map(self._real, reads["probed"])
+                or (reads["shared"] and was_probed(reads["shared"]))
+            ):
                 yield node, "is sought by", False

@@ -17,7 +17,9 @@ _DIRECTIVE = re.compile(
 #: An #include line within a generator's script or template, where it may stand in a string.
 _QUOTED_DIRECTIVE = re.compile(r'#[ \t]*include[ \t]*\\?["<]([\w./+-]+)\\?[">]')
 _DEFINE = re.compile(r"^[ \t]*#[ \t]*define[ \t]+(\w+)(.*)", re.MULTILINE)
-_COMMENT_OR_STRING = re.compile(r'("(?:\\.|[^"\\\n])*"|\'(?:\\.|[^\'\\\n])\'|<[\w./+-]+>)|//[^\n]*|/\*.*?\*/', re.DOTALL)
+_COMMENT_OR_STRING = re.compile(
+    r'("(?:\\.|[^"\\\n])*"|\'(?:\\.|[^\'\\\n])\'|<[\w./+-]+>)|//[^\n]*|/\*.*?\*/', re.DOTALL
+)
 
 
 class Folder(NamedTuple):
@@ -105,7 +107,11 @@ class Includes:
             text = _COMMENT_OR_STRING.sub(lambda match: match[1] or " ", text)
             found = _DIRECTIVE.findall(text)
             self._texts[path] = _Text(
-                [_Include(quoted or angled, bool(quoted), bool(on)) for on, quoted, angled, macro in found if not macro],
+                [
+                    _Include(quoted or angled, bool(quoted), bool(on))
+                    for on, quoted, angled, macro in found
+                    if not macro
+                ],
                 [macro for *_, macro in found if macro],
                 _DEFINE.findall(text),
             )

@@ -129,7 +129,9 @@ class Reaches:
             names = [(name, path) for path in makers for name in self._includes.mentioned(path)] if sources else []
             found = self._includes.follow(sources, [*forced, *names], search, defines)
             folders = {*(folder.path for folder in search), *map(os.path.dirname, found.files)} if found.unknown else ()
-            anywhere = [os.path.join(glob.escape(f), f"**/*.{end}") for f in sorted(folders) for end in _HEADER_SUFFIXES]
+            anywhere = [
+                os.path.join(glob.escape(f), f"**/*.{end}") for f in sorted(folders) for end in _HEADER_SUFFIXES
+            ]
             files = {**dict.fromkeys((*self._expand(anywhere), *plain), ""), **found.files}
             return files, [*sorted(map(glob.escape, found.absent)), *anywhere]
 
@@ -156,7 +158,9 @@ class Reaches:
                     continue
                 if "profiles" in values and setup.profile not in (word.text for word in values["profiles"]):
                     continue
-                if "cann" in values and (not setup.toolchain.device or (version and not satisfies(version, values["cann"]))):
+                if "cann" in values and (
+                    not setup.toolchain.device or (version and not satisfies(version, values["cann"]))
+                ):
                     continue
                 yield part, "files" not in values and ("cann" not in values or bool(version))
                 cores += [part.values[core] for core in ("cube", "vec") if core in part.values]

@@ -5,6 +5,9 @@ axes:
   arch: [X64, ARM64]
   os: [ubuntu, openeuler]
 
+# The chips in the matrix that 'init --ci' writes. The dev containers are for the first.
+socs: [a2, a3, 310p]
+
 runners:
   x64: ubuntu-24.04
   x86_64: ubuntu-24.04

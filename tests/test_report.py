@@ -1,0 +1,115 @@
+"""The drawings of the graph, and the report in a real browser."""
+
+import json
+import os
+from html.parser import HTMLParser
+from itertools import pairwise
+from xml.etree import ElementTree
+
+from harness import kernel_source, need
+
+ODD = "<b id=x>&amp;'`$ {script}] 核.h"
+
+
+class Page(HTMLParser):
+    """The elements of a page, and the texts under each id."""
+
+    def __init__(self, html):
+        super().__init__()
+        self.elements, self.texts, self._open = [], {}, []
+        self.feed(html)
+
+    def handle_starttag(self, tag, attributes):
+        self.elements.append((tag, dict(attributes)))
+        if tag not in ("meta", "input"):
+            self._open.append(dict(attributes).get("id"))
+
+    def handle_endtag(self, tag):
+        self._open.pop()
+
+    def handle_data(self, text):
+        for name in self._open:
+            self.texts.setdefault(name, []).append(text)
+
+
+def rendered(project, path):
+    flags = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"]
+    flags += ["--disable-component-update", "--disable-sync", f"--user-data-dir={project.root.parent}/browser"]
+    flags += ["--no-sandbox"] * (os.geteuid() == 0)
+    return Page(project.command(need("chromium"), *flags, "--dump-dom", (project / path).as_uri()).out)
+
+
+def test_drawings_keep_names_as_text(npu):
+    npu.kernels(a="aiv_only", mixed="mix_aic_1_2")
+    npu.write('q"\\N.cpp', kernel_source("a", before=f'#include "{ODD}"'))
+    npu.replace("ascend.yaml", "a.cpp", "q*.cpp")
+    npu.write(ODD, "")
+    npu.scons()
+    drawing = npu.cli("graph", "mixed", "--json").json
+    names = {node["id"]: node["name"] for node in drawing["nodes"] if node["kind"] != "group"}
+    cube, vec = (f"compile mixed ({core}) mixed.cpp" for core in ("cube", "vec"))
+    link = "link build/ascend910b1/release/kernels/mixed.o"
+    edges = {(names[edge["from"]], names[edge["to"]]) for edge in drawing["edges"] if edge["from"] in names}
+    assert edges == {("mixed.cpp", cube), ("mixed.cpp", vec), (cube, link), (vec, link), (link, "mixed")}
+
+    svg = npu.command(need("dot"), "-Tsvg", stdin=npu.cli("graph").out).out
+    texts = {element.text for element in ElementTree.fromstring(svg).iter() if element.tag.endswith("}text")}
+    assert {ODD, 'q"\\N.cpp', "a", "mixed"} <= texts
+    mermaid = npu.cli("graph", "a", "--format", "mermaid").out
+    assert '["#60;b id#61;x#62;#38;amp#59;#39;#96;#36; #123;script#125;#93; 核.h"]' in mermaid
+    assert '["q#34;#92;N.cpp"]' in mermaid
+    assert "mixed" not in mermaid
+
+
+def test_the_report_shows_the_last_build(npu, toolkit):
+    npu.kernels(slow="aiv_only", cached="aiv_only", idle="aiv_only", broken="aiv_only")
+    npu.write("slow.cpp", kernel_source("slow", before=f'#include "{ODD}"\n#include "<!--</script>.h"'))
+    npu.write("cached.cpp", kernel_source("cached", before=f'#include "{ODD}"'))
+    npu.write(ODD, "")
+    npu.write("<!--</script>.h", "")
+    npu.replace("broken.cpp", "x[0] = 1", "KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_AIV_ONLY); nothing")
+    assert "no build to report on" in npu.cli("report", fails=True).err
+    npu.scons("soc=a3", "profile=debug", "idle", "cached")
+    (npu / "build/ascend910_9391/debug/kernels/cached.o").unlink()
+    next(npu.root.glob("build/*/debug/obj/cached/*.o")).unlink()
+    npu.scons("soc=a3", "profile=debug", "-k", "-j2", fails=True)
+    # This runs a scan, which is no build.
+    npu.scons("plan")
+
+    facts = npu.cli("report", "--json").json
+    assert facts["configurations"] == ["ascend910_9391/debug"]
+    counts = {t["name"]: [t[k] for k in ("compiled", "from_cache", "up_to_date", "failed")] for t in facts["targets"]}
+    assert counts == {"slow": [1, 0, 0, 0], "cached": [0, 1, 0, 0], "idle": [0, 0, 1, 0], "broken": [0, 0, 0, 1]}
+    assert [(row["path"], row["compiles"]) for row in facts["headers"]] == [(ODD, 2), ("<!--</script>.h", 1)]
+    assert all(row["memory"] > 0 for row in facts["targets"] if row["name"] == "slow")
+
+    page = rendered(npu, "build/report.html")
+    assert len([1 for _, attributes in page.elements if "bar" in attributes.get("class", "").split()]) == 6
+    assert {ODD, "<!--</script>.h"} <= {*page.texts["headers"]} & {*page.texts["graph"]}
+    assert {"broken (failed)", "slow", "cached", "idle"} <= {*page.texts["targets"]}
+    assert "from cache (50%)" in page.texts["tiles"]
+    assert not [
+        a for _, a in page.elements if a.get("id") == "x" or "src" in a or a.get("href", "blob:")[:5] != "blob:"
+    ]
+
+    # With times of our own, the critical path and the slots have one right answer.
+    file = npu / "build/.state/last-build.json"
+    times = {"scan broken": (0, 2), "compile broken": (2, 5), "compile slow": (2, 6), "link slow": (8, 8.5)}
+    times |= {"compile cached": (5, 5.5), "link cached": (6, 7)}
+    events = json.loads(file.read_text())
+    for event in events:
+        event["start"], event["end"] = map(float, times[f"{event['kind']} {event['target']}"])
+    file.write_text(json.dumps(events))
+    facts = npu.cli("report", "--json", "-o", "out/r.html").json
+    assert [facts["steps"][index]["label"] for index in facts["critical_path"]] == [
+        "broken broken.cpp",
+        "broken (vec) broken.cpp",
+    ]
+    spans = [e for e in json.loads((npu / "out/r.trace.json").read_text())["traceEvents"] if e["ph"] == "X"]
+    assert sorted((e["ts"] / 1e6, (e["ts"] + e["dur"]) / 1e6) for e in spans) == sorted(times.values())
+    assert {span["tid"] for span in spans} == {1, 2}
+    for slot in (1, 2):
+        assert all(a["ts"] + a["dur"] <= b["ts"] for a, b in pairwise(s for s in spans if s["tid"] == slot))
+
+    file.write_text("[{}]")
+    assert "last-build.json is damaged" in npu.cli("report", fails=True).err
