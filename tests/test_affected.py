@@ -13,6 +13,7 @@ MANIFEST = """
     defaults: {include_dirs: [first, common], defines: {TOP: 1}}
     generated:
       shapes: {command: ["{python}", gen.py, "{out}/shapes.h"], inputs: shapes.csv, outputs: shapes.h}
+    matrix: {soc: [a2]}
     kernels:
       shaped: {sources: shaped.cpp, type: aiv_only, needs: shapes}
       old: {sources: old.cpp, type: aicore, socs: [310p]}
@@ -91,7 +92,7 @@ def test_for_every_file_affected_equals_what_an_edit_rebuilds(ops):
     files = sorted(str(path.relative_to(ops.root)) for path in ops.root.rglob("*") if path.is_file())
     edits = {
         "SConstruct": ("import knobs", "import knobs, os; os.environ['CPATH'] = 'deep'"),
-        "ascend.yaml": ("TOP: 1", "TOP: 2"),
+        "ascend.yaml": ("generated:", "profiles: {release: {defines: {P: 1}}}\ngenerated:"),
         "ops/mm.yaml": ("OWN: 1", "OWN: 2"),
         "chains/c220.yaml": ("CHAIN: 1", "CHAIN: 2"),
         "chains/m200.yaml": ("CHAIN: 1", "CHAIN: 2"),
@@ -112,7 +113,7 @@ def test_for_every_file_affected_equals_what_an_edit_rebuilds(ops):
             ops.write(path, (ops / path).read_text() + "// edited\n")
         truth[path] = rebuilt(ops)
     assert answers == truth
-    assert len(truth) == 22
+    assert len(truth) == 21
     assert guesses == {**truth, "common/big.h": ["mm.big", "mm.small"]}
     assert truth["common/big.h"] == ["mm.big"]
 
@@ -209,9 +210,12 @@ def test_the_plan_has_the_real_commands_shared_reads_and_origins(ops, toolkit):
         ("defines.OWN", "kernel", "ops/mm.yaml:3:5"),
         ("defines.BIG", "variant size=big", "ops/mm.yaml:6:39"),
     ]
+    ops.sconstruct('env.AscendProject("ascend.yaml")')
+    ops.scons()
     imports = ops.scons(PYTHONPROFILEIMPORTTIME=1).err
     assert "scons_ascend.scons.driver" in imports
     assert "networkx" not in imports
+    assert "scons_ascend.config.matrix" not in imports
     assert "scons_ascend.report" not in imports
 
 

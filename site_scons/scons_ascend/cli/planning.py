@@ -27,7 +27,7 @@ class PlanningError(AscendError):
     @property
     def reason(self) -> str:
         match = re.search(r"error: (.*)", self.message)
-        return match[1] if match else self.message.rpartition("\n")[2]
+        return match[1] if match else self.message.partition("\n")[0]
 
 
 def project_root() -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import os
+from itertools import pairwise
 
 from scons_ascend.cli import common, planning
 from scons_ascend.errors import AscendError
@@ -37,7 +38,7 @@ def run(arguments: argparse.Namespace) -> int:
         common.print_json({"chain": links, "notes": notes})
     elif links:
         print(links[0]["name"])
-        for before, link in zip(links, links[1:], strict=False):
+        for before, link in pairwise(links):
             print(f"  {before['how']} {link['name']}")
     else:
         print(f"{words[0]} does not depend on {words[1]}")

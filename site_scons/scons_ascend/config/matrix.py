@@ -37,8 +37,9 @@ def _data(node: Node) -> Any:
 _NODES = map_of(Shape(lambda node: node, {}))
 
 
-def _value(key: str, node: Node) -> Value:
-    return Value(TEXT.read(node) if key in _TEXT_KEYS else _data(node), node.at)
+def _value(key: str, node: Node) -> tuple[Any, Position]:
+    """A plain pair, so that a build can load its kept manifest without importing this module."""
+    return TEXT.read(node) if key in _TEXT_KEYS else _data(node), node.at
 
 
 def _read(node: Node) -> Layer:
@@ -53,9 +54,9 @@ def _read(node: Node) -> Layer:
         if not listed.value:
             raise AscendError(f"the axis '{name}' has no values", listed.at, "Add some, or remove the axis.")
         axes[name] = [_value(name, item) for item in (listed.value if isinstance(listed.value, list) else [listed])]
-    for name, value in (pair for rule in rules.get("exclude", ()) for pair in rule.items()):
+    for name, (_, at) in (pair for rule in rules.get("exclude", ()) for pair in rule.items()):
         if name not in axes:
-            raise AscendError(f"'exclude' names '{name}', which is no axis", value.at, suggest(name, axes))
+            raise AscendError(f"'exclude' names '{name}', which is no axis", at, suggest(name, axes))
     return Layer("matrix", node.at, {"axes": axes, **rules})
 
 
@@ -65,15 +66,19 @@ MATRIX = Shape(_read, {"type": ["object", "null"], "properties": {"include": _RU
 
 def expand(matrix: Layer) -> list[Job]:
     """Exclusions come first. An inclusion joins each combination whose axes it does not contradict, or else is new."""
-    axes: dict[str, list[Value]] = matrix.values["axes"]
+    axes = {name: list(map(Value._make, pairs)) for name, pairs in matrix.values["axes"].items()}
+    exclude, include = (
+        [{name: Value(*pair) for name, pair in rule.items()} for rule in matrix.values.get(key, ())]
+        for key in ("exclude", "include")
+    )
     fix = "Use fewer values."
     if (count := math.prod(map(len, axes.values()))) > _MAX_COMBINATIONS:
         raise AscendError(f"the axes make {count} combinations", matrix.at, fix)
     combined = [dict(zip(axes, values, strict=True)) for values in itertools.product(*axes.values())] if axes else []
-    for rule in matrix.values.get("exclude", ()):
+    for rule in exclude:
         combined = [job for job in combined if not all(_covers(job[key].data, rule[key].data) for key in rule)]
     added = []
-    for rule in matrix.values.get("include", ()):
+    for rule in include:
         fitting = [
             job for job in combined if all(_covers(job[key].data, rule[key].data) for key in rule if key in axes)
         ]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Iterator
 from functools import cache
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import networkx
@@ -90,10 +91,10 @@ class Graph:
         if ends and nodes[-2].kind == "step":
             nodes = [*networkx.shortest_path(graph, _START, ends[0]), target]
         chain = [] if nodes[1].kind == "file" else [(Node("file", self._near(path)), graph[_START][nodes[1]]["how"])]
-        for node, following in zip(nodes[1:], nodes[2:], strict=False):
+        for node, following in pairwise(nodes[1:]):
             includers = self._includers(node, following)
             chain += [(each, "is included by") for each in includers[:-1]]
-            chain.append((includers[-1], graph[node][following]["how"]))
+            chain.append((includers[-1], self.graph[includers[-1]][following]["how"]))
         return [*chain, (target, "")]
 
     def recorded(self) -> Any:
@@ -106,7 +107,7 @@ class Graph:
         target = self.targets.get(Node("target", step["target"] if step else reader.name, reader.soc))
         paths = [node.name]
         while target and node.kind == "file" and (asker := target["might_read"].get(paths[-1])) and asker not in paths:
-            if step and not self.graph.has_edge(Node("file", asker), reader):
+            if not self.graph.has_edge(Node("file", asker), reader):
                 return [node]
             paths.append(asker)
         return [node, *(Node("file", path) for path in paths[1:])]

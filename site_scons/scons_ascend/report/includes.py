@@ -92,8 +92,7 @@ class Includes:
 
     def _hits(self, here: str, include: _Include, search: Sequence[Folder], absent: set[str]) -> Iterator[str]:
         for folder in (*[Folder(here, True)] * include.quoted, *search):
-            path = os.path.join(folder.path, include.name)
-            path = resolved(path)
+            path = resolved(os.path.join(folder.path, include.name))
             if self._is_made(path) or self._memory.is_file(path):
                 yield path
                 if folder.certain and not include.goes_on:

@@ -121,7 +121,7 @@ class PlanFile:
         def group(reads: Mapping[str, Any]) -> dict[str, Any]:
             return {
                 "files": sorted(map(spell, reads["files"])),
-                "found": {name: spell(hits[-1]) if hits else None for name, hits in reads["found"].items()},
+                "found": {name: hits[-1] and spell(hits[-1]) for name, hits in reads["found"].items()},
                 "probed": sorted(map(spell, reads["probed"])),
             }
 
