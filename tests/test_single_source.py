@@ -85,9 +85,10 @@ def test_a_program_links_a_static_library_of_device_code_with_its_compiler(npu, 
     npu.write("demo.asc", DEMO.replace("int main()", "void run()"))
     npu.write("cube_only.h", "")
     npu.write("main.cpp", "void run();\nint main() { run(); }")
-    npu.manifest(
-        "libraries: {ops: {kind: static, sources: demo.asc}}\nprograms: {demo: {host_sources: main.cpp, libraries: ops}}"
-    )
+    npu.manifest("""
+        libraries: {ops: {kind: static, sources: demo.asc}}
+        programs: {demo: {host_sources: main.cpp, libraries: ops}}
+    """)
     npu.scons()
     assert "launches fill" in launch(npu, toolkit)
 
