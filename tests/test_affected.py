@@ -176,6 +176,7 @@ def test_an_answer_says_whether_records_vouch_for_it(ops, toolkit):
         f"  is an input of link {A2}/kernels/mm.big.o",
         "  is a step of mm.big",
     ]
+    assert "is included by ops/mm/mm.cpp" in ops.cli("why", "mm", "common/tile.h").out
     chain = ops.cli("why", "shaped", "shapes.csv", "--json").json["chain"]
     assert [link["name"] for link in chain[:3]] == ["shapes.csv", "generate shapes", f"{A2}/gen/shapes/shapes.h"]
     assert "does not depend on" in ops.cli("why", "mm.small", "common/big.h", fails=True).out

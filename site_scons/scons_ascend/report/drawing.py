@@ -64,6 +64,16 @@ def _detailed(graph: Graph) -> Iterator[tuple[Node, Node]]:
                 yield Node("target", graph.steps[writer]["target"], node.soc), node
         if reads.get("shared"):
             yield Node("group", reads["shared"]), node
+    # A scan's findings go into the plan of what comes next.
+    scans: dict[tuple[str, str], list[Node]] = {}
+    for node, step in graph.steps.items():
+        if step["kind"] == "scan":
+            scans.setdefault((step["target"], node.soc), []).append(node)
+        elif step["kind"] == "compile":
+            for scan in scans.get((step["target"], node.soc), ()):
+                if graph.steps[scan]["inputs"][0] in step["inputs"]:
+                    followed.add(scan)
+                    yield scan, node
     for node, step in graph.steps.items():
         if node not in followed:
             yield node, Node("target", step["target"], node.soc)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Iterator
-from functools import cache
+from functools import cache, cached_property
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -90,7 +90,9 @@ class Graph:
         nodes = networkx.shortest_path(graph, _START, target)
         if ends and nodes[-2].kind == "step":
             nodes = [*networkx.shortest_path(graph, _START, ends[0]), target]
-        chain = [] if nodes[1].kind == "file" else [(Node("file", self._near(path)), graph[_START][nodes[1]]["how"])]
+        chain = (
+            [] if nodes[1].kind == "file" else [(Node("file", self._near(path)), self.graph[_START][nodes[1]]["how"])]
+        )
         for node, following in pairwise(nodes[1:]):
             includers = self._includers(node, following)
             chain += [(each, "is included by") for each in includers[:-1]]
@@ -99,7 +101,10 @@ class Graph:
 
     def recorded(self) -> Any:
         """Return the graph without its guesses."""
-        return networkx.subgraph_view(self.graph, filter_edge=lambda a, b: not self.graph[a][b]["guess"])
+        graph: Any = networkx.DiGraph()
+        graph.add_nodes_from(self.graph)
+        graph.add_edges_from((first, second) for first, second, guess in self.graph.edges.data("guess") if not guess)
+        return graph
 
     def _includers(self, node: Node, reader: Node) -> list[Node]:
         """Return a header and the files through which a step or a target comes to include it."""
@@ -145,6 +150,11 @@ class Graph:
                 self._link(Node("group", reads["shared"]), node, "were read by")
         self._join(step["inputs"], node, "is an input of")
 
+    @cached_property
+    def _sought_names(self) -> set[str]:
+        groups = (*self.plan["shared_reads"].values(), *(s["reads"] for s in self.steps.values() if s["reads"]))
+        return {os.path.basename(name) for group in groups for name in (*group["found"], *group["probed"])}
+
     def _near(self, path: str) -> str:
         return path.removeprefix(self.plan["root"] + "/")
 
@@ -160,14 +170,15 @@ class Graph:
             inside = [name for name in files if name.startswith(f"{real}/")] if not os.path.isfile(real) else []
             # A link in the project goes by its own name in globs and searches.
             spelled = os.path.join(self._real(os.path.dirname(path)), os.path.basename(path))
-            for node, how, guess in sorted(self._seekers(spelled, real in files), key=lambda seeker: not seeker[2]):
+            seekers = [*self._watching_targets(spelled), *self._seeking_steps(spelled, files.get(real, []))]
+            for node, how, guess in seekers:
                 if not (guess and self.graph.has_edge(_START, node)):
                     self._link(_START, node, how, guess)
             for node in (node for name in (real, *inside) for node in files.get(name, ())):
                 self._link(_START, node, "")
 
-    def _seekers(self, path: str, is_known: bool) -> Iterator[tuple[Node, str, bool]]:
-        """Yield what would notice a file that comes or goes."""
+    def _watching_targets(self, path: str) -> Iterator[tuple[Node, str, bool]]:
+        """Yield the targets whose patterns would notice a file that comes or goes, how, and whether that is a guess."""
         spellings = (path, os.path.relpath(path, self._real(".")))
         is_missing = not os.path.exists(path)
         fits = cache(lambda pattern: any(matches(spelling, pattern) for spelling in spellings))
@@ -184,16 +195,23 @@ class Graph:
             if (is_outside and target["kind"] != "generator") or (is_missing and any(map(fits, target["might_find"]))):
                 yield _declaration(target), "may be read for", True
 
+    def _seeking_steps(self, path: str, nodes: list[Node]) -> Iterator[tuple[Node, str, bool]]:
+        """Yield the steps that looked for a header in this place before they found it elsewhere, or nowhere."""
+        if os.path.basename(path) not in self._sought_names:
+            return
+
         @cache
         def names_on(search: int) -> list[tuple[int, str]]:
             folders = enumerate(self.plan["search_paths"][search])
             return [(index, os.path.relpath(path, self._real(folder))) for index, folder in folders]
 
         was_probed = cache(lambda name: path in map(self._real, self.plan["shared_reads"][name]["probed"]))
-        for node, step in self.steps.items() if is_missing or not is_known else ():
+        for node, step in self.steps.items():
             if not (reads := step["reads"]) or step["search_path"] is None:
                 continue
             groups = [reads, *([self.plan["shared_reads"][reads["shared"]]] if reads["shared"] else [])]
+            if any(self.graph.has_edge(n, to) for n in nodes for to in (node, Node("group", reads["shared"]))):
+                continue
             search = self.plan["search_paths"][step["search_path"]]
             is_sought = any(
                 group["found"][name] not in (os.path.normpath(f"{folder}/{name}") for folder in search[:index])

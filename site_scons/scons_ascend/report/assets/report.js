@@ -7,6 +7,7 @@ const MOST_IN_COLUMN = 24;
 const TONES = {compile: "compile", link: "link", other: "scan, generate, other", cached: "from cache", failed: "failed"};
 const critical = data.critical_path.map(index => data.steps[index]);
 const stepOf = new Map(data.steps.map(step => [step.output, step]));
+const isCritical = new Set(critical);
 let chosen = null;
 
 function add(parent, tag, attributes = {}, text = "") {
@@ -51,7 +52,7 @@ function showSummary() {
   const tiles = [
     [time(data.seconds), `for ${count(data.steps.length)} steps`],
     [time(sum(critical, "seconds")), "critical path"],
-    [`${busy.toFixed(1)} of ${most(data.steps, "slot")}`, "slots busy on average"],
+    [`${busy.toFixed(1)} of ${most(data.steps, "slot")}`, "slots in use"],
     [count(compiled), "compiled"],
     [count(cached), `from cache (${Math.round((100 * cached) / (cached + compiled || 1))}%)`],
     [count(current), "up to date"],
@@ -89,7 +90,7 @@ function showTimeline() {
   for (const step of data.steps) {
     const length = step.seconds * scale;
     const bar = add(timeline, "div", {
-      class: `bar ${toneOf(step)}${length > 8 ? " wide" : ""}${critical.includes(step) ? " critical" : ""}`,
+      class: `bar ${toneOf(step)}${length > 8 ? " wide" : ""}${isCritical.has(step) ? " critical" : ""}`,
       style: `left:${step.start * scale}px;width:${length}px;top:${21 + (step.slot - 1) * lane}px;` +
         `height:${lane - 2}px;line-height:${lane - 3}px`,
       title: `${nameOf(step)}\n${time(step.seconds)}, ${size(step.memory)}`,
@@ -156,7 +157,7 @@ function choose(target) {
 const nodes = new Map(data.graph.nodes.map(node => [node.id, {...node, before: []}]));
 for (const edge of data.graph.edges) nodes.get(edge.to).before.push(nodes.get(edge.from));
 
-// Return columns of nodes, the targets last. Each node stands just left of its earliest user.
+// Return columns of nodes, the targets last. Sources stand first, and any other node just left of its earliest user.
 function layOut(ends, isLeaf) {
   const users = new Map(), order = [];
   const visit = node => {
@@ -171,14 +172,18 @@ function layOut(ends, isLeaf) {
   const depth = new Map(), columns = [];
   for (const node of order.reverse()) {
     depth.set(node, users.get(node).reduce((deepest, user) => Math.max(deepest, (depth.get(user) ?? 0) + 1), 0));
-    (columns[depth.get(node)] ??= []).unshift(node);
+  }
+  const leftmost = [...depth.values()].reduce((a, b) => Math.max(a, b), 0);
+  for (const node of order) {
+    const isSource = !node.before.length && (node.kind === "file" || node.kind === "group");
+    (columns[isSource ? leftmost : depth.get(node)] ??= []).unshift(node);
   }
   // Nodes go as near as they can to the mean height of their users.
   const row = new Map();
   for (const column of columns) {
     const wish = new Map(column.map((node, index) => {
       const placed = users.get(node).filter(user => row.has(user));
-      return [node, placed.length ? placed.reduce((total, user) => total + row.get(user), 0) / placed.length : 2 * index];
+      return [node, placed.length ? placed.reduce((total, user) => total + row.get(user), 0) / placed.length : 1.3 * index];
     }));
     column.sort((a, b) => wish.get(a) - wish.get(b));
     if (column.length > MOST_IN_COLUMN && chosen) {
@@ -187,8 +192,13 @@ function layOut(ends, isLeaf) {
       column.push(more);
       wish.set(more, 0);
     }
+    const sharers = new Map();
+    for (const node of column) sharers.set(wish.get(node), 1 + (sharers.get(wish.get(node)) ?? 0));
     let next = 0;
-    for (const node of column) next = 1 + row.set(node, Math.max(next, wish.get(node) - 0.5)).get(node);
+    for (const node of column) {
+      row.set(node, Math.max(next, wish.get(node) - (sharers.get(wish.get(node)) - 1) / 2));
+      next = row.get(node) + 1;
+    }
   }
   return {columns: columns.reverse(), row};
 }
@@ -227,11 +237,12 @@ function showGraph() {
     }
     left += width + 44;
   }
-  const isCritical = node => critical.includes(stepOf.get(node.output));
+  const onPath = node => isCritical.has(stepOf.get(node.output));
   for (const [node, to] of boxes) {
     for (const earlier of node.before.filter(each => boxes.has(each))) {
-      const from = boxes.get(earlier), look = isCritical(node) && isCritical(earlier) ? "critical" : "";
-      const d = `M${from.right} ${from.y}C${from.right + 30} ${from.y} ${to.left - 30} ${to.y} ${to.left} ${to.y}`;
+      const from = boxes.get(earlier), look = onPath(node) && onPath(earlier) ? "critical" : "";
+      const bend = (to.left - from.right) * 0.6;
+      const d = `M${from.right} ${from.y}C${from.right + bend} ${from.y} ${to.left - bend} ${to.y} ${to.left} ${to.y}`;
       add(edges, "path", {d, class: look});
     }
   }
