@@ -222,15 +222,18 @@ def test_the_plan_has_the_real_commands_shared_reads_and_origins(ops, toolkit):
 
 def test_changes_travel_through_libraries_and_the_primitives(npu):
     npu.write("k.cpp", kernel_source("k"))
+    npu.write("inner.cpp", kernel_source("inner"))
     npu.write("base.h", "")
     npu.write("base.c", '#include "base.h"\nint base(void) { return 0; }')
     npu.write("main.c", "int main(void) { return 0; }")
     npu.sconstruct("""
-        env.AscendLibrary("base", host_sources="base.c", kind="static", socs="host")
+        env.AscendKernel("inner", "inner.cpp", type="aiv_only", socs="host")
+        env.AscendLibrary("base", host_sources="base.c", kernels="inner", kind="static", socs="host")
         env.AscendProgram("demo", host_sources="main.c", libraries="base", socs="host")
         env.AicoreLink("k.o", env.CceObject("k.vec.o", "k.cpp", core="vec", soc="a2"), soc="a2")
     """)
     expected = {"base.h": ["base", "demo"], "main.c": ["demo"], "k.cpp": ["k.o", "k.vec.o"]}
+    expected["inner.cpp"] = ["base", "demo", "inner"]
     for words in (["plan"], []):
         npu.scons("soc=a2,host", *words)
         ask = asker(npu, "soc=a2,host")

@@ -21,6 +21,7 @@ MANIFEST = """
       table: {command: [not-installed, gen.tpl, "{out}"], inputs: table/*.csv, outputs: table.h, socs: [a3]}
     kernels:
       old: {sources: old/*.cpp, type: aicore, socs: [310p], defines: {TILE: 1}}
+      made: {sources: "{table}/made.cpp", socs: [a3], include_dirs: only}
       all:
         sources: all.cpp
         check: check.py
@@ -52,9 +53,9 @@ def team(project):
     project.write("all.cpp", kernel_source("all", before='#if 0\n#include "tile.h"\n#endif\n// #include "unused.h"'))
     project.write("old/old.cpp", kernel_source("old", before='#define NAME "named.h"\n#include NAME'))
     project.write("scripted.cpp", kernel_source("scripted", before="#include <s.h>"))
-    project.write("gen.tpl", 'print("#include \\"types.h\\"")')
+    project.write("gen.tpl", 'print("#include \\"types.h\\" #include <only.h>")')
     project.write("chains/m200.yaml", "extends: m200\n")
-    for path in ("first/tile.h", "new/tile.h", "inc/s.h", "table/a.csv", "check.py", "list.py"):
+    for path in ("first/tile.h", "new/tile.h", "inc/s.h", "table/a.csv", "check.py", "list.py", "only/only.h"):
         project.write(path, "")
     for name in ("tile", "named", "types", "unused"):
         project.write(f"common/{name}.h", "")
@@ -79,7 +80,7 @@ def test_twelve_jobs_with_the_same_keys_anywhere(team, tmp_path, environment, to
 
     other = Project(shutil.copytree(team.root, tmp_path / "else where/é"), environment)
     other.write("build/ascend910_9391/release/gen/table/table.h", '#include "unused.h"')
-    variables = {"ASCEND_HOME_PATH": toolkit.root, "SOC_VERSION": "a5", "CPATH": "common", "HOME": tmp_path}
+    variables = {"ASCEND_HOME_PATH": toolkit.root, "SOC_VERSION": "a5", "CPATH": "common", "HOME": "/"}
     assert jobs_of(other, cwd="old", **variables) == jobs
     assert toolkit.calls() == []
 
@@ -110,6 +111,7 @@ def test_a_key_covers_exactly_what_can_reach_its_chip(team):
         "gen.tpl": {"a3"},
         "table/new.csv": {"a3"},
         "common/types.h": {"a3"},
+        "only/only.h": {"a3"},
         "common/named.h": {"310p"},
         "old/new.cpp": {"310p"},
         "chains/m200.yaml": {"310p"},

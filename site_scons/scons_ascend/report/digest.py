@@ -45,6 +45,7 @@ def digests(setup: Setup, reaches: Reaches, around: Surroundings) -> dict[str, s
     ]
     text = json.dumps(targets, ensure_ascii=False)
     places = {os.path.expanduser("~"): "~", top: os.path.relpath(top), workspace.root: ".", build_dir: "<build>"}
+    places.pop("/", None)
     for place, name in sorted({**places, sys.executable: "{python}"}.items(), key=lambda pair: -len(pair[0])):
         text = re.sub(rf"{re.escape(json.dumps(place, ensure_ascii=False)[1:-1])}(?![\w.+-])", name, text)
 

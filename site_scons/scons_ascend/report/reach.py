@@ -126,7 +126,7 @@ class Reaches:
         generators = [name for name in used if self._project.kinds[name] == "generator"]
 
         def follow(makers: Iterable[str]) -> tuple[dict[str, str], list[str]]:
-            names = [(name, path) for path in makers for name in self._includes.mentioned(path)] if sources else []
+            names = [(name, path) for path in makers for name in self._includes.mentioned(path)]
             found = self._includes.follow(sources, [*forced, *names], search, defines)
             folders = {*(folder.path for folder in search), *map(os.path.dirname, found.files)} if found.unknown else ()
             anywhere = [
