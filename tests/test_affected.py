@@ -227,16 +227,16 @@ def test_changes_travel_through_libraries_and_the_primitives(npu):
     npu.write("base.c", '#include "base.h"\nint base(void) { return 0; }')
     npu.write("main.c", "int main(void) { return 0; }")
     npu.sconstruct("""
-        env.AscendKernel("inner", "inner.cpp", type="aiv_only", socs="host")
-        env.AscendLibrary("base", host_sources="base.c", kernels="inner", kind="static", socs="host")
-        env.AscendProgram("demo", host_sources="main.c", libraries="base", socs="host")
-        env.AicoreLink("k.o", env.CceObject("k.vec.o", "k.cpp", core="vec", soc="a2"), soc="a2")
+        env.AscendKernel("inner", "inner.cpp", type="aiv_only")
+        env.AscendLibrary("base", host_sources="base.c", kernels="inner", kind="static")
+        env.AscendProgram("demo", host_sources="main.c", libraries="base")
+        env.AicoreLink("k.o", env.CceObject("k.vec.o", "k.cpp", core="vec"))
     """)
     expected = {"base.h": ["base", "demo"], "main.c": ["demo"], "k.cpp": ["k.o", "k.vec.o"]}
     expected["inner.cpp"] = ["base", "demo", "inner"]
     for words in (["plan"], []):
-        npu.scons("soc=a2,host", *words)
-        ask = asker(npu, "soc=a2,host")
+        npu.scons(*words)
+        ask = asker(npu)
         assert {path: ask(path) for path in expected} == expected
 
 
