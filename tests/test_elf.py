@@ -98,7 +98,8 @@ def test_unset_values_are_none():
 
 @pytest.mark.parametrize("kind", CONTAINERS)
 def test_images_are_found_in_host_files(kind):
-    assert find_images(CONTAINERS[kind], "lib") == [read_image(MIXED, "a"), read_image(PLAIN, "b")]
+    soc = "ascend910b1" if kind == "legacy" else ""
+    assert find_images(CONTAINERS[kind], "lib") == [read_image(one, "a")._replace(soc=soc) for one in (MIXED, PLAIN)]
 
 
 def test_compiler_output_is_read(tmp_path):

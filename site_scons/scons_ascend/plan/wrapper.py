@@ -84,7 +84,7 @@ def _definition(
     if toolchain.device:
         yield f'extern "C" __global__ __aicore__ void {function}{suffix if add_suffix else ""}({listed}) {{'
     else:
-        yield f"static void scons_ascend_{function}({listed}) {{"
+        yield f"static void scons_ascend_run_{function}({listed}) {{"
     yield from (f"    {line}" for line in _preparation(toolchain, part, entry, needs))
     callee = f"{function}_origin" if toolchain.device else entry.name
     scope = f"::{entry.namespace}::" if entry.namespace else "::"
@@ -96,7 +96,9 @@ def _definition(
         words = [_TYPE_RECORD, 4, part.type.meta, 0, *([_RATIO_RECORD, 4, *part.type.ratio] if suffix else [])]
         yield _constant(f".ascend.meta.{function}{suffix}", f"unsigned short scons_ascend_meta_{function}", words)
     else:
-        yield f"SCONS_ASCEND_ENTRY({function}{suffix}, scons_ascend_{function})"
+        yield f"SCONS_ASCEND_ENTRY({function}{suffix}, scons_ascend_run_{function})"
+        cubes, vecs = part.type.ratio if core in ("cube", "vec") else (0, 0)
+        yield f"SCONS_ASCEND_CORES({function}, {cubes}, {vecs})"
     if unknown := [f"SCONS_ASCEND_LAYOUT({p.type})" for p in entry.parameters if not signatures.is_known(p)]:
         yield _constant(f".scons_ascend.layout.{function}", f"unsigned scons_ascend_layout_{function}", unknown)
 

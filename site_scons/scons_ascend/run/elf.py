@@ -14,6 +14,7 @@ from elftools.construct import ConstructError
 from elftools.elf.structs import ELFStructs
 
 from ..errors import AscendError, Position
+from ..plan.launcher import RECORD_HEAD, RECORD_MARK, SECTION
 from . import tlv
 from .tlv import Slot, Symbol
 
@@ -27,6 +28,7 @@ _HEADER_SIZE = _SECTION_SIZE = 64
 _SYMBOL_SIZE = 24
 _GLOBAL_FUNCTION = 0x12
 _EXTENDED_INDEX = 0xFFFF
+_CPU_ENTRY = "scons_ascend_entry_"
 _PADDING = re.compile(rb"\0*")
 
 # ELFFile is not used: it trusts sizes, and parses hash tables and compressed sections that we never need.
@@ -39,7 +41,8 @@ class Image(NamedTuple):
     """One ELF file.
 
     `stack_size` is None unless all its objects record the same. `runtime_needs` is sorted, without repeats.
-    `sections` holds the sections whose names start with `.scons_ascend`.
+    `sections` holds the sections whose names start with `.scons_ascend`. `soc` and `description`, the kernel's
+    JSON, are what the host file around an image records about it, if anything.
     """
 
     machine: int
@@ -48,6 +51,8 @@ class Image(NamedTuple):
     stack_size: int | None
     runtime_needs: tuple[int, ...]
     sections: dict[str, bytes]
+    soc: str = ""
+    description: bytes = b""
 
 
 def read_image(data: bytes, name: str) -> Image:
@@ -57,11 +62,11 @@ def read_image(data: bytes, name: str) -> Image:
 
 
 def find_images(data: bytes, name: str) -> list[Image]:
-    """Return the linked device images that a file is or holds. Finding none is an error."""
+    """Return the linked kernel images that a file is or holds, also those for the CPU. Finding none is an error."""
     with _blaming(name):
         parts = _members(memoryview(data)) if data.startswith(_ARCHIVE_MAGIC) else [memoryview(data)]
         files = [device for part in parts for device in _device_files(_File(part))]
-        images = [file.image() for file in files if file.linked]
+        images = [file.image() if file.machine == DEVICE_MACHINE else _on_cpu(file) for file in files if file.linked]
     if not images:
         message = "holds device code that has not been linked" if files else "holds no Ascend device image"
         raise AscendError(f"this file {message}", Position(name))
@@ -104,6 +109,7 @@ class _File:
         # Numbers too large for the file header are kept in section 0.
         table = _part(data, header.e_shoff, (header.e_shnum or first.sh_size) * _SECTION_SIZE, "the section table")
         self._data = data
+        self.soc, self.description = "", b""
         self._headers = [
             _parse(_STRUCTS.Elf_Shdr, table[at : at + _SECTION_SIZE]) for at in range(0, len(table), _SECTION_SIZE)
         ]
@@ -131,7 +137,12 @@ class _File:
             stack_sizes.pop() if len(stack_sizes) == 1 else None,
             tlv.runtime_needs(self._joined(".ascend.meta")),
             {name: self._joined(name) for name in self.sections if name.startswith(".scons_ascend")},
+            self.soc,
+            self.description,
         )
+
+    def is_cpu_image(self) -> bool:
+        return self.linked and any(name.startswith(_CPU_ENTRY) for name in self._entries())
 
     def _entries(self) -> Iterator[str]:
         """Apply the loader's test for a kernel. A stripped host library has only its dynamic symbols."""
@@ -168,20 +179,29 @@ class _File:
         return strings[start:end].decode(errors="replace")
 
 
+def _on_cpu(file: _File) -> Image:
+    image = file.image()
+    entries = [one for one in image.symbols if one.name.startswith(_CPU_ENTRY)]
+    return image._replace(symbols=tuple(one._replace(name=one.name[len(_CPU_ENTRY) :]) for one in entries), soc="host")
+
+
 def _device_files(file: _File) -> Iterator[_File]:
-    if file.machine == DEVICE_MACHINE:
+    if file.machine == DEVICE_MACHINE or (SECTION not in file.sections and file.is_cpu_image()):
         yield file
         return
     for name, parts in file.sections.items():
-        if name == ".aicore_binary" or name.startswith(".ascend.kernel."):
-            unpack = _back_to_back if name == ".aicore_binary" else _packed
+        is_packed = name.startswith(".ascend.kernel.")
+        if unpack := _packed if is_packed else {".aicore_binary": _back_to_back, SECTION: _embedded}.get(name):
             try:
                 found = [device for part in parts for device in unpack(part)]
             except ValueError as error:
                 raise ValueError(f"an image in section {name!r} is damaged: {error}") from None
-            if any(device.machine != DEVICE_MACHINE for device in found):
-                raise ValueError(f"section {name!r} holds an image for another machine")
-            yield from found
+            for device in found:
+                if device.machine != DEVICE_MACHINE and name != SECTION:
+                    raise ValueError(f"section {name!r} holds an image for another machine")
+                # The vendor's name is .ascend.kernel.<soc>.<target>.
+                device.soc = name.split(".")[3] if is_packed else ""
+                yield device
 
 
 def _after_padding(data: memoryview, at: int) -> int:
@@ -210,6 +230,20 @@ def _packed(data: memoryview) -> Iterator[_File]:
             room, size = struct.unpack("<4xII", _part(data, at, 12, "the list of images"))
             yield _File(_part(_part(data, at + 12, room, "an image"), 0, size, "an image"))
             at += 12 + room
+
+
+def _embedded(data: memoryview) -> Iterator[_File]:
+    """Our launchers store each image after a head and its JSON."""
+    at = 0
+    while (at := _after_padding(data, at)) < len(data):
+        mark, text_size, size = RECORD_HEAD.unpack(_part(data, at, RECORD_HEAD.size, "a kernel's record"))
+        if mark != RECORD_MARK:
+            raise ValueError("a kernel's record has an unknown format")
+        at += RECORD_HEAD.size
+        file = _File(_part(data, at + text_size, size, "an image"))
+        file.description = bytes(data[at : at + text_size])
+        yield file
+        at += text_size + size
 
 
 def _members(data: memoryview) -> Iterator[memoryview]:

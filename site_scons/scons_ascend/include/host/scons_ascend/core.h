@@ -25,7 +25,7 @@ struct scons_ascend_job {
     uint32_t timeout_ms;  // The longest wait for another core; 0 for no limit.
     const void* args;
     const struct scons_ascend_range* ranges;  // The global memory that the kernel may touch.
-    uint64_t range_count;                     // 0 turns that check off.
+    uint64_t range_count;                     // 0 turns that check off. A null range lets other memory pass.
 };
 
 namespace scons_ascend {

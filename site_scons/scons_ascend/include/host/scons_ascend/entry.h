@@ -33,9 +33,7 @@ void call_kernel(void (*kernel)(Params...), [[maybe_unused]] const void* args, s
 
 template <class... Params>
 void enter(void (*kernel)(Params...), void* running, const void* args) {
-    current_core = static_cast<Core*>(running);
-    ::block_idx = current_core->block;
-    ::block_num = current_core->launch->job->blocks;
+    become(running);
     call_kernel(kernel, args, std::index_sequence_for<Params...>());
 }
 
@@ -48,11 +46,12 @@ void enter(void (*kernel)(Params...), void* running, const void* args) {
         ::scons_ascend::enter(__VA_ARGS__, scons_ascend_core, scons_ascend_args);                                     \
     }
 
-// Runs a job to its end. Returns 0, or 1 with a one-line message in `error`.
+// Tells aclrtBinaryGetFunction how many cube and vector cores a block has. Both halves of a mixed kernel define it.
+#define SCONS_ASCEND_CORES(function, cubes, vecs)           \
+    extern "C" __attribute__((weak, visibility("default"))) \
+    const uint32_t scons_ascend_cores_##function[] = {cubes, vecs};
+
 extern "C" __attribute__((weak, visibility("default"))) int scons_ascend_launch(const struct scons_ascend_job* job,
                                                                                 char* error, size_t error_size) {
-    ::scons_ascend::Scheduler scheduler(*job);
-    const char* problem = scheduler.run();
-    if (error && error_size) __builtin_snprintf(error, error_size, "%s", problem ? problem : "");
-    return problem ? 1 : 0;
+    return ::scons_ascend::run_job(job, error, error_size);
 }

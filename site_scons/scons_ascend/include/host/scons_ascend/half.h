@@ -1,4 +1,4 @@
-// half and bfloat16_t. They are classes because g++ 10 and clang 14 have no 16-bit float on x86-64.
+// The class behind half and bfloat16_t: g++ 10 and clang 14 have no 16-bit float on x86-64.
 #pragma once
 
 #include <stdint.h>
@@ -63,6 +63,3 @@ private:
 };
 
 }  // namespace scons_ascend
-
-using half = scons_ascend::Float16<10>;
-using bfloat16_t = scons_ascend::Float16<7>;

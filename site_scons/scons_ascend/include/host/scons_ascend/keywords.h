@@ -40,6 +40,9 @@
 #define __cc__
 #endif
 
+using half = scons_ascend::Float16<10>;
+using bfloat16_t = scons_ascend::Float16<7>;
+
 // Variables, not macros: kernels often have a local or a member of the same name.
 inline thread_local int64_t block_idx = 0;
 inline thread_local int64_t block_num = 0;

@@ -16,9 +16,13 @@
 // The build preprocesses a source with __CHECK_FEATURE_AT_PRECOMPILE and reads these expansions as text.
 #ifdef __CHECK_FEATURE_AT_PRECOMPILE
 #define SCONS_ASCEND_DECLARE_TYPE(key, type) auto __enable_feature_for_compile_##key = type
-#define SCONS_ASCEND_LIST_MARK "TILING_KEY_LIST"
 #else
 #define SCONS_ASCEND_DECLARE_TYPE(key, type)
+#endif
+// The text of a single-source file goes on to be compiled.
+#if defined(__CHECK_FEATURE_AT_PRECOMPILE) && !defined(SCONS_ASCEND_SINGLE_SOURCE)
+#define SCONS_ASCEND_LIST_MARK "TILING_KEY_LIST"
+#else
 #define SCONS_ASCEND_LIST_MARK
 #endif
 

@@ -127,9 +127,11 @@ private:
         const scons_ascend_job& job = *core().launch->job;
         const scons_ascend_range* home = nullptr;
         const scons_ascend_range* just_before = nullptr;
-        bool in_other = false;
+        bool in_other = false, lets_pass = false;
         for (uint64_t index = 0; index < job.range_count; ++index) {
             const scons_ascend_range& range = job.ranges[index];
+            lets_pass |= !range.base && origin;
+            if (!range.base) continue;
             const uint64_t begin = origin - reinterpret_cast<uintptr_t>(range.base), at = begin + offset;
             const bool inside = at <= range.size && bytes <= range.size - at;
             if (begin < range.size && inside) return;
@@ -139,6 +141,7 @@ private:
         }
         if (!job.range_count || (!home && in_other)) return;
         if (!home) home = just_before;
+        if (!home && lets_pass) return;
         if (!home) fail(api, "%s needs %lu bytes of global memory outside every array of the launch", role, bytes);
         const uint64_t at = origin + offset - reinterpret_cast<uintptr_t>(home->base);
         fail(api, "%s needs bytes %ld to %ld of the launch's array %ld, which has %lu", role, int64_t(at),

@@ -7,6 +7,7 @@
 #include <time.h>
 
 #include "core.h"
+#include "keywords.h"
 
 namespace scons_ascend {
 
@@ -194,5 +195,20 @@ private:
     // Device code owns no resources, so nothing is lost by not unwinding.
     static void abandon_core(Core& left) { longjmp(static_cast<Worker&>(left).way_out, 1); }
 };
+
+// The first thing that a core's thread does.
+inline void become(void* running) {
+    current_core = static_cast<Core*>(running);
+    ::block_idx = current_core->block;
+    ::block_num = current_core->launch->job->blocks;
+}
+
+// Runs a job to its end. Returns 0, or 1 with a one-line message in `error`.
+inline int run_job(const scons_ascend_job* job, char* error, size_t error_size) {
+    Scheduler scheduler(*job);
+    const char* problem = scheduler.run();
+    if (error && error_size) __builtin_snprintf(error, error_size, "%s", problem ? problem : "");
+    return problem ? 1 : 0;
+}
 
 }  // namespace scons_ascend

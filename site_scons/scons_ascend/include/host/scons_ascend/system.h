@@ -17,7 +17,8 @@ constexpr int32_t g_coreType = AscendC::AIC;
 constexpr int32_t g_coreType = AscendC::AIV;
 #define SCONS_ASCEND_CORE_TEST constexpr
 #else
-#define g_coreType (static_cast<int32_t>(::scons_ascend::core().kind))
+inline int32_t scons_ascend_core_type() { return static_cast<int32_t>(::scons_ascend::core().kind); }
+#define g_coreType (::scons_ascend_core_type())
 #define SCONS_ASCEND_CORE_TEST
 #endif
 

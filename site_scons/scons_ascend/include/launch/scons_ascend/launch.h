@@ -58,8 +58,8 @@ struct Kernel {
         for (const char* const* each = runs_on; chip && *each; ++each) {
             if (strcasecmp(*each, chip) == 0) return ACL_SUCCESS;
         }
-        fprintf(stderr, "ascend: error: the kernel '%s' was built for %s, but device %d is %s\n", name, soc, int(device),
-                chip ? chip : "a chip that ACL cannot name");
+        fprintf(stderr, "ascend: error: the kernel '%s' was built for %s, but device %d is %s\n", name, soc,
+                int(device), chip ? chip : "a chip that ACL cannot name");
         if (chip) fprintf(stderr, "  Build it with soc=%s.\n", chip);
         return wrong_soc;
     }
@@ -115,7 +115,9 @@ public:
 
     // Device memory would not survive a reset of the device, so a launch that needs some waits, and frees it.
     uint32_t run(uint32_t blocks) {
-        if (!status) status = aclrtLaunchKernelWithHostArgs(function, blocks, stream, nullptr, arguments, size, nullptr, 0);
+        if (!status) {
+            status = aclrtLaunchKernelWithHostArgs(function, blocks, stream, nullptr, arguments, size, nullptr, 0);
+        }
         if (!status && held_count) status = aclrtSynchronizeStream(stream);
         while (held_count) {
             const aclError freed = aclrtFree(held[--held_count]);
