@@ -179,7 +179,7 @@ class _Source:
         callee = self._callee(start)
         name = re.sub(r"(?s)<.*", "", self._code[callee:start]).rpartition("::")[2].strip()
         is_kernel = any(kernel.name == name for kernel in self._kernels)
-        if not is_kernel and re.search(rf"void\s+{re.escape(name)}\s*\(", self._code):
+        if not is_kernel and name.isidentifier() and re.search(rf"void\s+{name}\s*\(", self._code):
             raise AscendError(f"'{name}' is launched, but is no kernel", self._at(start), "Declare it __global__.")
         values = re.sub(r"\n(?:#.*)?|\b__gm__\b", " ", self._text[first : match.start()])
         yield callee, callee, f"(::scons_ascend::Chevrons({values}), "
