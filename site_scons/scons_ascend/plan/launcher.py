@@ -77,7 +77,7 @@ def headers(description: Json, suffix: str) -> dict[str, str]:
         lines += ["#ifndef ACLRT_LAUNCH_KERNEL", "#define ACLRT_LAUNCH_KERNEL(kernel) aclrtlaunch_##kernel", "#endif"]
         lines += [*_adapters(given), ""]
         lines += [
-            f"// {name} points at a {parameter['type'] or 'value'}, which is copied."
+            f"// {name}: the {parameter['type'] or 'value'} that it points at is copied."
             for name, parameter in zip(called, given, strict=True)
             if _is_copied(parameter)
         ]
