@@ -1,5 +1,5 @@
 # Atlas A2 and A3. The flags are those of pyasc 1.1.1, in its order.
-extends: cce
+extends: split_core
 
 socs:
   A2: [Ascend910B1, Ascend910B2, Ascend910B2C, Ascend910B3, Ascend910B4, Ascend910B4-1]
@@ -15,17 +15,14 @@ cores:
   cube: {arch: dav-c220-cube, macros: [__DAV_C220_CUBE__, __DAV_CUBE__]}
   vec: {arch: dav-c220-vec, macros: [__DAV_C220_VEC__, __DAV_VEC__]}
 
-types:
-  mix_aic_1_1: {suffix_flag: -cce-enable-mix}
-  mix_aic_1_2: {suffix_flag: -cce-enable-mix}
-
 flags: [-std=c++17, --cce-disable-kernel-global-attr-check,
         -mllvm, -cce-aicore-stack-size=0x8000,
         -mllvm, -cce-aicore-function-stack-size=0x8000,
         -mllvm, -cce-aicore-dcci-insert-for-scalar=false]
 defines: {__NPU_TILING__: null}
 
-values: {arch: dav-c220, npu_arch: dav-2201, npu_number: 2201, cpu_soc: Ascend910B1, cpu_model: pem_davinci}
+values: {arch: dav-c220, npu_arch: dav-2201, npu_number: 2201, cpu_soc: Ascend910B1, cpu_model: pem_davinci,
+         pyasc_soc: Ascend910B1}
 
 options:
   editor: [-D__NPU_ARCH__=2201, -D__CCE_AICORE__=220]

@@ -1,5 +1,5 @@
 # Ascend 950 (A5) and 350. The flags are those of the vendor's ascendc_library.
-extends: cce
+extends: split_core
 
 socs:
   A5: [Ascend950PR_9599, Ascend950PR_9589, Ascend950PR_958a, Ascend950PR_958b, Ascend950PR_9579, Ascend950PR_957b,
@@ -32,10 +32,6 @@ cores:
     flags: [-mllvm, -cce-aicore-dcci-before-kernel-end=false]
   vec: {arch: dav-c310-vec, macros: [__DAV_C310_VEC__, __DAV_VEC__]}
 
-types:
-  mix_aic_1_1: {suffix_flag: -cce-enable-mix}
-  mix_aic_1_2: {suffix_flag: -cce-enable-mix}
-
 flags: [-std=c++17, --cce-disable-kernel-global-attr-check, --cce-mask-opt,
         -mllvm, -cce-aicore-stack-size=0x8000,
         -mllvm, -cce-aicore-function-stack-size=0x8000,
@@ -45,7 +41,8 @@ flags: [-std=c++17, --cce-disable-kernel-global-attr-check, --cce-mask-opt,
         -mllvm, -cce-aicore-dcci-insert-for-scalar=false]
 defines: {__DAV_C310__: null}
 
-values: {arch: dav-c310, npu_arch: dav-3510, npu_number: 3510, cpu_soc: Ascend950PR_9599, cpu_model: pem_davinci}
+values: {arch: dav-c310, npu_arch: dav-3510, npu_number: 3510, cpu_soc: Ascend950PR_9599, cpu_model: pem_davinci,
+         mlir_twin: -a5}
 
 options:
   editor: [-D__NPU_ARCH__=3510, -D__CCE_AICORE__=310]

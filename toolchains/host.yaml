@@ -5,6 +5,7 @@ socs: [host]
 image_suffix: .so
 entry_prefix: scons_ascend_entry_
 settings: {opt_level: 2}
+values: {pyasc_soc: Ascend910B1}
 profiles:
   debug: {opt_level: 0}
   sanitize: {opt_level: 1}

@@ -156,12 +156,26 @@ def conditional(fields: dict[str, Shape]) -> dict[str, Shape]:
 
 _ONLY_ON = {"socs": SOCS.about("Skipped on other SoCs. An alias stands for its product line.")}
 _NEEDS = {"needs": list_of(WORD).about("Generators that run first. Their folders join the include path.")}
+_PYASC = {
+    "function": TEXT.about("The @asc.jit function. May be left out when the file has one kernel."),
+    "arguments": map_of(TEXT).about("A type such as float32* or int32 for each parameter; a value for a ConstExpr."),
+    "insert_sync": BOOLEAN.about("Have pyasc insert pipeline synchronisation."),
+    "verify_sync": BOOLEAN.about("Have pyasc check the use of queues."),
+    "strip_loc": BOOLEAN.about("Drop source locations from pyasc's IR."),
+    "matmul_cube_only": BOOLEAN.about("Run Matmul on cube cores alone."),
+}
+_MLIR = {
+    "input": choice("hivm", "linalg", "triton").about("The pipeline. By default the module's text decides."),
+    "flags": ARGUMENTS.about("Arguments for bishengir-compile."),
+}
 _KERNEL = {
     "sources": list_of(PATTERN).about("Files or globs. A leading '!' takes matches away."),
     "type": TYPE.about("The kernel type. May be left out when the source declares it."),
     "tiling_keys": Shape(_tiling_keys, list_of(TEXT).schema).about("A list of keys, or 'auto'."),
     "wrapper": BOOLEAN.about("Force the generated entry wrapper on or off."),
     "check": PATTERN.about("Python file whose check(kernel) 'scons check' runs."),
+    "pyasc": layer("pyasc", _PYASC).about("How a .py source is compiled."),
+    "mlir": layer("mlir", _MLIR).about("How a .mlir source is compiled."),
     **_NEEDS,
 }
 ACL_OPTIONS = either(map_of(TEXT, _ACL_OPTION), matching("true|True", "a mapping, or true").then(lambda *_: {}))

@@ -66,8 +66,13 @@ def _types(plan: Plan, command: tuple[str, ...]) -> dict[str, str]:
     """Fill {type.<kernel>}, so that a generator and the compiler cannot disagree on a kernel's type."""
     values = {}
     for name in re.findall(r"\{type\.([\w.+-]+)\}", " ".join(command)):
-        kernel = plan.project.target(plan.project.resolve(Word(name, plan.target.at), "kernel")[0])
-        if not (given := merge(Contents, active_layers(kernel, plan.setup)).type):
+        kernels = [plan.project.target(one) for one in plan.project.resolve(Word(name, plan.target.at), "kernel")]
+        given = (merge(Contents, active_layers(kernel, plan.setup)).type for kernel in kernels)
+        types = sorted({word.text if word else "" for word in given})
+        if "" in types:
             raise AscendError(f"'{name}' has no 'type' to pass on", plan.target.at, "Give the kernel a 'type'.")
-        values[f"type.{name}"] = given.text
+        if len(types) > 1:
+            fix = f"Name one variant, as in {{type.{kernels[0].name}}}."
+            raise AscendError(f"the variants of '{name}' have the types {' and '.join(types)}", plan.target.at, fix)
+        values[f"type.{name}"] = types[0]
     return values

@@ -35,10 +35,6 @@ def check(plan: Plan, skims: Mapping[str, Skim], parts: Sequence[Part], scanned:
                     plan.warn(message, Position(plan.setup.roots.shown(path), line), fix)
                     break
         entries = (entry for part in parts if part.source == source for entry in part.entries)
-        for entry in entries if scanned and warned == len(plan.warnings) and _has_conditions(found) else ():
+        for entry in entries if scanned and warned == len(plan.warnings) and found.may_test_the_core else ():
             if entry.is_empty:
                 plan.warn(f"the entry '{entry.name}' has an empty body on {soc}", entry.at, "Check its #if lines.")
-
-
-def _has_conditions(found: Skim) -> bool:
-    return any(file.guards for file in found.files.values())

@@ -10,29 +10,51 @@ from typing import Any
 from scons_ascend.config.project import object_name
 from scons_ascend.errors import AscendError, suggest
 from scons_ascend.model import Command, KernelType, Step, Target, Tool
-from scons_ascend.plan import commands, parts, sources, wrapper
-from scons_ascend.plan.passes import Pass, Passes
+from scons_ascend.plan import commands, llvm, mlir, parts, sources, wrapper
+from scons_ascend.plan.parts import Pass
+from scons_ascend.plan.passes import Passes
 from scons_ascend.plan.plan import Plan
+from scons_ascend.plan.recipe import Recipe, front_end_of
 from scons_ascend.plan.settings import Contents, Settings, active_layers, merge, with_core
+
+#: The front ends that bypass Ascend C.
+_FROM_IR = {"mlir": mlir.plan_passes, "llvm": llvm.plan_passes}
 
 
 def plan_kernel(plan: Plan) -> None:
     embedded = plan.target.name in plan.project.embedded()
-    kernel = Passes(plan, embedded)
-    passes = kernel.all_passes()
-    kernel.compile(passes)
-    cores = dict.fromkeys(one.core for one in passes)
-    _link(plan, merge(Settings, with_core(kernel.layers, cores)), [(kernel, one) for one in passes], ())
+    recipe = Recipe(plan)
+    if language := _ir_language(recipe):
+        passes = _FROM_IR[language](recipe)
+    else:
+        kernel = Passes(recipe, embedded)
+        passes = kernel.all()
+        kernel.compile(passes)
+    cores = dict.fromkeys(core for one in passes for core in one.part.type.cores)
+    _link(plan, merge(Settings, with_core(active_layers(plan.target, plan.setup), cores)), passes, ())
     if embedded:
         _launch_headers(plan)
-    if kernel.contents.check:
-        (script, *_) = sources.find_sources(plan, [kernel.contents.check])
+    if recipe.contents.check:
+        (script, *_) = sources.find_sources(plan, [recipe.contents.check])
         arguments = ("-m", "scons_ascend.runtime.check", script, plan.setup.products(plan.target)[1])
         command = Command(Tool((sys.executable,), "python"), arguments)
         name, inputs = plan.target.name, (script, *plan.setup.products(plan.target))
         plan.checks.append(
             Step("check", name, name, (f"{plan.obj}/check.log",), inputs, (), (command,), cacheable=False)
         )
+
+
+def _ir_language(recipe: Recipe) -> str:
+    """Return 'mlir' or 'llvm' for a kernel in one of those, and refuse what they cannot be combined with."""
+    languages = {source: front_end_of(source) for source in recipe.sources}
+    language = next((name for name in languages.values() if name in _FROM_IR), "")
+    name, contents = recipe.plan.target.name, recipe.contents
+    for source in (source for source in languages if language and languages[source] != language):
+        raise AscendError(f"'{name}' mixes IR with {source}", recipe.sources[source].at, "Make it two kernels.")
+    if language and (contents.tiling_keys or contents.wrapper):
+        message = f"'{name}' is built from IR, which takes neither 'tiling_keys' nor 'wrapper'"
+        raise AscendError(message, recipe.plan.target.at, "Remove the key.")
+    return language
 
 
 def launcher_suffix(kernel: Target) -> str:
@@ -57,11 +79,14 @@ def _launch_headers(plan: Plan) -> None:
         plan.write("launch headers", {f"{plan.setup.out}/include/{name}": text for name, text in headers.items()})
 
 
-def plan_object(plan: Plan) -> tuple[Passes, Pass]:
+def plan_object(plan: Plan) -> Pass:
     """Plan a CceObject."""
-    kernel = Passes(plan)
+    recipe = Recipe(plan)
+    if _ir_language(recipe):
+        raise AscendError("a CceObject compiles Ascend C, not IR", plan.target.at, "Use AscendKernel for this source.")
+    kernel = Passes(recipe)
     word = plan.target.get("core")
-    passes = kernel.all_passes()
+    passes = kernel.all()
     # On a family with one kind of core, that core stands for both.
     wanted = [one for one in passes if not word or one.core == word.text.lower() or len(one.part.type.cores) == 1]
     if word and word.text.lower() not in ("cube", "vec", *plan.toolchain.cores):
@@ -73,7 +98,7 @@ def plan_object(plan: Plan) -> tuple[Passes, Pass]:
         raise AscendError(f"a CceObject is one compiler pass, and this one needs {len(wanted)}", plan.target.at, fix)
     one = wanted[0]._replace(output=plan.target.get("output"))
     kernel.compile([one])
-    return kernel, one
+    return one
 
 
 def plan_image(plan: Plan) -> None:
@@ -94,7 +119,7 @@ def plan_image(plan: Plan) -> None:
 def _link(
     plan: Plan,
     settings: Settings,
-    passes: Sequence[tuple[Passes, Pass]],
+    passes: Sequence[Pass],
     others: Sequence[str],
     kind: KernelType | None = None,
 ) -> None:
@@ -113,7 +138,7 @@ def _link(
         merged("merge", group)
         if "merge" in toolchain.commands and (len(group) > 1 or not toolchain.device)
         else group[0]
-        for group in _groups([one for _, one in passes], toolchain.device)
+        for group in _groups(passes, toolchain.device)
     ]
     objects += others
     if settings.sanitize and "sanitize_merge" in toolchain.commands:
@@ -126,13 +151,13 @@ def _link(
     ]
     steps += commands.commands(plan, "link", {"objects": objects, "output": image, "flags": flags})
     named = commands.named_files(plan, [*flags, *(a for step in steps for a in step.args if a.endswith(".a"))])
-    kind = kind or max((one.part.type for _, one in passes), key=lambda kind: len(kind.cores))
+    kind = kind or max((one.part.type for one in passes), key=lambda kind: len(kind.cores))
     step = Step(
         "link",
         plan.target.name,
         plan.setup.roots.shown(image),
         (image, description),
-        inputs=(*(one.output for _, one in passes), *others, *named),
+        inputs=(*(one.output for one in passes), *others, *named),
         commands=tuple(steps),
         temps=tuple(temps),
         detail=_expectation(plan, settings, passes, kind),
@@ -140,7 +165,7 @@ def _link(
     plan.add(step)
 
 
-def _groups(passes: list[Pass], device: bool) -> list[list[str]]:
+def _groups(passes: Sequence[Pass], device: bool) -> list[list[str]]:
     """Group the objects that may share symbols: a core's on a device; on the CPU, those of one key and type too."""
     groups: dict[tuple[object, ...], list[str]] = {}
     for one in sorted(passes, key=lambda one: not one.part.entries):
@@ -154,12 +179,11 @@ def _groups(passes: list[Pass], device: bool) -> list[list[str]]:
     return list(groups.values())
 
 
-def _expectation(
-    plan: Plan, settings: Settings, passes: Sequence[tuple[Passes, Pass]], kind: KernelType
-) -> dict[str, Any]:
+def _expectation(plan: Plan, settings: Settings, passes: Sequence[Pass], kind: KernelType) -> dict[str, Any]:
     """Say what the image should hold. The link step checks it, and writes the JSON from both."""
     entries: dict[str, Any] = {}
-    for kernel, (part, _, _) in passes:
+    for one in passes:
+        part = one.part
         for entry in part.entries:
             function = wrapper.function_name(entry, part.key)
             entries[function] = {
@@ -167,12 +191,14 @@ def _expectation(
                 "function": function,
                 "tiling_key": part.key,
                 "type": part.type._asdict(),
-                "parameters": wrapper.parameters(entry, kernel.needs(part)),
+                "type_from": entry.type_from,
+                "parameters": wrapper.parameters(entry, one.needs or wrapper.Needs()),
             }
     soc, catalog = plan.setup.soc, plan.setup.workspace.catalog()
     return {
         "entries": list(entries.values()),
-        "exact": bool(passes) and all(kernel.scanned for kernel, _ in passes),
+        "exact": bool(passes) and all(one.exact for one in passes),
+        "may_be_linked": any(one.may_be_linked for one in passes),
         "type": kind._asdict(),
         "prefix": plan.toolchain.entry_prefix,
         "facts": {

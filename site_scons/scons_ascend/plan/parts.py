@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, NamedTuple
 
-from scons_ascend.errors import AscendError, Position
+from scons_ascend.config.vocabulary import KERNEL_TYPES
+from scons_ascend.errors import AscendError, Position, suggest
 from scons_ascend.model import KernelType, Word
 from scons_ascend.plan.plan import Plan
 from scons_ascend.plan.settings import Contents
-from scons_ascend.plan.survey import Declared, Entry, Survey
+from scons_ascend.plan.survey import Entry, Survey
+
+if TYPE_CHECKING:
+    from scons_ascend.plan.wrapper import Needs
 
 #: The source has no words for the hard-sync types; they build as these do.
 _SAME = {"mix_aiv_hard_sync": "mix_aiv_1_0", "mix_aic_hard_sync": "mix_aic_1_0"}
@@ -24,9 +28,26 @@ class Part(NamedTuple):
     entries: tuple[Entry, ...]
 
 
+class Pass(NamedTuple):
+    """One object of a kernel."""
+
+    part: Part
+    core: str
+    output: str
+    #: Whether the part's entries are the preprocessor's findings, so that the image must have them all.
+    exact: bool = False
+    #: What its wrapper does, if it has one.
+    needs: Needs | None = None
+    #: Whether its compiler may deliver a finished image.
+    may_be_linked: bool = False
+
+
 def kernel_type(plan: Plan, name: str, at: Position) -> KernelType:
     if name in plan.toolchain.types:
         return plan.toolchain.types[name]
+    if name not in KERNEL_TYPES:
+        fix = f"{suggest(name, plan.toolchain.types)}\nA 'type' in the manifest overrules a name that is unknown."
+        raise AscendError(f"'{plan.target.name}' declares {name}, which is no kernel type", at, fix)
     catalog = plan.setup.workspace.catalog()
     able = {
         catalog.socs[soc].line: None
@@ -41,23 +62,32 @@ def kernel_type(plan: Plan, name: str, at: Position) -> KernelType:
 
 
 def split(plan: Plan, contents: Contents, surveys: Mapping[str, Survey]) -> list[Part]:
-    """Return the parts of a kernel. A source with no entry is one part for each type that needs a core of its own."""
     _refuse_twins(surveys)
-    parts: list[Part] = []
-    has_entries = any(_launchable(survey) for survey in surveys.values())
-    for source, survey in surveys.items():
-        entries = _launchable(survey)
-        for key in _keys(plan, contents, survey) if entries or not has_entries else ():
-            kinds = {entry: _type_of(plan, contents, surveys, survey, entry, key) for entry in entries or (None,)}
-            for kind in {kind.name: kind for kind in kinds.values()}.values():
-                parts.append(Part(source, key, kind, tuple(e for e in entries if kinds[e].name == kind.name)))
+    mains = [source for source, survey in surveys.items() if _launchable(survey)]
+    # With no plain entry, the compiler may still find some: in templates or, failing those, anywhere.
+    mains = mains or [source for source, survey in surveys.items() if survey.entries] or list(surveys)
+    parts = [part for source in mains for part in _parts_of(plan, contents, source, surveys[source])]
+    # Any other source holds helpers, and is compiled once for each core that the entries use.
     covering: dict[str, KernelType] = {}
     for part in sorted(parts, key=lambda part: -len(part.type.cores)):
         covering.update({core: part.type for core in part.type.cores if core not in covering})
-    helpers = [source for source in surveys if not any(part.source == source for part in parts)]
-    return parts + [
-        Part(s, None, kind, ()) for s in helpers for kind in {k.name: k for k in covering.values()}.values()
-    ]
+    for source in (source for source in surveys if source not in mains):
+        parts += [Part(source, None, kind, ()) for kind in {kind.name: kind for kind in covering.values()}.values()]
+        for _, at in surveys[source].keys[:1]:
+            message = f"this file has no entry, so '{plan.target.name}' compiles it for tiling key 0 alone"
+            plan.warn(message, at, "Test keys in the entry's file, or in a header that it includes.")
+    return parts
+
+
+def _parts_of(plan: Plan, contents: Contents, source: str, survey: Survey) -> Iterator[Part]:
+    for key in _keys(plan, contents, survey):
+        if not _launchable(survey):
+            yield Part(source, key, _type_of(plan, contents, survey, None, key)[0], ())
+        by_type: dict[str, list[Entry]] = {}
+        for entry in _launchable(survey):
+            kind, origin = _type_of(plan, contents, survey, entry, key)
+            by_type.setdefault(kind.name, []).append(entry._replace(type_from=origin))
+        yield from (Part(source, key, plan.toolchain.types[name], tuple(found)) for name, found in by_type.items())
 
 
 def _launchable(survey: Survey) -> tuple[Entry, ...]:
@@ -90,12 +120,16 @@ def _keys(plan: Plan, contents: Contents, survey: Survey) -> tuple[int | None, .
 
 
 def _type_of(
-    plan: Plan, contents: Contents, surveys: Mapping[str, Survey], survey: Survey, entry: Entry | None, key: int | None
-) -> KernelType:
+    plan: Plan, contents: Contents, survey: Survey, entry: Entry | None, key: int | None
+) -> tuple[KernelType, str]:
+    """Return the type of an entry for one key, and what gave it."""
     given = contents.type
     own = (*entry.types, *survey.types) if entry else survey.all_types()
     # As in the vendor's build, a type that the family lacks gives way to one that the manifest sets for it.
     own = [declared for declared in own if not given or declared.type in plan.toolchain.types]
+    for declared in (declared for declared in own if isinstance(declared.key, str)):
+        message = f"the tiling key '{declared.key}' is not a number after preprocessing"
+        raise AscendError(message, declared.at, "Make it a macro for a 64-bit number.")
     for_key = [declared for declared in own if declared.key == (key or 0)]
     defaults = [declared for declared in own if declared.key is None]
     if given:
@@ -104,21 +138,20 @@ def _type_of(
                 message = f"'{plan.target.name}' has type {given.text} here, but {declared.type} at {declared.at}"
                 raise AscendError(message, given.at, "Remove 'type' to follow the source, or correct one of them.")
         if not for_key:
-            return kernel_type(plan, given.text, given.at)
-    neighbours = [declared for other in surveys.values() for declared in other.all_types() if declared.key is None]
-    if not (found := for_key or defaults or (neighbours if len({d.type for d in neighbours}) == 1 else [])):
+            return kernel_type(plan, *given), "manifest"
+    # The vendor lets a default macro stand for the file's other entries. An attribute is its entry's alone.
+    shared = [declared for declared in survey.all_types() if declared.key is None and declared.form == "macro"]
+    if not (found := for_key or defaults or (shared if len({declared.type for declared in shared}) == 1 else [])):
         if contents.implied_type:
-            return kernel_type(plan, *contents.implied_type)
+            return kernel_type(plan, *contents.implied_type), "manifest"
         raise _untyped(plan, entry, key)
+    first = found[0]
+    kind = kernel_type(plan, first.type, first.at)
     for declared in found[1:]:
-        if not _agree(plan, declared.type, found[0].type, declared.at):
-            message = f"the type is {declared.type} here, but {found[0].type} at {found[0].at}"
+        if not _agree(plan, declared.type, first.type, declared.at):
+            message = f"the type is {declared.type} here, but {first.type} at {first.at}"
             raise AscendError(message, declared.at, "Keep one, or choose between them with #if.")
-    return _declared(plan, found[0])
-
-
-def _declared(plan: Plan, declared: Declared) -> KernelType:
-    return kernel_type(plan, declared.type, declared.at)
+    return kind, first.form
 
 
 def _agree(plan: Plan, first: str, second: str, at: Position) -> bool:

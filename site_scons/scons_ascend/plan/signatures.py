@@ -22,9 +22,10 @@ _SCALARS = {
 
 def describe(parameter: Parameter, supplied: str = "") -> dict[str, Any]:
     """Describe what the type's name tells. For any other type, a wrapper asks the compiler."""
-    bare = " ".join(re.sub(r"\b(const|volatile|std::|__restrict(__)?\b)", " ", parameter.type).split())
+    bare = " ".join(re.sub(r"\b(const\b|volatile\b|std::|__restrict\b|__\w+__\b)", " ", parameter.type).split())
     kind, size = ("pointer", 8) if bare.endswith("*") else _SCALARS.get(bare, ("unknown", None))
     described = {"name": parameter.name, "type": parameter.type, "kind": kind, "size": size, "align": size}
+    supplied = supplied or parameter.supplied
     return {**described, "supplied": supplied} if supplied else described
 
 

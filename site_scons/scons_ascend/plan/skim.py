@@ -17,6 +17,8 @@ from scons_ascend.plan.survey import SYNCHRONISES, Survey, survey_source, withou
 
 _INCLUDE = re.compile(r'^[ \t]*#[ \t]*include(?:_next)?[ \t]*(?:"([^"\n]+)"|<([^>\n]+)>|(\w))', re.MULTILINE)
 _SIGNS = re.compile(rf"KERNEL_TASK_TYPE|TILING_KEY_|\b__(?:vector|cube|mix)__\b|set_ffts_base_addr|{SYNCHRONISES}")
+#: An entry whose head has a condition in it, or whose body may be for another generation's chips alone.
+_CONDITIONAL_ENTRY = re.compile(r"__global__[^{;]*(?:#|\{\s*#[ \t]*if.*\b__(?:CCE_AICORE|NPU_ARCH)__\b)")
 _GUARD = re.compile(r"^[ \t]*#[ \t]*(?:if|elif)(?:\\\n|[^\n])*", re.MULTILINE)
 
 
@@ -36,6 +38,10 @@ class Skim(NamedTuple):
     names: set[str]
     #: The source's entries, or None if only the preprocessor can tell.
     plain: Survey | None
+
+    @property
+    def may_test_the_core(self) -> bool:
+        return any(file.guards or file.has_computed_include for file in self.files.values())
 
 
 def text_of(path: str, memory: Memory) -> str:
@@ -64,7 +70,7 @@ def skim(source: str, search: Sequence[str], arguments: Sequence[str], memory: M
         and names.isdisjoint(
             re.findall(r"#[ \t]*define[ \t]+(\w+)", text) + re.findall(r"-D(\w+)", " ".join(arguments))
         )
-        and not re.search(r"__global__[^{;]*#", text)
+        and not _CONDITIONAL_ENTRY.search(without_noise(text))
     )
     return Skim(files, {os.path.basename(name) for _, name, _ in queue}, found if is_plain else None)
 

@@ -17,14 +17,17 @@ from scons_ascend.errors import Position
 class Parameter(NamedTuple):
     type: str
     name: str
+    #: What launchers pass for it, if the caller does not.
+    supplied: str = ""
 
 
 class Declared(NamedTuple):
     """A kernel type in the source. ``key`` is the tiling key that it is for, if only one."""
 
     type: str
-    key: int | None
+    key: int | str | None
     at: Position
+    form: str = "macro"
 
 
 class Entry(NamedTuple):
@@ -35,6 +38,8 @@ class Entry(NamedTuple):
     parameters: tuple[Parameter, ...]
     types: tuple[Declared, ...]
     at: Position
+    #: What gave it its type, once that has been decided.
+    type_from: str = ""
 
     @property
     def full_name(self) -> str:
@@ -78,13 +83,13 @@ def from_json(data: bytes, name_of: Callable[[str], str]) -> Survey:
         return Position(name_of(at[0]), *at[1:])
 
     def types(rows: list[list[Any]]) -> tuple[Declared, ...]:
-        return tuple(Declared(name, key, place(at)) for name, key, at in rows)
+        return tuple(Declared(name, key, place(at), form) for name, key, at, form in rows)
 
     entries, declared, keys, synchronises, sets_ffts = json.loads(data)
     return Survey(
         tuple(
             Entry(name, space, template, empty, tuple(Parameter(*p) for p in parameters), types(own), place(at))
-            for name, space, template, empty, parameters, own, at in entries
+            for name, space, template, empty, parameters, own, at, _ in entries
         ),
         types(declared),
         tuple((key, place(at)) for key, at in keys),
@@ -194,7 +199,9 @@ class _Text:
         return len(self._text)
 
     def _macro_type(self, match: re.Match[str]) -> Declared:
-        return Declared((match[2] or match[4]).lower(), _number(match[1] or match[3] or ""), self._at(match.start()))
+        word = match[1] or match[3] or "default"
+        key = None if word == "default" else word if (number := _number(word)) is None else number
+        return Declared((match[2] or match[4]).lower(), key, self._at(match.start()))
 
     def _key(self, start: int) -> tuple[int | str, Position]:
         if self._text[start : start + 1] == "(":
@@ -233,7 +240,7 @@ class _Text:
         types = []
         for match in _TYPE_ATTRIBUTE.finditer(head):
             name = _ATTRIBUTE_TYPES.get(match[1] or f"{match[2]},{match[3]}", f"mix_aic_{match[2]}_{match[3]}")
-            types.append(Declared(name, None, self._at(start + match.start())))
+            types.append(Declared(name, None, self._at(start + match.start()), "attribute"))
         statements = _TYPE_MACRO.sub("", self._text[body.start : body.stop])
         entry = Entry(
             name=call[1],

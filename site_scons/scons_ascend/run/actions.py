@@ -16,6 +16,7 @@ from scons_ascend import PACKAGE
 from scons_ascend.config.memory import digest_of
 from scons_ascend.model import Command
 from scons_ascend.plan.survey import Survey, survey_preprocessed
+from scons_ascend.run import front_ends
 from scons_ascend.run.console import without_colour
 from scons_ascend.run.depfile import read_depfile
 from scons_ascend.run.job import Job, Result
@@ -117,7 +118,8 @@ def _scan(job: Job) -> None:
             text = Path(job.path(output)).read_text("utf-8", "surrogateescape")
             found = found.joined(survey_preprocessed(text, name_of))
         needed.update(core for declared in found.all_types() for core in step.detail["types"].get(declared.type, ()))
-        if needed and needed <= results.keys() and all(entry.types or found.types for entry in found.entries):
+        are_typed = all(entry.types or found.types for entry in found.entries)
+        if needed and needed <= results.keys() and are_typed and not step.detail["views_differ"]:
             break
     # A source may well refuse a core that it is not meant for. The compile will repeat any warnings.
     failed = [core for core, result in results.items() if result.status]
@@ -130,9 +132,19 @@ def _scan(job: Job) -> None:
 def _link(job: Job) -> None:
     from scons_ascend.run.describe import describe
 
-    job.run_all()
+    if job.step.detail.get("may_be_linked") and _is_linked(job.step.inputs[0]):
+        shutil.copyfile(job.step.inputs[0], job.path(job.step.outputs[0]))
+    else:
+        job.run_all()
     if "entries" in job.step.detail:
         Path(job.path(job.step.outputs[1])).write_text(json.dumps(describe(job), indent=2) + "\n")
+
+
+def _is_linked(path: str) -> bool:
+    """Tell an ELF executable or shared object by its e_type."""
+    with open(path, "rb") as file:
+        head = file.read(18)
+    return head[:4] == b"\x7fELF" and head[16:] in (b"\2\0", b"\3\0")
 
 
 def _write(job: Job) -> None:
@@ -184,6 +196,9 @@ ACTIONS: dict[str, Callable[[Job], None]] = {
     "archive": Job.run_all,
     "embed": _embed,
     "scan": _scan,
+    "translate": Job.run_all,
+    "lower": front_ends.lower,
+    "rewrite": front_ends.rewrite_ir,
     "link": _link,
     "write": _write,
     "generate": _generate,

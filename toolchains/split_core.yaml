@@ -1,0 +1,21 @@
+# Families with separate cube and vector cores. They also compile MLIR and LLVM IR.
+extends: cce
+
+types:
+  mix_aic_1_1: {suffix_flag: -cce-enable-mix}
+  mix_aic_1_2: {suffix_flag: -cce-enable-mix}
+
+commands:
+  mlir_compile:
+    - [bishengir-compile, "{source}", --enable-hivm-compile=true, "--target={target}", "{flags}", -o, "{output}"]
+  # As the PTO assembler compiles device IR.
+  ir_compile:
+    - ["{compiler}", "--cce-aicore-arch={arch}", --cce-aicore-only, "-O{opt_level}", --cce-generic-addrspace=off,
+       -cce-bitcode-is-aicore, -Wno-override-module, -dc, --cce-long-scbz=true,
+       -mllvm, -cce-dyn-kernel-stack-size=true, "{flags}", -c, -x, ir, "{source}", -o, "{output}"]
+
+options:
+  mlir_linalg: [--enable-hfusion-compile=true]
+  mlir_triton: [--enable-hfusion-compile=true, --enable-triton-kernel-compile=true]
+  mlir_debug: [--enable-debug-info=true]
+  mlir_sanitize: [--enable-sanitizer=true]
