@@ -60,8 +60,13 @@ def test_two_socs_give_one_entry_for_each_file_and_every_path_exists(npu, toolki
     real = json.loads((npu / "build/ide/compiler" / DATABASE).read_text())
     toolkit.calls()
     npu.scons("mix", "profile=print")
-    called = sorted(call["argv"][1:] for call in toolkit.calls() if "-c" in call["argv"])
-    listed = sorted(e["arguments"][1:] for e in real if "/ascend910b1/print/obj/mix/" in e["output"])
+
+    def same(argv):
+        # A build writes into a scratch folder first.
+        return [os.path.basename(word) if word.endswith((".o", ".d")) else word for word in argv[1:]]
+
+    called = sorted(same(call["argv"]) for call in toolkit.calls() if "-c" in call["argv"])
+    listed = sorted(same(e["arguments"]) for e in real if "/ascend910b1/print/obj/mix/" in e["output"])
     assert len(listed) == 4 and listed == called
 
 
