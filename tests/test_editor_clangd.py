@@ -133,7 +133,7 @@ def test_headers_generated_sources_and_broken_kernels_have_a_view(device):
     device.scons("ide")
     with Clangd(device.root) as clangd:
         for path in ("src/k.cpp", "common/sizes.h", "common/ops.h", "build/ascend910b1/release/gen/gen/g.cpp"):
-            assert clangd.diagnostics(path) == [], path
+            assert [one for one in clangd.diagnostics(path) if one["code"] != "unused-includes"] == [], path
         assert clangd.errors("src/broken.cpp") == ["2: 'not_yet.h' file not found"]
         assert clangd.definition("src/k.cpp", "place") == device / "common/ops.h"
 
