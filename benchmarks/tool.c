@@ -37,7 +37,7 @@ static int compile(char** argv) {
     const char *entry = strstr(slurp(source), "void "), *pause = strstr(text, "// sleep ");
     if (entry) sscanf(entry, "void %99[^(]", name);
     if (pause) sscanf(pause, "// sleep %d", &milliseconds);
-    usleep(milliseconds * 1000);
+    if (!value_of(argv, "-E")) usleep(milliseconds * 1000);
     FILE* file = fopen(output, "w");
     fprintf(file, "%s%s\n%s", name, suffix, text);
     fclose(file);

@@ -41,7 +41,10 @@ def test_each_yaml_example_is_read(text, tmp_path):
 
 
 def test_every_key_and_variable_is_documented():
-    keys = {*vocabulary.MANIFEST_KEYS, *(key for _, fields in vocabulary.TARGETS.values() for key in fields)}
+    keys = {
+        *vocabulary.MANIFEST.schema["properties"],
+        *(key for _, fields in vocabulary.TARGETS.values() for key in fields),
+    }
     assert [key for key in sorted(keys) if not re.search(rf"`{key}[`:]", MANUAL)] == []
     reference = (CHECKOUT / "docs/manifest.md").read_text()
     assert [name for name in HELP if f"`{name}=" not in reference] == []

@@ -112,3 +112,11 @@ def test_run_modes_and_devlib(demo, toolkit):
     assert ["--run-mode=cpu" in argv for argv in commands(toolkit)] == [True, True]
     assert "libcpudebug.so launches fill" in launch(demo, toolkit)
     assert f"{toolkit.root}/devlib" not in search_paths()
+
+
+def test_a_core_macro_that_would_vanish_on_the_cpu_is_pointed_out(project):
+    project.write("demo.asc", '#include "kernel_operator.h"\n#ifdef __DAV_VEC__\n#endif\nint main() {}')
+    project.manifest("programs: {demo: {sources: demo.asc}}")
+    assert project.scons("soc=host").err.startswith("demo.asc:2: warning: __DAV_VEC__ is not defined on the CPU")
+    project.manifest("programs: {demo: {sources: demo.asc, type: aiv_only}}")
+    assert project.scons("soc=host").err == ""

@@ -10,7 +10,7 @@ from typing import Any
 from scons_ascend.config.setup import SUPPORT
 from scons_ascend.config.templates import Values
 from scons_ascend.config.uses import Use
-from scons_ascend.errors import AscendError
+from scons_ascend.errors import AscendError, Position
 from scons_ascend.model import Layer, Step, Tool
 from scons_ascend.plan import commands, parts, sources
 from scons_ascend.plan.plan import Plan
@@ -140,10 +140,21 @@ class Objects:
         flags = [*self._project_flags(tool, settings, [*codegen, *own]), *user]
         later = [*codegen, *commands.prefix_maps(plan, tool, packages=True), *commands.without_preprocessing(user)]
         self._wait_for_headers(path, flags)
+        if not kind or len(kind.cores) > 1:
+            self._warn_of_core_macros(path, user, flags)
         values: Values = {"opt_level": settings.opt_level, "codegen": later}
         return self._add(
             "source_compile", path, "cpu", flags, values, settings, detail={"launches": kind and kind.name}
         )
+
+    def _warn_of_core_macros(self, path: str, user: list[str], flags: list[str]) -> None:
+        plan = self._plan
+        macros = {macro for core in plan.toolchain.cores.values() for macro in core.macros}
+        for name, file in skim(path, commands.values_after(flags, "-I"), user, plan.memory).files.items():
+            if tested := next((macro for macro in file.guards if macro in macros), None):
+                message = f"{tested} is not defined on the CPU, where all cores share one compile of this file"
+                fix = "Test ASCEND_IS_AIC or ASCEND_IS_AIV instead, or give the file a 'type' with one core."
+                plan.warn(message, Position(plan.setup.roots.shown(name), file.guards[tested]), fix)
 
     def _precompile(self, header: str, settings: Settings) -> str:
         """Return a file that changes with what the header read. The compiler's own file differs from run to run."""
