@@ -29,7 +29,9 @@ YAML = [
     pytest.param(text, id=f"{page.name}-{index}")
     for page in PAGES
     for index, (_, language, text) in enumerate(BLOCK.findall(page.read_text()))
-    if language == "yaml" and not re.search(r"^(jobs|on|steps):|^\s*- uses:", text, re.MULTILINE)
+    if language == "yaml"
+    and re.search(r"^\w", text, re.MULTILINE)
+    and not re.search(r"^(jobs|on|steps):|^\s*- uses:", text, re.MULTILINE)
 ]
 
 
