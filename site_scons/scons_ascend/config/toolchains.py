@@ -106,9 +106,8 @@ def read_catalog(folders: Sequence[Pattern], memory: Memory) -> Catalog:
 def _folders(patterns: Sequence[Pattern], memory: Memory) -> list[str]:
     folders = [os.path.normpath(os.path.join(pattern.folder, pattern.text)) for pattern in patterns]
     for folder, pattern in zip(folders, patterns, strict=True):
-        if not _listed(folder, memory):
-            message = f"'{pattern.text}' is not a folder with toolchain files"
-            raise AscendError(message, pattern.at, f"Put a .yaml file in '{folder}'.")
+        if not memory.is_dir(folder):
+            raise AscendError(f"'{pattern.text}' is not a folder", pattern.at, "Name a folder of toolchain files.")
     return [*folders, shipped("toolchains")]
 
 
