@@ -44,6 +44,7 @@ options:
   debug: [-g]
   sanitize: [-g, "-fsanitize=address,undefined", -fno-sanitize-recover=all, -fno-omit-frame-pointer]
   sanitize_link: ["-fsanitize=address,undefined"]
+  clang_sanitize_link: [-shared-libsan, "-Wl,-rpath,{folders}"]
   plain_link: ["-Wl,--no-undefined"]
 
 probed: ["-ffile-prefix-map={from}={to}", -fdiagnostics-color=always, -fno-gnu-unique]

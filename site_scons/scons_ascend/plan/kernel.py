@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import json
+import os
+import re
 import sys
 from collections.abc import Sequence
 from typing import Any
@@ -147,6 +149,7 @@ def _link(
         plan.warn(f"the vendor has no sanitizer for {plan.setup.soc.spelling}, so this is a plain build", None)
     flags = [
         *commands.option(plan, linker, "sanitize_link" if settings.sanitize else "plain_link"),
+        *(_clang_sanitizer(plan, linker) if settings.sanitize else ()),
         *settings.link_flags,
     ]
     steps += commands.commands(plan, "link", {"objects": objects, "output": image, "flags": flags})
@@ -163,6 +166,13 @@ def _link(
         detail=_expectation(plan, settings, passes, kind),
     )
     plan.add(step)
+
+
+def _clang_sanitizer(plan: Plan, linker: Tool) -> list[str]:
+    """Unlike GCC, clang leaves its sanitizer out of a shared object, and keeps it off the loader's path."""
+    homes = [os.path.dirname(folder) for folder in linker.system_dirs if re.search(r"/clang/[\d.]+/include$", folder)]
+    folders = [f"{home}/lib/{name}" for home in homes for name in sorted(plan.memory.listing(f"{home}/lib"))]
+    return commands.option(plan, linker, "clang_sanitize_link", {"folders": ":".join(folders)}) if folders else []
 
 
 def _groups(passes: Sequence[Pass], device: bool) -> list[list[str]]:

@@ -63,6 +63,8 @@ def _add_steps(recipe: Recipe, source: str, core: str) -> str:
         (output,),
         inputs=(rewritten, *commands.named_files(plan, flags)),
         commands=commands.commands(plan, "ir_compile", {**values, "flags": flags}),
+        source=rewritten,
+        view=core,
         detail={option: commands.option(plan, tool, option) for option in ("colour", "retry")},
     )
     return plan.add(step).outputs[0]

@@ -66,10 +66,10 @@ def _python(plan: Plan) -> Tool:
 
 
 def with_supplied(survey: Survey) -> Survey:
-    """Mark the parameter that pyasc adds to each entry, so that launchers pass it and users do not."""
+    """Mark the parameter that pyasc appends to each entry, so that launchers pass it and users do not."""
 
     def marked(entry: Entry) -> Entry:
-        if not entry.parameters or not entry.parameters[-1].name.endswith("ffts_addr"):
+        if not entry.parameters or not entry.parameters[-1].type.replace(" ", "").endswith("uint64_t*"):
             return entry
         *own, ffts = entry.parameters
         return entry._replace(parameters=(*own, ffts._replace(supplied="ffts_pointer")))

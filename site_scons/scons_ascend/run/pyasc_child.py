@@ -140,7 +140,7 @@ def _argument_type(text: str | None, annotation: Any, module: types.ModuleType) 
     """Return pyasc's type for the manifest's text or, where that is missing, for the annotation."""
     asc, spec = import_module("asc"), import_module("asc.codegen.specialization")
     named = annotation if text is None else getattr(module, text, None)
-    if isinstance(named, type) and issubclass(named, asc.Struct):
+    if isinstance(named, type) and issubclass(named, import_module("asc.language.core.struct").Struct):
         return spec.StructArgType(named)
     if text is None:
         text = annotation.__name__ if any(annotation is plain for plain in (int, float, bool)) else ""
