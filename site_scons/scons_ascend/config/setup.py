@@ -12,6 +12,7 @@ from scons_ascend.config.memory import digest_of
 from scons_ascend.config.project import mentions
 from scons_ascend.config.roots import Roots
 from scons_ascend.config.toolkit import Toolkit, header_roots
+from scons_ascend.config.variables import TOKEN_VARIABLE
 from scons_ascend.errors import AscendError, suggest
 from scons_ascend.model import Layer, Soc, Target, Tool, Toolchain, Word
 
@@ -25,8 +26,8 @@ COMPILER_VARIABLES = (
     *("CPATH", "CPLUS_INCLUDE_PATH", "C_INCLUDE_PATH", "LIBRARY_PATH", "LD_RUN_PATH"),
     *("COMPILER_PATH", "GCC_EXEC_PREFIX", "CCC_OVERRIDE_OPTIONS", "SOURCE_DATE_EPOCH"),
 )
-#: These would send dependency output elsewhere.
-_WITHHELD = ("DEPENDENCIES_OUTPUT", "SUNPRO_DEPENDENCIES")
+#: The first two would send dependency output elsewhere.
+_WITHHELD = ("DEPENDENCIES_OUTPUT", "SUNPRO_DEPENDENCIES", TOKEN_VARIABLE)
 _TOOLKIT_PROGRAMS = {"compiler": ("bisheng", "ccec"), "linker": ("ld.lld",)}
 _SOURCES = {"compiler": "compiler= or PYASC_COMPILER", "linker": "linker= or PYASC_LINKER", "cxx": "cxx= or CXX"}
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Mapping
+from functools import cache
 from typing import NamedTuple
 
 from scons_ascend.errors import AscendError, suggest
@@ -32,12 +33,23 @@ HELP = {
     "paper": ("1", "have 'plan' work from the declarations alone: it needs no toolkit and runs nothing"),
     "plan_file": ("FILE", "where 'plan' writes to (default: plan.json in the build folder)"),
     "nodes": ("stale", "or all: give SCons a node for every step, even when it is up to date"),
+    "remote": ("URL", "Remote Execution API server, grpc:// or grpcs:// (default: SCONS_ASCEND_REMOTE)"),
+    "remote_mode": ("execute", "or cache (compile here and share the results), or read-only"),
+    "remote_instance": ("NAME", "the server's instance"),
+    "remote_platform": ("A=1,B=2", "properties that choose the workers"),
+    "remote_cann": ("PATH", "toolkit root on the workers (default: the same as here)"),
+    "remote_jobs": ("16", "compiles to have on the server at once"),
+    "remote_timeout": ("600", "seconds to wait for one remote compile, with its time in the queue"),
+    "remote_ca": ("FILE", "certificates to trust for grpcs://"),
 }
+TOKEN_VARIABLE = "SCONS_ASCEND_REMOTE_TOKEN"
+_COUNTS = ("remote_jobs", "remote_timeout")
 _CHOICES = {
     "run_mode": ("npu", "sim", "cpu"),
     "cache": ("enable", "disable", "force"),
     "core": ("vec", "cube"),
     "nodes": ("stale", "all"),
+    "remote_mode": ("execute", "cache", "read-only"),
 }
 _SWITCHES = {"1": True, "true": True, "yes": True, "on": True, "0": False, "false": False, "no": False, "off": False}
 _FROM_ENVIRONMENT = {
@@ -48,6 +60,7 @@ _FROM_ENVIRONMENT = {
     "linker": "PYASC_LINKER",
     "cxx": "CXX",
     "nodes": "SCONS_ASCEND_NODES",
+    "remote": "SCONS_ASCEND_REMOTE",
 }
 
 
@@ -73,6 +86,14 @@ class Variables(NamedTuple):
     paper: bool = False
     plan_file: str = ""
     nodes: str = "stale"
+    remote: str = ""
+    remote_mode: str = "execute"
+    remote_instance: str = ""
+    remote_platform: str = ""
+    remote_cann: str = ""
+    remote_jobs: int = 16
+    remote_timeout: int = 600
+    remote_ca: str = ""
 
     def cache_folder(self) -> str:
         if self.cache_dir:
@@ -96,6 +117,12 @@ def read_variables(words: Mapping[str, str], root: str, defaults: Mapping[str, s
     return variables._replace(build_dir=os.path.join(root, variables.build_dir))
 
 
+@cache
+def take_token() -> str:
+    """Return the server's token. It leaves the environment, so that no child process inherits it."""
+    return os.environ.pop(TOKEN_VARIABLE, "").strip()
+
+
 def near_misses(words: Mapping[str, str]) -> dict[str, str]:
     """Find the words that look like a mistyped variable. Others may be the project's own."""
     if not (unknown := [word for word in words if word not in HELP]):
@@ -114,11 +141,15 @@ def _convert(name: str, text: str, root: str) -> object:
         if text.lower() not in choices:
             raise AscendError(f"{name}={text} is not understood", fix=suggest(text, choices))
         return choices[text.lower()]
+    if name in _COUNTS:
+        if not re.fullmatch(r"[1-9][0-9]{0,5}", text):
+            raise AscendError(f"{name}={text} is not a whole number from 1 to 999999", fix=f"Write it like {default}.")
+        return int(text)
     if isinstance(default, int):
         match = re.fullmatch(r"(\d{1,18}(?:\.\d+)?)\s*([kmgt]?)(?:i?b)?", text.lower())
         if not match:
             raise AscendError(f"{name}={text} is not a size", fix="Write it like 500M or 8G.")
         return int(float(match[1]) * 1024 ** " kmgt".index(match[2] or " "))
-    if HELP[name][0] == "DIR" or name == "build_dir":
+    if HELP[name][0] == "DIR" or name in ("build_dir", "remote_ca"):
         return os.path.normpath(os.path.join(root, os.path.expanduser(text)))
     return text

@@ -7,14 +7,15 @@ import re
 import shlex
 import signal
 import subprocess
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import NamedTuple
 
 from scons_ascend.config.setup import Setup
 from scons_ascend.errors import AscendError, diagnostic
-from scons_ascend.model import NOTHING, Command, Step
+from scons_ascend.model import NOTHING, Command, Step, Tool
 
-_CHILD_KILLED = re.compile(r"Killed signal terminated|unable to execute command: Killed|out of memory", re.IGNORECASE)
+CHILD_KILLED = re.compile(r"Killed signal terminated|unable to execute command: Killed|out of memory", re.IGNORECASE)
 
 
 class Result(NamedTuple):
@@ -36,7 +37,12 @@ class Job:
         self.memory = 0
         #: Files that the step wrote in place, besides its outputs.
         self.also_wrote: list[str] = []
-        self._scratch = {path: f"{scratch}/{os.path.basename(path)}" for path in (*step.outputs, *step.temps)}
+        self.written = (*step.outputs, *step.temps)
+        #: Runs a command on another machine and returns its status and text, or returns None to leave it to this one.
+        self.elsewhere: Callable[[Job, Tool, Sequence[str]], tuple[int, str] | None] | None = None
+        #: Waits until this machine has room for a process of some size; 0 stands for the step's usual size.
+        self.admit: Callable[[int], AbstractContextManager[None]] = lambda _: nullcontext()
+        self._scratch = {path: f"{scratch}/{os.path.basename(path)}" for path in self.written}
 
     def path(self, path: str) -> str:
         """Return where one of the step's outputs or temporary files is, for now."""
@@ -47,9 +53,20 @@ class Job:
     ) -> Result:
         argv = (*command.argv, *more)
         colour = self.step.detail.get("colour", ()) if self.colour else ()
+        if self.elsewhere and (reply := self.elsewhere(self, command.tool, (*argv, *colour))):
+            return Result(argv, reply[0], _whole_lines(reply[1]), environment)
+        with self.admit(0):
+            result, memory = self.spawn((*argv, *colour), folder, environment)
+        self.memory = max(self.memory, memory)
+        return result._replace(argv=argv)
+
+    def spawn(
+        self, argv: Sequence[str], folder: str = "", environment: Mapping[str, str] = NOTHING
+    ) -> tuple[Result, int]:
+        """Run a process on this machine, and return its peak memory too."""
         try:
             process = subprocess.Popen(
-                [*(self._scratch.get(word, word) for word in argv), *colour],
+                [self._scratch.get(word, word) for word in argv],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,
@@ -57,16 +74,15 @@ class Job:
                 env={**self.setup.environment, **environment},
             )
         except OSError as error:
-            return Result(argv, 127, f"cannot run {argv[0]}: {error.strerror}\n", environment)
+            return Result(tuple(argv), 127, f"cannot run {argv[0]}: {error.strerror}\n", environment), 0
         assert process.stdout
         with process.stdout:
             text = process.stdout.read().decode("utf-8", "backslashreplace")
         _, status, usage = os.wait4(process.pid, 0)
         process.returncode = os.waitstatus_to_exitcode(status)
-        self.memory = max(self.memory, usage.ru_maxrss * 1024)
         for path, scratch in self._scratch.items() if text else ():
             text = text.replace(scratch, path)
-        return Result(argv, process.returncode, text if not text or text.endswith("\n") else text + "\n", environment)
+        return Result(tuple(argv), process.returncode, _whole_lines(text), environment), usage.ru_maxrss * 1024
 
     def accept(self, result: Result, folder: str = "") -> None:
         """Keep what a command printed, and fail the step if the command failed."""
@@ -77,7 +93,7 @@ class Job:
         how, hint = f"{program} exited with status {result.status}", ""
         if result.status < 0:
             how = f"{program} was killed by signal {-result.status} ({signal.strsignal(-result.status)})"
-        if result.status in (-signal.SIGKILL, 128 + signal.SIGKILL) or _CHILD_KILLED.search(result.text):
+        if result.status in (-signal.SIGKILL, 128 + signal.SIGKILL) or CHILD_KILLED.search(result.text):
             hint = "It most likely ran out of memory. Run fewer steps at once with -j, or set memory= lower.\n"
         raise self.failure(how, hint + self.pasteable(result.argv, folder, result.environment))
 
@@ -116,6 +132,10 @@ class Job:
             *map(shlex.join, (*earlier, argv)),
         ]
         return f"To run it again:\n({' && '.join(parts)})"
+
+
+def _whole_lines(text: str) -> str:
+    return text if not text or text.endswith("\n") else text + "\n"
 
 
 def _assignment(name: str, value: str) -> str:

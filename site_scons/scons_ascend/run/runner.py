@@ -13,8 +13,9 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext, suppress
+from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from scons_ascend.config.memory import Memory, write_atomically
 from scons_ascend.config.setup import Setup
@@ -26,10 +27,14 @@ from scons_ascend.run.cache import Blob, Cache, Entry
 from scons_ascend.run.console import Console
 from scons_ascend.run.depfile import read_depfile
 from scons_ascend.run.job import Job
-from scons_ascend.run.limits import MemoryBudget, memory_limit
+from scons_ascend.run.limits import MemoryBudget, default_jobs, memory_limit
 from scons_ascend.run.races import Start
 from scons_ascend.run.reads import Group, Reads
 from scons_ascend.run.records import Fingerprint, Record, Records, differences, fingerprint
+
+if TYPE_CHECKING:
+    from scons_ascend.run.remote.client import Client
+    from scons_ascend.run.remote.inputs import Scanner
 
 _SHOWN_REASONS = 6
 
@@ -51,8 +56,30 @@ class Services:
         self.turns: dict[str, threading.Lock] = {}
         #: What ran, for the report.
         self.events: list[dict[str, Any]] = []
+        # With a server SCons has more job slots than this machine has processors.
+        has_workers = variables.remote and variables.remote_mode == "execute"
+        self._processors = threading.Semaphore(default_jobs()) if has_workers else nullcontext()
+        self._remote: Client | None = None
+        self._connecting = threading.Lock()
+
+    def remote(self) -> Client | None:
+        """Connect when the first step has to run."""
+        with self._connecting:
+            if self.variables.remote and not self._remote:
+                from scons_ascend.run.remote.client import Client
+
+                self._remote = Client(self.variables, self.console)
+        return self._remote
+
+    @contextmanager
+    def admit(self, memory: int) -> Iterator[None]:
+        """Wait until this machine has room for some work. ``memory`` is its expected peak, or 0."""
+        with self._processors, self.budget.hold(memory):
+            yield
 
     def close(self) -> None:
+        if self._remote:
+            self._remote.close()
         if self.cache:
             self.cache.close()
         if self.events:
@@ -125,9 +152,16 @@ class Runner:
             with self._scratch_folder(step) as folder:
                 job = Job(step, self.setup, folder, self.services.console.colour)
                 if isinstance(found, str):
-                    with self.services.budget.hold(old.memory if old else 0):
+                    start, peak = Start(os.stat(folder).st_ctime_ns, self.setup.out), old.memory if old else 0
+                    remote = self.services.remote() if step.cacheable and step.commands else None
+                    if remote and remote.takes(step):
+                        job.elsewhere = partial(remote.attempt, self._scanner, start)
+                        job.admit = lambda memory: self.services.admit(memory or peak)
+                    with nullcontext() if job.elsewhere else self.services.admit(peak):
                         started = time.time()
-                        self._execute(job, known, Start(os.stat(folder).st_ctime_ns, self.setup.out))
+                        made = self._execute(job, known, start)
+                    if remote and made:
+                        remote.store(step, *made)
                 else:
                     self._restore(job, *found)
             outcome = "compiled" if isinstance(found, str) else "from cache"
@@ -147,6 +181,12 @@ class Runner:
             self.services.events.append({**event, **times, "memory": record.memory if record else 0})
         if step.kind == "compile":
             self.services.console.tally(outcome)
+
+    @cached_property
+    def _scanner(self) -> Scanner:
+        from scons_ascend.run.remote.inputs import Scanner
+
+        return Scanner(self.setup, self.memory, self.reads)
 
     def _objections(self, step: Step, record: Record, shared: Callable[[str], bytes]) -> list[str]:
         """Say why a record would not hold here and now, apart from its fingerprint."""
@@ -175,6 +215,14 @@ class Runner:
                         return entry, runner.records.shared(record.shared_id) if record.shared_id else b""
         if not cache or mode == "force":
             return f"cache={mode}"
+        found = self._find_here(cache, step, known)
+        remote = self.services.remote() if isinstance(found, str) and step.commands else None
+        if remote and (theirs := remote.find(step, known.key, partial(self._objections, step))):
+            cache.store(*theirs)
+            return theirs
+        return found
+
+    def _find_here(self, cache: Cache, step: Step, known: Fingerprint) -> tuple[Entry, bytes] | str:
         found = cache.find(known.key, lambda record: self._objections(step, record, cache.shared))
         if isinstance(found, str):
             return found
@@ -194,7 +242,8 @@ class Runner:
         outputs = dict(zip(map(roots.portable, job.step.outputs), entry.record.outputs.values(), strict=True))
         self._publish(job, entry.record._replace(outputs=outputs), shared)
 
-    def _execute(self, job: Job, known: Fingerprint, start: Start) -> None:
+    def _execute(self, job: Job, known: Fingerprint, start: Start) -> tuple[Entry, bytes] | None:
+        """Run a step. Return its entry and shared reads, if others may use them."""
         step, roots = job.step, self.setup.roots
         clock = time.monotonic()
         ACTIONS[step.kind](job)
@@ -229,10 +278,12 @@ class Runner:
                 fingerprint=known._replace(detail={**known.detail, "inputs, during the last run,": ""})
             )
         self._publish(job, record, shared)
-        if step.cacheable and not doubt:
-            self.services.finished[known.key] = (self, step)
-            if self.services.cache:
-                self.services.cache.store(Entry(record, blobs), shared)
+        if doubt or not step.cacheable:
+            return None
+        self.services.finished[known.key] = (self, step)
+        if self.services.cache:
+            self.services.cache.store(Entry(record, blobs), shared)
+        return Entry(record, blobs), shared
 
     def _outdated_part(self, step: Step, known: Fingerprint, start: Start) -> str:
         """Return an input or a program that is no longer what the fingerprint says."""

@@ -17,7 +17,7 @@ from SCons.Script import ARGUMENTS, COMMAND_LINE_TARGETS, GetOption, SetOption
 
 from scons_ascend.config.project import GOALS
 from scons_ascend.config.setup import Setup
-from scons_ascend.config.variables import HELP, near_misses, read_variables
+from scons_ascend.config.variables import HELP, TOKEN_VARIABLE, near_misses, read_variables, take_token
 from scons_ascend.config.workspace import Workspace
 from scons_ascend.errors import AscendError, diagnostic
 from scons_ascend.run.console import Console
@@ -43,6 +43,8 @@ class LazyNodes(UserList[Any]):
 
 
 def session_for(env: Any, options: Mapping[str, str]) -> Session:
+    take_token()
+    env.get("ENV", {}).pop(TOKEN_VARIABLE, None)
     with _one_clear_error():
         if not _sessions:
             _sessions.append(Session(env, options))
@@ -90,8 +92,14 @@ class Session:
             self.console.notify(
                 diagnostic("warning", f"the tool has no variable '{word}'", fix=f"Did you mean {near}=?")
             )
+        variables = self.workspace.variables
+        if variables.remote:
+            from scons_ascend.run.remote.endpoint import endpoint_of
+
+            endpoint_of(variables)
         if GetOption("num_jobs") == 1:
-            SetOption("num_jobs", default_jobs())
+            executes = variables.remote and variables.remote_mode == "execute"
+            SetOption("num_jobs", default_jobs() + (variables.remote_jobs if executes else 0))
         if GetOption("help"):
             env.Help(_help_text())
         internals.on_unknown_name(
