@@ -31,6 +31,7 @@ from scons_ascend.run.limits import MemoryBudget, default_jobs, memory_limit
 from scons_ascend.run.races import Start
 from scons_ascend.run.reads import Group, Reads
 from scons_ascend.run.records import Fingerprint, Record, Records, differences, fingerprint
+from scons_ascend.run.remote.signals import on_interruption
 
 if TYPE_CHECKING:
     from scons_ascend.run.remote.client import Client
@@ -61,6 +62,7 @@ class Services:
         self._processors = threading.Semaphore(default_jobs()) if has_workers else nullcontext()
         self._remote: Client | None = None
         self._connecting = threading.Lock()
+        self._end_watch = on_interruption(self._interrupt) if variables.remote else lambda: None
 
     def remote(self) -> Client | None:
         """Connect when the first step has to run."""
@@ -77,7 +79,12 @@ class Services:
         with self._processors, self.budget.hold(memory):
             yield
 
+    def _interrupt(self) -> None:
+        if remote := self._remote:
+            remote.interrupt()
+
     def close(self) -> None:
+        self._end_watch()
         if self._remote:
             self._remote.close()
         if self.cache:

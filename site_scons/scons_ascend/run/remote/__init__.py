@@ -1,1 +1,1 @@
-"""A client of the Remote Execution API. Only ``endpoint`` can be imported without the extra [remote]."""
+"""A client of the Remote Execution API. All but ``endpoint`` and ``signals`` need the extra [remote]."""

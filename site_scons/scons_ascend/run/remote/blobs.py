@@ -95,7 +95,9 @@ class Blobs:
             if batch[0].size + _FRAMING > self._limit:
                 self._write(batch[0], loaded[batch[0]])
                 continue
-            parts = [{"digest": digest.message, "data": data} for digest, data in loaded.items()]
+            parts = [
+                api.BatchUpdateBlobsRequest.Request(digest=digest.message, data=data) for digest, data in loaded.items()
+            ]
             request = api.BatchUpdateBlobsRequest(instance_name=server.instance, requests=parts)
             for reply in server.storage.BatchUpdateBlobs(request, **server.long).responses:
                 check(reply.status)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import signal
 import threading
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -33,6 +34,7 @@ class Client:
         self._slots = threading.Semaphore(variables.remote_jobs)
         self._counts: Counter[str] = Counter()
         self._lock = threading.Lock()
+        self._is_interrupted = False
         self._executes = variables.remote_mode == "execute"
         with self._tolerant(None):
             self._blobs = Blobs(server)
@@ -58,7 +60,7 @@ class Client:
                 self._entries.store(entry, shared)
 
     def takes(self, step: Step) -> bool:
-        return self._executes and not self._server.is_lost and can_be_sent(step)
+        return self._executes and can_be_sent(step)
 
     def attempt(
         self, scanner: Scanner, start: Start, job: Job, tool: Tool, argv: Sequence[str]
@@ -71,10 +73,13 @@ class Client:
                     status, text, outcome = self._carry_out(work)
                 self._count(outcome)
                 return status, self._server.scrubbed(text)
+        if self._is_interrupted:
+            return -signal.SIGINT, ""
         self._count("compiled here instead")
         return None
 
     def interrupt(self) -> None:
+        self._is_interrupted = True
         self._server.close()
 
     def close(self) -> None:
@@ -107,9 +112,11 @@ class Client:
         digests = {file.path: Digest.read(file.digest) for file in result.output_files}
         if strays := sorted(digests.keys() - work.outputs):
             raise Unusable(f"the server sent {strays[0]}, which is no output of the step")
-        found = self._server.call(lambda: self._blobs.get(digests.values()), ("NOT_FOUND",))
+        errors = [Digest.read(result.stderr_digest)] if result.stderr_digest.size_bytes else []
+        found = self._server.call(lambda: self._blobs.get([*digests.values(), *errors]), ("NOT_FOUND",))
         executable = frozenset(file.path for file in result.output_files if file.is_executable)
-        return Reply(result.exit_code, {path: found[digest] for path, digest in digests.items()}, executable)
+        files = {path: found[digest] for path, digest in digests.items()}
+        return Reply(result.exit_code, files, executable, found[errors[0]] if errors else result.stderr_raw)
 
     def _count(self, outcome: str) -> None:
         with self._lock:

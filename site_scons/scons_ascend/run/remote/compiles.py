@@ -30,6 +30,8 @@ class Reply(NamedTuple):
     #: The output files, by their paths in the input root.
     files: Mapping[str, bytes]
     executable: frozenset[str]
+    #: What the shell or the sandbox printed.
+    errors: bytes
 
 
 def can_be_sent(step: Step) -> bool:
@@ -82,7 +84,7 @@ class Compile:
         if OBJECTION in files:
             raise Unusable(f"a worker is not like this machine: {_decoded(files[OBJECTION])}")
         if LOG not in files or PLACES not in files:
-            raise Unusable(f"a worker could not run the script, which ended with status {reply.status}")
+            raise Unusable(f"a worker ended with status {reply.status} before it compiled: {_decoded(reply.errors)}")
         places = dict(item.partition("=")[::2] for item in os.fsdecode(files[PLACES]).split("\0") if item)
         theirs = Roots({name: places.get(name) or "/" for name in (*roots.folders, "project", OUT)})
         text = theirs.portable(_decoded(files[LOG]))

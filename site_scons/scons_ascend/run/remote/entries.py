@@ -57,12 +57,14 @@ class Entries:
             new[name] = api.OutputFile(digest=digest.message, is_executable=blob.executable)
         variants = [new, *(old for old in self._variants(action) if old["record"].digest != new["record"].digest)]
         files = [
-            {"path": f"{folder}/{name}", "digest": file.digest, "is_executable": file.is_executable}
+            api.OutputFile(path=f"{folder}/{name}", digest=file.digest, is_executable=file.is_executable)
             for folder, variant in zip(_VARIANTS, variants, strict=False)
             for name, file in sorted(variant.items())
         ]
         request = api.UpdateActionResultRequest(
-            instance_name=server.instance, action_digest=action.message, action_result={"output_files": files}
+            instance_name=server.instance,
+            action_digest=action.message,
+            action_result=api.ActionResult(output_files=files),
         )
 
         def write() -> None:

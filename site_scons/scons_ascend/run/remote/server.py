@@ -55,8 +55,8 @@ class Server:
         self._token = take_token()
         metadata = [("authorization", f"Bearer {self._token}")] if self._token else []
         #: The keyword arguments of a request that is quickly answered, and of one that may take long.
-        self.short = {"metadata": metadata, "timeout": min(_SHORT_WAIT, variables.remote_timeout)}
-        self.long = {"metadata": metadata, "timeout": variables.remote_timeout}
+        self.short: dict[str, Any] = {"metadata": metadata, "timeout": min(_SHORT_WAIT, variables.remote_timeout)}
+        self.long: dict[str, Any] = {"metadata": metadata, "timeout": variables.remote_timeout}
         options = [
             ("grpc.max_receive_message_length", 64 << 20),
             ("grpc.initial_reconnect_backoff_ms", 100),
@@ -76,17 +76,10 @@ class Server:
 
     @property
     def capabilities(self) -> Any:
-        def ask() -> Any:
-            found = self._about.GetCapabilities(api.GetCapabilitiesRequest(instance_name=self.instance), **self.short)
-            if api.DigestFunction.SHA256 not in (
-                found.cache_capabilities.digest_functions or [api.DigestFunction.SHA256]
-            ):
-                raise Refused("UNIMPLEMENTED", "it does not take SHA-256 digests")
-            return found
-
+        request = api.GetCapabilitiesRequest(instance_name=self.instance)
         with self._asking:
             if self._capabilities is None:
-                self._capabilities = self.call(ask)
+                self._capabilities = self.call(lambda: self._about.GetCapabilities(request, **self.short))
         return self._capabilities
 
     def call(self, request: Callable[[], T], expected: tuple[str, ...] = ()) -> T:
@@ -122,7 +115,7 @@ class Server:
     def execute(self, action: Digest) -> Any:
         """Run an action once, whatever the cache holds, and return its result. This goes inside ``call``."""
         request = api.ExecuteRequest(instance_name=self.instance, action_digest=action.message, skip_cache_lookup=True)
-        deadline = time.monotonic() + self.long["timeout"]  # type: ignore[operator]
+        deadline = time.monotonic() + self.long["timeout"]
         updates, name = self._execution.Execute(request, **self.long), ""
         while True:
             for operation in updates:

@@ -38,9 +38,8 @@ class Tree:
 
     def action(self, arguments: Sequence[str], outputs: Sequence[str], properties: Any, **fields: Any) -> Digest:
         """Add an action on this tree. The fields of older versions of the protocol are set too, as it advises."""
-        platform = (
-            {"properties": [{"name": name, "value": value} for name, value in properties]} if properties else None
-        )
+        listed = [api.Platform.Property(name=name, value=value) for name, value in properties]
+        platform = api.Platform(properties=listed) if listed else None
         paths = sorted(outputs)
         command = api.Command(arguments=arguments, output_paths=paths, output_files=paths, platform=platform)
         parts = {"command_digest": self._keep(command).message, "input_root_digest": self._directory(()).message}
@@ -51,10 +50,12 @@ class Tree:
         try:
             message = api.Directory(
                 files=[
-                    {"name": name, "digest": digest.message, "is_executable": executable}
+                    api.FileNode(name=name, digest=digest.message, is_executable=executable)
                     for name, (digest, executable) in sorted(files.items())
                 ],
-                directories=[{"name": n, "digest": self._directory((*here, n)).message} for n in sorted(folders)],
+                directories=[
+                    api.DirectoryNode(name=n, digest=self._directory((*here, n)).message) for n in sorted(folders)
+                ],
             )
         except ValueError:
             raise Unusable("the name of a file is not UTF-8") from None
