@@ -54,6 +54,15 @@ def test_retries_are_bounded_and_a_passing_failure_is_survived(one, farm):
     assert (counts(run), run.err.count("warning"), len(proxy.requests("Execute"))) == ((0, 0, 1), 1, 6)
 
 
+def test_a_stream_that_ends_early_is_taken_up_again(one, farm):
+    proxy = farm.proxy()
+    proxy.edit(
+        "Execute", Operation, lambda update: setattr(update, "done", len(proxy.requests("Execute")) > 1 and update.done)
+    )
+    run = one.scons(*farm.through(proxy))
+    assert (counts(run), run.err) == ((1, 0, 0), "") and proxy.requests("WaitExecution")
+
+
 def test_a_slow_server_is_given_up(one, farm):
     proxy, release = farm.proxy(), threading.Event()
     proxy.before["Execute"] = lambda _: release.wait()

@@ -43,9 +43,11 @@ def endpoint_of(variables: Variables) -> Endpoint:
         raise AscendError("remote_ca= is set, but grpc:// has no TLS", fix="Use grpcs://.")
     if variables.remote_cann and not os.path.isabs(variables.remote_cann):
         raise AscendError(f"remote_cann={variables.remote_cann} is relative", fix="Give the workers' whole path.")
+    if not (variables.remote_instance + variables.remote_platform).isprintable():
+        raise AscendError("remote_instance= or remote_platform= is not printable text", fix="Write them in UTF-8.")
     authorities = _certificates(variables.remote_ca) if variables.remote_ca else None
     properties = _properties(variables.remote_platform)
-    if not all(map(find_spec, ("grpc", "buildgrid"))):
+    if not all(map(find_spec, ("grpc", "buildgrid", "buildgrid.common"))):
         raise AscendError(
             "remote= needs gRPC and the protocol's bindings", fix="Run: pip install 'scons-ascend[remote]'"
         )

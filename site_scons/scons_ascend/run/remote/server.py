@@ -18,7 +18,11 @@ T = TypeVar("T")
 _PAUSES = (0.2, 0.8)
 #: The seconds allowed for a request that carries no files and runs nothing.
 _SHORT_WAIT = 20
-_PASSING = ("UNAVAILABLE", "RESOURCE_EXHAUSTED", "ABORTED", "INTERNAL", "UNKNOWN", "CANCELLED", "FAILED_PRECONDITION")
+#: The failures that may pass. The last two stand for a blob or an operation that the server has dropped.
+_PASSING = (
+    *("UNAVAILABLE", "RESOURCE_EXHAUSTED", "ABORTED", "INTERNAL", "UNKNOWN", "CANCELLED"),
+    *("FAILED_PRECONDITION", "NOT_FOUND"),
+)
 _CODES = {code.value[0]: code.name for code in grpc.StatusCode}
 
 
