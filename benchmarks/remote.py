@@ -14,7 +14,7 @@ import projects
 from run import US, Bench, table
 
 sys.path[:0] = [str(projects.HERE.parent / folder) for folder in ("site_scons", "tests")]
-from remote_server import Casd
+from remote_server import Casd  # noqa: E402
 
 SLOTS = 16
 
