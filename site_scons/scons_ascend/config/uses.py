@@ -52,8 +52,9 @@ def with_needs(words: Iterable[Word], known: Mapping[str, Layer]) -> list[Word]:
         if word.text not in known:
             fix = f"{suggest(word.text, known)}\nA manifest's top-level 'uses:' can define another."
             raise AscendError(f"nothing is known of '{word.text}'", word.at, fix)
-        if found.setdefault(word.text, word) is word:
-            pending += known[word.text].values.get("uses", ())
+        values = known[word.text].values
+        if found.setdefault(word.text, word) is word and not (values.get("optional") and root_of(values) is None):
+            pending += values.get("uses", ())
     return list(found.values())
 
 
@@ -72,9 +73,14 @@ def root_of(values: Mapping[str, Any]) -> str | None:
     return None if values.keys() & {"variable", "python_package", "folders"} else ""
 
 
-def find_use(name: str, workspace: Workspace) -> Use:
+def find_use(name: str, workspace: Workspace) -> Use | None:
+    """Return what a package gives its users, or None if it is optional and not installed."""
     values = definitions(workspace)[name].values
     if (root := root_of(values)) is None:
+        if wrong := os.environ.get(values.get("variable", "")):
+            raise AscendError(f"{values['variable']} is '{wrong}', which is no folder", fix="Correct it, or unset it.")
+        if values.get("optional"):
+            return None
         ways = [f"install {values['python_package']} for {sys.executable}"] if "python_package" in values else []
         ways += [f"set {values['variable']} to its folder"] if "variable" in values else []
         ways += [f"put it in {folder}" for folder in values.get("folders", ())]

@@ -52,12 +52,13 @@ def define_flags(defines: Mapping[str, str | None]) -> list[str]:
 
 def include_dirs(plan: Plan, settings: Settings) -> list[str]:
     """Return the user's folders. One inside the toolkit is left out where there is no toolkit."""
-    known = places(plan)
-    return [
-        fill_text(folder, known)
-        for folder in settings.include_dirs
-        if "cann" in known or not folder.startswith("{cann}")
-    ]
+    known = {**{name: f"{plan.setup.out}/gen/{name}" for name in plan.used}, **places(plan)}
+    folders = [fill_text(folder, known) for folder in settings.include_dirs]
+    for folder in folders:
+        if (unknown := re.match(r"\{([\w.+-]+)\}", folder)) and unknown[1] != "cann":
+            message = f"the include folder '{folder}' names no generator that '{plan.target.name}' needs"
+            raise AscendError(message, plan.target.at, f"Add 'needs: [{unknown[1]}]', or correct the name.")
+    return [folder for folder in folders if not folder.startswith("{cann}")]
 
 
 def prefix_maps(plan: Plan, tool: Tool, packages: bool = False) -> list[str]:

@@ -102,7 +102,7 @@ def _uses(plan: Plan, words: tuple[Word, ...], wants_pybind11: bool = False) -> 
             found.append(plan.memory.ask(f"use {word.text}"))
         except AscendError as error:
             raise AscendError(error.message, word.at, error.fix) from None
-    return found
+    return list(filter(None, found))
 
 
 def _abi(plan: Plan, packages: list[Use]) -> str:

@@ -18,10 +18,12 @@ from scons_ascend.plan.settings import Contents, Settings
 if TYPE_CHECKING:
     from scons_ascend.plan.library import Dependency
 
-#: Offered to every link where the toolkit has them. The linker keeps those that are used.
+#: Offered to every link where the toolkit has them. The linker keeps those that are used. The two archives come
+#: first, as a library serves only what stands before it.
 _TOOLKIT_LIBRARIES = (
-    *("tiling_api", "register", "platform", "graph_base", "acl_op_compiler"),
-    *("nnopbase", "ascendcl", "runtime", "unified_dlog", "c_sec"),
+    *("ascendc_runtime", "tiling_api", "register", "platform", "graph_base", "ge_common_base", "acl_op_compiler"),
+    *("opapi", "nnopbase", "ascendcl", "acl_rt", "runtime", "error_manager", "profapi", "ascend_dump"),
+    *("unified_dlog", "ascendalog", "mmpa", "c_sec"),
 )
 #: The same in the build folder, under a prefix and in a wheel, which keeps a module above its libraries.
 _RPATHS = {"program": ("$ORIGIN/../lib",), "shared": ("$ORIGIN",), "python": ("$ORIGIN", "$ORIGIN/lib")}
@@ -52,6 +54,8 @@ def link(
     flags = [] if kind == "program" else ["-shared", "-fPIC", "-Xlinker", "-soname", "-Xlinker", name]
     for folder in (*_RPATHS[kind], *contents.rpath):
         flags += _passed("-rpath", folder)
+    # A library may do all its work as it loads, as one that registers torch operators does. Ubuntu's g++ would drop it.
+    flags += ["-Wl,--no-as-needed"]
     flags += [*_passed("-rpath-link", f"{plan.setup.out}/lib"), *(library.file for library in libraries)]
     own = [*settings.link_flags, *(flag for library in static for flag in library.settings.link_flags)]
     flags += own
@@ -97,8 +101,8 @@ def _toolkit_flags(plan: Plan, tool: Tool, flow: str) -> list[str]:
     if mode == "cpu":
         return flags + (commands.option(plan, tool, "cpu_link") if flow == "asc" else ["-lascendcl"])
     names = [name for name in _TOOLKIT_LIBRARIES if _has(plan, [lib], name)]
-    if "ascendcl" not in names:
-        names.append("acl_rt" if _has(plan, [lib], "acl_rt") else "ascendcl")
+    if not {"ascendcl", "acl_rt"} & set(names):
+        names.append("ascendcl")
     if mode == "sim":
         flags += _simulator_flags(plan, tool, flow)
         names = [name for name in names if name != "runtime"]
