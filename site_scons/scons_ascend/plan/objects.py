@@ -105,7 +105,8 @@ class Objects:
         arch = toolchain.cores[cores[0]].arch if len(cores) == 1 else toolchain.values.get("arch", "")
         commands.check_arch(plan, layers, settings, [toolchain.values.get("npu_arch", "") if flow == "asc" else arch])
         names = [flow, "dump" if settings.dump else "no_dump"]
-        names += ["source_debug"] * settings.debug + ["source_no_auto_sync"] * (not settings.auto_sync)
+        names += ["source_debug"] * settings.debug
+        names += [f"{flow}_auto_sync" if settings.auto_sync else "source_no_auto_sync"]
         names += ["source_sanitize"] * (settings.sanitize and "sanitize" in toolchain.options)
         on_cpu = plan.setup.workspace.variables.run_mode == "cpu"
         own = [flag for name in (*names, *["cpu"] * on_cpu) for flag in commands.option(plan, tool, name)]
