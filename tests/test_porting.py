@@ -93,7 +93,9 @@ def test_the_probe_recipe_follows_the_toolkits_headers(npu, toolkit):
 def test_the_stamp_recipe_compiles_one_file_after_a_commit(project):
     project.write("version.cpp", "const char* version() { return COMMIT; }")
     project.write("main.cpp", "#include <cstdio>\nconst char* version();\nint main() { std::puts(version()); }")
-    project.sconstruct((project / "SConstruct").read_text().rpartition("env.AscendProject")[0] + recipe("A version stamp"))
+    project.sconstruct(
+        (project / "SConstruct").read_text().rpartition("env.AscendProject")[0] + recipe("A version stamp")
+    )
     git = [need("git"), "-c", "user.name=n", "-c", "user.email=n@example.com"]
     project.command(*git, "init")
     for files in (["main.cpp", "version.cpp"], ["version.cpp"]):
@@ -117,3 +119,14 @@ def test_the_cce_flow_states_auto_sync_either_way(npu, toolkit, setting, flag):
     npu.scons()
     (argv,) = [call["argv"] for call in toolkit.calls() if "k.cpp" in call["argv"]]
     assert [word for word in argv if "auto-sync" in word] == [flag]
+
+
+def test_under_the_cpu_debugger_host_code_gets_its_acl_and_the_tiling_library(npu, toolkit):
+    for name, body in [("ascendc_acl_stub", "int aclInit(char* c) { return 40; }"), ("tiling_api", "int tiles = 2;")]:
+        npu.command("gcc", "-shared", "-fPIC", "-xc", "-", "-o", toolkit.root / f"lib64/lib{name}.so", stdin=body)
+    npu.write("k.cpp", kernel_source("k"))
+    npu.write("main.cpp", printing("aclInit(nullptr) + tiles", '#include "acl/acl.h"\nextern int tiles;'))
+    npu.manifest("libraries: {ops: {sources: k.cpp}}\nprograms: {demo: {host_sources: main.cpp, libraries: ops}}")
+    npu.scons("run_mode=cpu")
+    (program,) = npu.root.glob("build/*/*/bin/demo")
+    assert npu.command(program, LD_LIBRARY_PATH=toolkit.root / "devlib").out == "42"

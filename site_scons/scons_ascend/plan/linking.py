@@ -25,6 +25,7 @@ _TOOLKIT_LIBRARIES = (
     *("opapi", "nnopbase", "ascendcl", "acl_rt", "runtime", "error_manager", "profapi", "ascend_dump"),
     *("unified_dlog", "ascendalog", "mmpa", "c_sec"),
 )
+_ACL = ("ascendcl", "acl_rt")
 #: The same in the build folder, under a prefix and in a wheel, which keeps a module above its libraries.
 _RPATHS = {"program": ("$ORIGIN/../lib",), "shared": ("$ORIGIN",), "python": ("$ORIGIN", "$ORIGIN/lib")}
 _DRIVER = tuple(f"/usr/local/Ascend/driver/lib64{part}" for part in ("/driver", "/common", ""))
@@ -98,10 +99,12 @@ def _toolkit_flags(plan: Plan, tool: Tool, flow: str) -> list[str]:
         return []
     mode, lib = plan.setup.workspace.variables.run_mode, f"{toolkit.root}/lib64"
     flags = _searched(lib)
-    if mode == "cpu":
-        return flags + (commands.option(plan, tool, "cpu_link") if flow == "asc" else ["-lascendcl"])
     names = [name for name in _TOOLKIT_LIBRARIES if _has(plan, [lib], name)]
-    if not {"ascendcl", "acl_rt"} & set(names):
+    if mode == "cpu":
+        # The debugger has an ACL of its own. Host code must call that one too, so the real one stays out.
+        flags += [f for f in commands.option(plan, tool, "cpu_link") if flow == "asc" or not f.startswith("--run-mode")]
+        names = [name for name in names if name not in (*_ACL, "ascendc_runtime")]
+    elif not set(_ACL) & set(names):
         names.append("ascendcl")
     if mode == "sim":
         flags += _simulator_flags(plan, tool, flow)
