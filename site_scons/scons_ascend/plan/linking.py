@@ -18,11 +18,14 @@ from scons_ascend.plan.settings import Contents, Settings
 if TYPE_CHECKING:
     from scons_ascend.plan.library import Dependency
 
-#: Offered to every link where the toolkit has them. The linker keeps those that are used.
+#: Offered to every link where the toolkit has them. The linker keeps those that are used. The two archives come
+#: first, as a library serves only what stands before it.
 _TOOLKIT_LIBRARIES = (
-    *("tiling_api", "register", "platform", "graph_base", "acl_op_compiler"),
-    *("nnopbase", "ascendcl", "runtime", "unified_dlog", "c_sec"),
+    *("ascendc_runtime", "tiling_api", "register", "platform", "graph_base", "ge_common_base", "acl_op_compiler"),
+    *("opapi", "nnopbase", "ascendcl", "acl_rt", "runtime", "error_manager", "profapi", "ascend_dump"),
+    *("unified_dlog", "ascendalog", "mmpa", "c_sec"),
 )
+_ACL = ("ascendcl", "acl_rt")
 #: The same in the build folder, under a prefix and in a wheel, which keeps a module above its libraries.
 _RPATHS = {"program": ("$ORIGIN/../lib",), "shared": ("$ORIGIN",), "python": ("$ORIGIN", "$ORIGIN/lib")}
 _DRIVER = tuple(f"/usr/local/Ascend/driver/lib64{part}" for part in ("/driver", "/common", ""))
@@ -52,6 +55,8 @@ def link(
     flags = [] if kind == "program" else ["-shared", "-fPIC", "-Xlinker", "-soname", "-Xlinker", name]
     for folder in (*_RPATHS[kind], *contents.rpath):
         flags += _passed("-rpath", folder)
+    # A library may do all its work as it loads, as one that registers torch operators does. Ubuntu's g++ would drop it.
+    flags += ["-Wl,--no-as-needed"]
     flags += [*_passed("-rpath-link", f"{plan.setup.out}/lib"), *(library.file for library in libraries)]
     own = [*settings.link_flags, *(flag for library in static for flag in library.settings.link_flags)]
     flags += own
@@ -94,11 +99,13 @@ def _toolkit_flags(plan: Plan, tool: Tool, flow: str) -> list[str]:
         return []
     mode, lib = plan.setup.workspace.variables.run_mode, f"{toolkit.root}/lib64"
     flags = _searched(lib)
-    if mode == "cpu":
-        return flags + (commands.option(plan, tool, "cpu_link") if flow == "asc" else ["-lascendcl"])
     names = [name for name in _TOOLKIT_LIBRARIES if _has(plan, [lib], name)]
-    if "ascendcl" not in names:
-        names.append("acl_rt" if _has(plan, [lib], "acl_rt") else "ascendcl")
+    if mode == "cpu":
+        # The debugger has an ACL of its own. Host code must call that one too, so the real one stays out.
+        flags += [f for f in commands.option(plan, tool, "cpu_link") if flow == "asc" or not f.startswith("--run-mode")]
+        names = [name for name in names if name not in (*_ACL, "ascendc_runtime")]
+    elif not set(_ACL) & set(names):
+        names.append("ascendcl")
     if mode == "sim":
         flags += _simulator_flags(plan, tool, flow)
         names = [name for name in names if name != "runtime"]
