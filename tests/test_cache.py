@@ -306,3 +306,11 @@ def test_a_missing_cache_costs_one_warning(npu, folder):
     (npu / "unmounted").symlink_to("no/such/folder")
     run = npu.scons(f"cache_dir={folder}")
     assert (run.err.count("warning: cannot write to the cache"), run.linked) == (1, ["k.o"])
+
+
+def test_force_compiles_what_is_up_to_date_and_no_cache_means_disable(npu):
+    npu.kernels(k="mix_aic_1_2", other="aiv_only")
+    npu.scons()
+    assert npu.scons("cache=force", "k").compiled == ["k (cube)", "k (vec)"]
+    assert npu.scons().steps == []
+    assert len(afresh(npu, "--no-cache").compiled) == 3

@@ -3,10 +3,12 @@
 import hashlib
 import re
 
+import numpy
 import pytest
 
 import standin
 from harness import A2, HOST, kernel_source
+from scons_ascend import runtime
 
 
 def option(call, prefix):
@@ -219,3 +221,27 @@ def test_samples_build_for_each_chip_and_say_that_they_cannot_run(project, tmp_p
     (entry,) = project.description("matmul_relu")["scons_ascend"]["entries"]
     assert [parameter.get("supplied") for parameter in entry["parameters"]] == ["ffts", None, None, None]
     assert "cannot run" in project.scons("check", "add", "soc=a2", f"cann={root}", fails=True).err
+
+
+def test_tiling_keys_alone_leave_the_launch_as_it_was(npu):
+    npu.write("k.cpp", 'extern "C" __global__ __aicore__ void k(__gm__ char* x) { x[0] = TILING_KEY_VAR; }')
+    npu.manifest("kernels: {k: {sources: k.cpp, type: mix_aic_1_2, tiling_keys: [1, 20]}}")
+    npu.scons("soc=a2,a5")
+    for entry in npu.description("k")["scons_ascend"]["entries"]:
+        assert [parameter["name"] for parameter in entry["parameters"]] == ["x"]
+    entries = npu.cli("inspect", "--json", f"{A2}/kernels/k.o").json["images"][0]["entries"]
+    assert [entry["name"] for entry in entries] == ["k_1", "k_20"]
+    npu.write("k.cpp", (npu / "k.cpp").read_text() + "\n__aicore__ int helper() { return 1; }")
+    assert "must be inline or static" in npu.scons(fails=True).err
+
+
+def test_a_keyed_entry_launches_by_its_own_name_and_a_read_only_output_is_refused(project):
+    project.write("k.cpp", kernel_source("k", "x[0] = TILING_KEY_VAR;"))
+    project.manifest("kernels: {k: {sources: k.cpp, type: aiv_only, tiling_keys: [1, 20]}}")
+    project.scons("soc=host")
+    kernel, x = runtime.load(project / f"{HOST}/kernels/k.json"), numpy.zeros(1, numpy.uint8)
+    kernel.launch("k_20", 1, x)
+    assert x[0] == 20
+    x.flags.writeable = False
+    with pytest.raises(runtime.AscendError, match="wrote to a read-only array"):
+        kernel.launch("k_1", 1, x)

@@ -59,7 +59,8 @@ def test_random_edits_end_equal_to_a_clean_build(npu):
         lambda n: npu.write("b.cpp", kernel_source(f"b{n % 2}", f"x[0] = {n % 3};")),
         lambda n: npu.write(f"host/more{n % 2}.cpp", f"int more{n % 2} = {n};"),
         lambda n: (npu / f"host/more{n % 2}.cpp").unlink(missing_ok=True),
-        lambda n: npu.manifest(MANIFEST.replace("[a, b]", ("[a]", "[b, a]")[n % 2]).replace(", static", ", static" * (n % 3 > 0))),
+        lambda n: npu.manifest(MANIFEST.replace("[a, b]", ("[a]", "[b, a]")[n % 2])),
+        lambda n: npu.manifest(MANIFEST.replace(", static", "")),
         lambda n: chance.choice(sorted(path for path in (npu / A2).glob("[bil]*/*"))).write_text("damaged"),
     ]
     npu.scons()
@@ -71,3 +72,16 @@ def test_random_edits_end_equal_to_a_clean_build(npu):
         shutil.rmtree(npu / "clean", ignore_errors=True)
         npu.scons("build_dir=clean", "cache=disable")
         assert npu.outputs() == npu.outputs("clean")
+
+
+def test_install_takes_away_what_has_left_the_project(npu):
+    write_project(npu)
+    npu.scons("install", "prefix=out")
+    npu.write("out/lib/theirs.so", "")
+    npu.manifest(MANIFEST.replace(", static", "").replace("[a, b]", "[a]"))
+    npu.scons("install", "prefix=out")
+    assert sorted(path.name for path in (npu / "out").glob("[il]*/*.*")) == [
+        "aclrtlaunch_a.h",
+        "libops.so",
+        "theirs.so",
+    ]

@@ -211,3 +211,14 @@ def test_tool_options_are_defaults_and_other_targets_need_no_soc(project, toolki
     project.scons("options=1")
     project.scons("options=1", "soc=a2")
     assert {path.split("/")[0] for path in project.outputs()} == {"ascend910_9391", "ascend910b1"}
+
+
+def test_the_primitives_take_the_usual_keywords_and_name_a_wrong_call(npu):
+    npu.write("k.cpp", kernel_source("k"))
+    npu.sconstruct('env.AicoreLink(target="k.o", source=env.CceObject(target="v.o", source="k.cpp", core="vec"))')
+    assert npu.scons().steps == ["compile v.o (vec) k.cpp", "link k.o"]
+    npu.sconstruct('env.CceObject("v.o")')
+    assert npu.scons(fails=True).err.startswith("SConstruct:3: error: missing a required argument: 'source'")
+    npu.sconstruct('env.AscendKernel("k", "k.cpp", type="aiv_only")')
+    npu.scons()
+    assert (npu / "k.o").exists()

@@ -356,3 +356,16 @@ def test_an_answer_from_content_that_came_and_went_is_not_kept(tmp_path, kind):
     second.save()
     third = Memory(str(tmp_path / "state"), "1")
     assert third.recall("second", "", lambda: answer(third)) == before
+
+
+def test_response_files_count_with_what_they_name(npu):
+    npu.write("k.cpp", kernel_source("k", "x[0] = N + M;", "#include <m.h>"))
+    npu.write("rsp", "@inner -Ifirst -Isecond")
+    npu.write("inner", "-DN=1")
+    npu.write("second/m.h", "#define M 1\n")
+    npu.manifest("kernels: {k: {sources: k.cpp, type: aiv_only, flags: ['@rsp']}}")
+    npu.scons()
+    for path, text in (("inner", "-DN=2"), ("first/m.h", "#define M 2\n"), ("rsp", "-DN=5 -Isecond")):
+        npu.write(path, text)
+        assert npu.scons().compiled == ["k (vec)"]
+        assert npu.scons().steps == []

@@ -68,6 +68,8 @@ def _image(image: elf.Image, description: bytes, file: str) -> Json:
 def _described(description: Json) -> Json:
     ours = description["scons_ascend"]
     entries = [{**{key: one[key] for key in _ENTRY_KEYS}, "cores": list(one["symbols"])} for one in ours["entries"]]
+    # With a tiling key, the name is the one in the image, as it is where there is no description.
+    entries = [one if one["tiling_key"] is None else {**one, "name": one["function"]} for one in entries]
     facts = {"kernel": description["kernelName"], "soc": ours["soc"], "entries": entries}
     list(_lines(0, {**facts, "stack_size": None}))  # whatever has the wrong shape fails here
     return facts

@@ -15,6 +15,8 @@ from scons_ascend import PACKAGE
 from scons_ascend.cli import common
 from scons_ascend.errors import AscendError, diagnostic
 
+_FALLBACK = "with no toolkit this answer is for {}, and omits what is skipped there. In CI, pass soc={}"
+
 Plan = dict[str, Any]
 
 
@@ -70,6 +72,9 @@ def load_plan(variables: Mapping[str, str]) -> tuple[Plan, list[str]]:
     except PlanningError as error:
         plan, warnings = run_plan(root, {**variables, "paper": "1"})
         notes.append(f"this answer rests on the declarations alone, because {error.reason}")
+    if fallback := re.search(r"^ascend: note: no CANN toolkit .* builds for ('.*') instead of (.*)\n", warnings, re.M):
+        warnings = warnings.replace(fallback[0], "")
+        print(diagnostic("note", _FALLBACK.format(fallback[1], fallback[2].replace(" ", ""))), file=sys.stderr)
     sys.stderr.write(warnings)
     return plan, notes
 

@@ -61,6 +61,8 @@ def no_match(pattern: Pattern) -> AscendError:
     fix = _near(pattern) or f"Paths here start from '{pattern.folder or '.'}'."
     if os.path.isdir(os.path.join(pattern.folder, text)):
         fix = f"That is a folder. Name files in it, as in '{text.rstrip('/')}/*'."
+    elif re.search(r"\{[^{}]*,", text):
+        fix = "Braces are not expanded. Write a list of patterns."
     elif re.search(r"\.\w+[ ,;]+\S+\.\w", text):
         fix = "If these are several files, write a list: [one.cpp, two.cpp]."
     return AscendError(f"no file matches '{text}'" if is_glob(text) else f"no such file: '{text}'", pattern.at, fix)

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import os
 import re
+import shlex
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 
 from scons_ascend.config.setup import SUPPORT
 from scons_ascend.config.templates import Values, fill, fill_text
@@ -140,6 +142,7 @@ def values_after(flags: Sequence[str], flag: str) -> list[str]:
 
 def search_path(plan: Plan, tool: Tool, flags: Sequence[str]) -> tuple[str, ...]:
     """Return the include path in the order in which a compiler searches it."""
+    flags = _with_response_files(plan, flags)
     quote, plain, system, last = (values_after(flags, flag) for flag in _SEARCH_FLAGS)
     variables = plan.setup.compiler_variables
     user, cxx = (variables[name].split(":") if name in variables else [] for name in ("CPATH", "CPLUS_INCLUDE_PATH"))
@@ -150,17 +153,35 @@ def search_path(plan: Plan, tool: Tool, flags: Sequence[str]) -> tuple[str, ...]
 def named_files(plan: Plan, flags: Iterable[str]) -> tuple[str, ...]:
     """Find the files that users' flags name, such as linker scripts, archives and response files."""
     flags = [part for flag in flags for part in (flag.split(",")[1:] if flag.startswith("-Wl,") else [flag])]
+    flags = _with_response_files(plan, flags)
     names = [re.sub(r"^(@|-T|-[^=]*=)", "", flag) for flag in flags if not flag.startswith("-D")]
+    names = [os.path.normpath(name) for name in names if name[:1] not in ("", "-")]
+    libraries = []
     folders = [
         *values_after(flags, "-L"),
         *filter(None, plan.setup.compiler_variables.get("LIBRARY_PATH", "").split(":")),
     ]
     for library in values_after(flags, "-l"):
         files = [library[1:]] if library.startswith(":") else [f"lib{library}.so", f"lib{library}.a"]
-        names += [os.path.join(folder, file) for folder in folders for file in files]
-    names = [os.path.normpath(name) for name in names if name[:1] != "-" and ("." in name or "/" in name)]
-    plan.wait_for_foreign(names)
-    return tuple(dict.fromkeys(filter(plan.memory.is_file, names)))
+        libraries += [os.path.normpath(os.path.join(folder, file)) for folder in folders for file in files]
+    plan.wait_for_foreign([*names, *libraries])
+    # A bare word is watched by itself. Its folder is the project's top, which changes for many other reasons.
+    named = [name for name in names if (plan.memory.is_file(name) if "/" in name else plan.memory.digest(name))]
+    return tuple(dict.fromkeys((*filter(os.path.isfile, named), *filter(plan.memory.is_file, libraries))))
+
+
+def _with_response_files(plan: Plan, flags: Iterable[str]) -> list[str]:
+    """Follow each @file with the words in it."""
+    words, seen = [], set()
+    pending = list(flags)[::-1]
+    while pending:
+        words.append(word := pending.pop())
+        if word[:1] == "@" and word not in seen:
+            seen.add(word)
+            text = os.fsdecode(plan.memory.read(os.path.normpath(word[1:])) or b"")
+            with suppress(ValueError):
+                pending += shlex.split(text)[::-1]
+    return words
 
 
 def check_arch(plan: Plan, layers: list[Layer], settings: Settings, arches: Iterable[str]) -> None:

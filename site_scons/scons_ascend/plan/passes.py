@@ -18,6 +18,7 @@ class Passes:
 
     def __init__(self, recipe: Recipe, embedded: bool = False) -> None:
         self._recipe = recipe
+        self._embedded = embedded
         self._plan = plan = recipe.plan
         contents = recipe.contents
         files = [pyasc.translate(recipe, path) if front_end_of(path) == "pyasc" else path for path in recipe.sources]
@@ -48,7 +49,9 @@ class Passes:
             for core in part.type.cores:
                 one = Pass(part, core, f"{self._plan.obj}/{'.'.join(words)}.{core}.o", self._scanned)
                 if self._wrapped:
-                    one = one._replace(needs=wrapping.needs(self._recipe, part, self._surveys[part.source]))
+                    one = one._replace(
+                        needs=wrapping.needs(self._recipe, part, self._surveys[part.source], self._embedded)
+                    )
                 found.setdefault(one.output, one)
         return list(found.values())
 

@@ -34,6 +34,8 @@ class Needs(NamedTuple):
     dump: bool = False
     #: Which parameter is the workspace, counted from the end, or 0.
     workspace: int = 0
+    #: Whether the toolchain's closing lines follow the call.
+    ending: bool = False
 
 
 def function_name(entry: Entry, key: int | None) -> str:
@@ -62,6 +64,7 @@ def closing(toolchain: Toolchain, part: Part, core: str, needs: Needs, add_suffi
     """Return the text that follows the source. ``add_suffix`` is false where the compiler does that."""
     lines = ["// Generated. The entries that are launched."]
     if toolchain.device:
+        lines += ["#include <stdint.h>"]
         lines += [f"#undef {entry.name}" for entry in part.entries]
         lines += [f'#pragma pop_macro("{keyword}")' for keyword in _KEYWORDS]
         lines += ["#ifndef __global__", "#define __global__ __attribute__((cce_kernel))", "#endif"]
@@ -89,7 +92,7 @@ def _definition(
     callee = f"{function}_origin" if toolchain.device else entry.name
     scope = f"::{entry.namespace}::" if entry.namespace else "::"
     yield f"    {scope}{callee}({', '.join(parameter.name for parameter in entry.parameters)});"
-    yield from (f"    {line}" for line in toolchain.wrapper.get("end", ()))
+    yield from (f"    {line}" for line in toolchain.wrapper.get("end", ()) if needs.ending)
     yield "}"
     if toolchain.device:
         # Records of 16-bit type, 16-bit length and value, from which the loader takes the kernel's type and ratio.

@@ -38,12 +38,15 @@ def sources_call_for_it(recipe: Recipe, parts: Sequence[Part], surveys: Mapping[
     return any(surveys[part.source].synchronises and _needs_ffts(plan, part, surveys[part.source]) for part in parts)
 
 
-def needs(recipe: Recipe, part: Part, survey: Survey) -> wrapper.Needs:
+def needs(recipe: Recipe, part: Part, survey: Survey, embedded: bool) -> wrapper.Needs:
+    """A wrapper that is only there for tiling keys, printing or names leaves the kernel's launch as it was."""
     macros = recipe.macros(part.source)
+    like_vendors = embedded or bool(recipe.contents.wrapper) or "HAVE_WORKSPACE" in macros
     return wrapper.Needs(
-        ffts=_needs_ffts(recipe.plan, part, survey),
+        ffts=_needs_ffts(recipe.plan, part, survey) and (like_vendors or survey.synchronises),
         dump=recipe.settings(part.source).dump,
         workspace=0 if "HAVE_WORKSPACE" not in macros else 2 if "HAVE_TILING" in macros else 1,
+        ending=like_vendors,
     )
 
 

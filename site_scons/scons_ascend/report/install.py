@@ -7,10 +7,11 @@ import json
 import os
 import shutil
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from scons_ascend.config import globs
-from scons_ascend.config.memory import write_atomically
+from scons_ascend.config.memory import digest_of, write_atomically
 from scons_ascend.config.setup import SUPPORT, Setup
 from scons_ascend.errors import AscendError
 from scons_ascend.report.cmake import package_file
@@ -32,9 +33,23 @@ def install(setups: Sequence[Setup], prefix: str) -> tuple[int, int]:
         index.append({"soc": setup.soc.name, "folder": folder, "runs_on": sorted(family | also)})
     files[INDEX] = json.dumps(index, indent=2).encode() + b"\n"
     try:
-        return sum(_place(content, Path(prefix, name)) for name, content in files.items()), len(files)
+        copied = sum(_place(content, Path(prefix, name)) for name, content in files.items())
+        _take_away_earlier(setups, prefix, list(files))
+        return copied, len(files)
     except OSError as error:
         raise AscendError(f"cannot install {error.filename}: {error.strerror}", fix="Choose another prefix=.") from None
+
+
+def _take_away_earlier(setups: Sequence[Setup], prefix: str, names: list[str]) -> None:
+    """Remove what the last such install put there and this one has not, unless someone has replaced it since."""
+    key = digest_of(prefix, [setup.out for setup in setups])[:16]
+    listing = Path(setups[0].workspace.variables.build_dir, ".state", f"installed-{key}.json")
+    with suppress(OSError, ValueError):
+        for name, stamp in json.loads(listing.read_text()).items():
+            file = Path(prefix, name)
+            if name not in names and file.is_file() and file.stat().st_mtime_ns == stamp:
+                file.unlink()
+    write_atomically(str(listing), json.dumps({n: Path(prefix, n).stat().st_mtime_ns for n in names}).encode())
 
 
 def _files(setup: Setup) -> Iterator[tuple[str, Path | bytes]]:

@@ -14,6 +14,7 @@ from pathlib import Path
 
 from scons_ascend import PACKAGE
 from scons_ascend.config.memory import digest_of
+from scons_ascend.errors import AscendError
 from scons_ascend.model import Command
 from scons_ascend.plan.survey import Survey, survey_preprocessed
 from scons_ascend.run import front_ends
@@ -135,7 +136,14 @@ def _link(job: Job) -> None:
     if job.step.detail.get("may_be_linked") and _is_linked(job.step.inputs[0]):
         shutil.copyfile(job.step.inputs[0], job.path(job.step.outputs[0]))
     else:
-        job.run_all()
+        try:
+            job.run_all()
+        except AscendError as error:
+            is_keyed = any(entry["tiling_key"] is not None for entry in job.step.detail.get("entries", ()))
+            if not is_keyed or not re.search("multiple definition|duplicate symbol", job.messages):
+                raise
+            fix = "The source is compiled once for each tiling key, so its other functions must be inline or static."
+            raise AscendError(error.message, error.at, f"{fix}\n{error.fix}") from None
     if "entries" in job.step.detail:
         Path(job.path(job.step.outputs[1])).write_text(json.dumps(describe(job), indent=2) + "\n")
 

@@ -6,6 +6,7 @@ import errno
 import hashlib
 import json
 import os
+import re
 import shlex
 import shutil
 import tempfile
@@ -101,12 +102,15 @@ class Runner:
         self.services = services
         self.records = Records(setup.out)
         self.reads = Reads(memory, setup.roots)
+        self._renewed: set[str] = set()
         self.scratch = f"{setup.out}/obj/.scratch"
 
     def reasons(self, step: Step, extra: Mapping[str, str] = NOTHING) -> list[str]:
         """Say why a step must run. Nothing is said of one that is up to date."""
         if step.kind == "check":
             return ["checks always run"]
+        if self.services.variables.cache == "force" and step.cacheable and step.outputs[0] not in self._renewed:
+            return ["cache=force"]
         record = self.records.get(step)
         if record is None:
             return ["its record is damaged" if os.path.exists(self.records.path(step)) else "it has not been built yet"]
@@ -131,7 +135,9 @@ class Runner:
             notes += [f"  and for {more} more reasons"] * (more > 0) + [f"  not from the cache: {miss}"] * bool(miss)
         if variables.verbose and not origin:
             notes += [shlex.join(command.argv) for command in step.commands]
-        self.services.console.step(f"{step.kind} {step.label}{soc}{f' ({origin})' if origin else ''}", notes)
+        # The name of a CceObject's target ends in a hash, which only keeps its folder apart.
+        label = re.sub(r"@[0-9a-f]{8} ", " ", step.label, count=1)
+        self.services.console.step(f"{step.kind} {label}{soc}{f' ({origin})' if origin else ''}", notes)
 
     def run(self, step: Step, extra: Mapping[str, str] = NOTHING, forced: bool = False) -> None:
         """Bring a step's outputs up to date, or remove them and raise the error."""
@@ -141,6 +147,7 @@ class Runner:
         known = fingerprint(step, self.setup, self.memory, extra)
         with self.services.turns.setdefault(known.key, threading.Lock()) if step.cacheable else nullcontext():
             self._run(step, known, reasons, forced)
+        self._renewed.add(step.outputs[0])
 
     def remove(self, paths: Iterable[str]) -> None:
         for path in paths:

@@ -36,11 +36,10 @@ def remove_departed_steps(configuration: Configuration, plan: Plan) -> None:
 
 
 def recorded_outputs(configuration: Configuration, record_files: Iterable[str]) -> list[str]:
-    """Return the files that records vouch for. One outside the build folder counts only while it is unchanged."""
+    """Return the files in the build folder that records vouch for. Those elsewhere are the user's to remove."""
     setup, records = configuration.setup, filter(None, map(configuration.runner.records.load, record_files))
-    written = {setup.roots.real(path): digest for record in records for path, digest in record.outputs.items()}
-    inside = f"{setup.out}/"
-    return [p for p, digest in written.items() if p.startswith(inside) or configuration.memory.digest(p) == digest]
+    written = (setup.roots.real(path) for record in records for path in record.outputs)
+    return [path for path in written if path.startswith(f"{setup.out}/")]
 
 
 def _names(folder: str) -> set[str]:

@@ -71,10 +71,15 @@ def _run(kernel: Description, job: dict[str, object], packed: Packed, folder: Pa
     problem = _problem(child.returncode, folder / "result", details)
     if not problem:
         with open(folder / "memory", "rb") as updated:
+            writable = [(at, data) for at, data in places if data.flags.writeable]
             for at, data in places:
-                if data.flags.writeable:
-                    updated.seek(at)
-                    updated.readinto(data.data)
+                is_shared = any(start < at + data.nbytes and at < start + other.nbytes for start, other in writable)
+                updated.seek(at)
+                if not is_shared and updated.read(data.nbytes) != data.tobytes():
+                    return "it wrote to a read-only array", "Pass a writable one, such as array.copy()."
+            for at, data in writable:
+                updated.seek(at)
+                updated.readinto(data.data)
     return problem, details
 
 

@@ -62,6 +62,7 @@ class Kernel:
 
     def _find(self, name: str, tiling_key: int | None) -> Entry:
         named = [entry for entry in self._description.entries if entry.name == name]
+        named = named or [entry for entry in self._description.entries if entry.function == name]
         if not named:
             raise AscendError(f"kernel '{self.name}' has no entry {name!r}", fix=suggest(str(name), self.entries))
         found = [entry for entry in named if tiling_key in (None, entry.tiling_key)]

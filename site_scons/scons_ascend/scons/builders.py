@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import os
 import sys
 from collections import UserList
@@ -109,6 +110,10 @@ def _method(session: Session, function: Callable[..., Any]) -> Callable[..., Any
         if not any(known is env for known in session.environments):
             session.environments.append(env)
         with session.reading():
+            try:
+                inspect.signature(function).bind(call, *args, **keywords)
+            except TypeError as error:
+                raise AscendError(str(error), at, "docs/manifest.md lists the arguments of each method.") from None
             return function(call, *args, **keywords)
 
     return method
@@ -135,8 +140,8 @@ def _cce_object(call: _Call, target: Any, source: Any, **keywords: Any) -> Any:
     return files
 
 
-def _aicore_link(call: _Call, target: Any, objects: Any, **keywords: Any) -> Any:
-    files = [call.output(item, "") for item in flatten([objects])]
+def _aicore_link(call: _Call, target: Any, objects: Any = (), source: Any = (), **keywords: Any) -> Any:
+    files = [call.output(item, "") for item in flatten([objects, source])]
     (image,) = call.primitive("image", target, {"objects": list(map(call.spelled, files)), **keywords})
     _imply_type(call, files, keywords.get("type"))
     return [image, image.dir.File(os.path.splitext(image.name)[0] + ".json")]

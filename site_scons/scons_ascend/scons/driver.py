@@ -112,7 +112,8 @@ class _Driver:
         if "install" in request.goals:
             names.update(dict.fromkeys(project.kinds))
         customised = (name for folder, name in request.customised if folder == out)
-        configuration.unskippable.update(project.kinds if self._complete else customised)
+        plans_all = self._complete or self._workspace.variables.cache == "force"
+        configuration.unskippable.update(project.kinds if plans_all else customised)
         if not self._dry:
             tidy.remove_departed_targets(configuration)
         return list(names)

@@ -69,7 +69,11 @@ class Graph:
 
     def gather(self, nodes: list[Any]) -> list[Any]:
         """Put nodes under one alias, as SCons takes quadratic time over a long list of requested nodes."""
-        return list(self.env.Alias(f"ascend steps {next(_alias_numbers)}", nodes)) if nodes else []
+        if not nodes:
+            return []
+        alias = self.env.Alias(f"ascend steps {next(_alias_numbers)}", nodes)
+        # SCons would otherwise announce that this name, which nobody knows, is up to date.
+        return list(alias if self.dry else self.env.AlwaysBuild(alias))
 
     def attach(self, files: list[Any], sources: list[Any], is_current: Callable[[], bool]) -> None:
         internals.attach(self._builder, self.env, files, sources, is_current)

@@ -86,8 +86,9 @@ class Session:
         self.environments: list[Any] = []
         self._returned: list[LazyNodes] = []
         self._assumed: list[str] | None = None
+        words = {**({"cache": "disable"} if GetOption("cache_disable") else {}), **ARGUMENTS}
         with self.reading():
-            self.workspace = Workspace(self.root, read_variables(ARGUMENTS, self.root, options), self.console.notify)
+            self.workspace = Workspace(self.root, read_variables(words, self.root, options), self.console.notify)
         for word, near in near_misses(ARGUMENTS).items():
             self.console.notify(
                 diagnostic("warning", f"the tool has no variable '{word}'", fix=f"Did you mean {near}=?")
