@@ -116,3 +116,30 @@ def test_a_front_end_that_the_soc_lacks_is_one_error(npu, suffix, soc):
     run = npu.scons(f"soc={soc}", fails=True)
     assert re.match(rf"ascend.yaml:2:16: error: 'k': .{suffix} sources cannot be built for \w+\n.*'socs: \[", run.err)
     assert (run.err.count("error"), run.steps) == (1, [])
+
+
+def test_a_struct_parameter_inserted_synchronisation_and_printing(pyasc, capsys):
+    pyasc.write(
+        "k.py",
+        """
+        import asc
+        from asc.language.core.struct import Field, Struct
+
+        class Shape(Struct):
+            rows = Field(asc.int32)
+
+        @asc.jit
+        def k(x: asc.GlobalAddress, shape: Shape):
+            asc.printf("%d rows", shape.rows)
+        """,
+    )
+    pyasc.manifest("""
+        kernels:
+          k: {sources: k.py, pyasc: {arguments: {x: int32}}}
+          synced: {sources: ops/scale.py, pyasc: {arguments: {x: half, y: half, TILE: 16}, insert_sync: true}}
+    """)
+    pyasc.scons("soc=host", "profile=print", "k")
+    runtime.load(pyasc / "build/host/print/kernels/k.json").launch("k", 1, None, numpy.int32([12]))
+    assert capsys.readouterr().out == "12 rows"
+    pyasc.scons("synced")
+    assert "MTE2_V" not in next((pyasc / A2).glob("gen/synced/*.cpp")).read_text()

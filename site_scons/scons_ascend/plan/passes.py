@@ -43,7 +43,7 @@ class Passes:
         types = Counter((part.source, part.key) for part in self._parts if part.entries)
         found: dict[str, Pass] = {}
         for part in self._parts:
-            words = [self._plan.stem(part.source)]
+            words = [self._plan.stem(self._recipe.origin(part.source))]
             words += [] if part.key is None else [str(part.key)]
             words += [part.type.name] if types[part.source, part.key] > 1 else []
             for core in part.type.cores:

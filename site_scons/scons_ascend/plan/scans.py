@@ -50,7 +50,7 @@ def scan_all(recipe: Recipe, skims: Mapping[str, Skim]) -> dict[str, Survey]:
 
 def _scan(recipe: Recipe, source: str, skimmed: Skim) -> Step:
     plan, given = recipe.plan, recipe.given
-    stem = f"{plan.obj}/{plan.stem(source)}"
+    stem = f"{plan.obj}/{plan.stem(recipe.origin(source))}"
     tool = commands.tool_for(plan, "preprocess")
     cores = list(given.cores if given else plan.toolchain.cores)
     if not given and "cube" in cores:
