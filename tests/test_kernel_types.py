@@ -215,7 +215,8 @@ def test_structs_typedefs_and_the_workspace_reach_the_kernel(npu):
         typedef uint16_t count_t;
         using Out = __gm__ double*;
         enum class Mode : int8_t { plain, negated };
-        __global__ __aicore__ void k(Out y, const count_t n, Shape shape, Mode mode, GM_ADDR workspace, GM_ADDR tiling) {
+        __global__ __aicore__ void k(Out y, const count_t n, Shape shape, Mode mode,
+                                     GM_ADDR workspace, GM_ADDR tiling) {
             y[0] = shape.tag + shape.scale * n * shape.sizes[1] * (mode == Mode::negated ? -1 : 1);
             workspace[0] = tiling[0];
         }

@@ -6,8 +6,6 @@ types:
   mix_aic_1_2: {suffix_flag: -cce-enable-mix}
 
 commands:
-  mlir_compile:
-    - [bishengir-compile, "{source}", --enable-hivm-compile=true, "--target={target}", "{flags}", -o, "{output}"]
   # As the PTO assembler compiles device IR.
   ir_compile:
     - ["{compiler}", "--cce-aicore-arch={arch}", --cce-aicore-only, "-O{opt_level}", --cce-generic-addrspace=off,
@@ -15,6 +13,8 @@ commands:
        -mllvm, -cce-dyn-kernel-stack-size=true, "{flags}", -c, -x, ir, "{source}", -o, "{output}"]
 
 options:
+  # The arguments of bishengir-compile, which is sought in more places than a command's program is.
+  mlir: ["{source}", --enable-hivm-compile=true, "--target={target}", "{flags}", -o, "{output}"]
   mlir_linalg: [--enable-hfusion-compile=true]
   mlir_triton: [--enable-hfusion-compile=true, --enable-triton-kernel-compile=true]
   mlir_debug: [--enable-debug-info=true]

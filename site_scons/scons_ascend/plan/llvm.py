@@ -73,7 +73,9 @@ def _add_steps(recipe: Recipe, source: str, core: str) -> str:
 def _core(recipe: Recipe, kind: KernelType, text: str, entries: list[Entry], at: Position) -> str:
     plan = recipe.plan
     arches = {plan.toolchain.cores[core].arch: core for core in kind.cores}
-    if match := re.search(r'"target-cpu"="(dav-[^"]+)"', text):
+    families = plan.setup.workspace.catalog().toolchains.values()
+    known = {core.arch for family in families for core in family.cores.values()}
+    if match := next((cpu for cpu in re.finditer(r'"target-cpu"="([^"]+)"', text) if cpu[1] in known), None):
         if match[1] not in arches:
             needed = f"{kind.name} on {plan.setup.soc.spelling} needs {' or '.join(arches)}"
             at = at._replace(line=text.count("\n", 0, match.start()) + 1)

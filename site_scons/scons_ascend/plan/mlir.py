@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 
 from scons_ascend.config.bishengir import find_bishengir
-from scons_ascend.config.templates import fill
 from scons_ascend.errors import AscendError, Position
 from scons_ascend.model import Command, KernelType, Step
 from scons_ascend.plan import commands, parts
@@ -29,7 +28,7 @@ def plan_passes(recipe: Recipe) -> list[Pass]:
     """Add the step. Its one output holds the code of every core, so it counts as one pass."""
     plan, (source, *others) = recipe.plan, recipe.sources
     fix = "bishengir-compile serves A2, A3 and A5. Add 'socs: [a2, a3, a5]' to the kernel."
-    recipe.require_front_end(source, "mlir_compile" in plan.toolchain.commands, fix)
+    recipe.require_front_end(source, "mlir" in plan.toolchain.options, fix)
     if others:
         raise AscendError("a kernel takes one .mlir source", recipe.sources[others[0]].at, "Make it two kernels.")
     options, settings = recipe.front_end_options(source), recipe.settings(source)
@@ -41,7 +40,7 @@ def plan_passes(recipe: Recipe) -> list[Pass]:
     flags = [flag for name in names for flag in commands.option(plan, tool, name)]
     flags += [] if "--save-temps" in tool.rejects else ["--save-temps", folder]
     values = {"source": commands.as_argument(source), "output": output, "target": target}
-    arguments = fill(plan.toolchain.commands["mlir_compile"][0][1:], {**values, "flags": [*flags, *options["flags"]]})
+    arguments = commands.option(plan, tool, "mlir", {**values, "flags": [*flags, *options["flags"]]})
     plan.add(
         Step(
             "lower",
