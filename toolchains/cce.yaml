@@ -32,6 +32,7 @@ commands:
 
 options:
   source_debug: [-g]
+  cce_auto_sync: [--cce-auto-sync]  # the ASC language has it on by itself
   source_no_auto_sync: [--cce-auto-sync=off]
   source_sanitize: [-g, --cce-enable-sanitizer]
   source_sanitize_link: [--cce-enable-sanitizer]

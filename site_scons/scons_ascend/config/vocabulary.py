@@ -200,6 +200,7 @@ USES = map_of(
             "python_package": MACRO.about("Its folder is {root}."),
             "variable": TEXT.about("An environment variable that names {root}."),
             "folders": list_of(PATH).about("Where else {root} may be."),
+            "optional": BOOLEAN.about("Its users build without it where it is not found."),
             "uses": list_of(WORD),
             **{key: list_of(PATH) for key in ("include_dirs", "library_dirs")},
             "libraries": list_of(TEXT),

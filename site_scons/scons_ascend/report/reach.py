@@ -119,6 +119,11 @@ class Reaches:
         flags += [flag for package in packages for flag in package.values.get("flags", ())]
         plain = [*self._expand(lists["inputs"]), *objects, *(path for path in needs if path in self._around.others)]
         plain += self._named(target, flags, settings, packages)
+        if scripts := [path for path in sources if path.endswith(".py")]:
+            # Only pyasc can tell which modules a Python kernel imports.
+            homes = {*map(os.path.dirname, scripts), *(self.near(f) for f in settings.include_dirs if f[0] != "{")}
+            lists["imports"] = [os.path.normpath(os.path.join(glob.escape(home), "**/*.py")) for home in sorted(homes)]
+            plain += self._expand(lists["imports"])
         search = self._search(possible, flags, packages, needs)
         forced = [(name, "") for flag in ("-include", "-imacros") for name in commands.values_after(flags, flag)]
         defines = [(name, value or "") for layer in layers for name, value in layer.values.get("defines", {}).items()]

@@ -152,7 +152,9 @@ class Configuration:
         self.plans[name] = plan
         if is_done:
             self._stale.update({step.outputs[0]: False for step in plan.steps})
-            self.memory.keep(key, salt, seen, (sum(step.kind == "compile" for step in plan.steps), plan.used))
+            self.memory.keep(
+                key, salt, seen, (sum(step.kind in ("compile", "lower") for step in plan.steps), plan.used)
+            )
         else:
             self.memory.forget(key)
         return plan

@@ -193,7 +193,7 @@ class Runner:
             event |= {"output": self.setup.roots.shown(step.outputs[0]), "outcome": outcome}
             times = {"start": started, "end": time.time(), "thread": threading.get_ident()}
             self.services.events.append({**event, **times, "memory": record.memory if record else 0})
-        if step.kind == "compile":
+        if step.kind in ("compile", "lower"):
             self.services.console.tally(outcome)
 
     @cached_property

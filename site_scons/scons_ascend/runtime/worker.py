@@ -80,6 +80,8 @@ def main(image: str, folder: str) -> None:
     libc.prctl(PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGKILL))
     libc.setvbuf(c_void_p.in_dll(libc, "stdout"), None, UNBUFFERED, c_size_t(0))
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    # clang's sanitizer starts llvm-symbolizer, which can hang on our pipes if it too gets the sanitizer preloaded.
+    os.environ.pop("LD_PRELOAD", None)
     problem = run(image, json.load(sys.stdin), os.path.join(folder, "memory"))
     with open(os.path.join(folder, "result"), "w", encoding="utf-8", errors="replace") as result:
         result.write(problem)

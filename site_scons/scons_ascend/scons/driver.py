@@ -175,7 +175,12 @@ class _Driver:
     def _count_up_to_date(self) -> None:
         count = -self._console.compiles["compiled"] - self._console.compiles["from cache"]
         for configuration in self._configurations:
-            planned = (step for plan in configuration.plans.values() for step in plan.steps if step.kind == "compile")
+            planned = (
+                step
+                for plan in configuration.plans.values()
+                for step in plan.steps
+                if step.kind in ("compile", "lower")
+            )
             count += sum(configuration.skipped.values()) + sum(configuration.is_current(s.outputs[0]) for s in planned)
         self._console.tally("up to date", max(count, 0))
 
