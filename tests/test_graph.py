@@ -220,6 +220,7 @@ def test_samples_build_for_each_chip_and_say_that_they_cannot_run(project, tmp_p
     assert run.err == ""
     (entry,) = project.description("matmul_relu")["scons_ascend"]["entries"]
     assert [parameter.get("supplied") for parameter in entry["parameters"]] == ["ffts", None, None, None]
+    standin.Recorder(root).configure(devices=0)
     assert "cannot run" in project.scons("check", "add", "soc=a2", f"cann={root}", fails=True).err
 
 

@@ -84,7 +84,8 @@ def test_overlapping_arrays_alias(kernel):
 def test_read_only_arrays_are_inputs(kernel):
     values = numpy.ones(2, "u4")
     values.flags.writeable = False
-    kernel.launch("add", 1, values, values, 2)
+    with pytest.raises(AscendError, match="wrote to a read-only array"):
+        kernel.launch("add", 1, values, values, 2)
     assert values.tolist() == [1, 1]
 
 

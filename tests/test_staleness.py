@@ -359,6 +359,7 @@ def test_an_answer_from_content_that_came_and_went_is_not_kept(tmp_path, kind):
 
 
 def test_response_files_count_with_what_they_name(npu):
+    npu.environment["SOC_VERSION"] = "host"
     npu.write("k.cpp", kernel_source("k", "x[0] = N + M;", "#include <m.h>"))
     npu.write("rsp", "@inner -Ifirst -Isecond")
     npu.write("inner", "-DN=1")

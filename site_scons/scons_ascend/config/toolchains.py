@@ -106,7 +106,7 @@ def read_catalog(folders: Sequence[Pattern], memory: Memory) -> Catalog:
 def _folders(patterns: Sequence[Pattern], memory: Memory) -> list[str]:
     folders = [os.path.normpath(os.path.join(pattern.folder, pattern.text)) for pattern in patterns]
     for folder, pattern in zip(folders, patterns, strict=True):
-        if not memory.is_dir(folder):
+        if not memory.digest(folder) or not os.path.isdir(folder):
             raise AscendError(f"'{pattern.text}' is not a folder", pattern.at, "Name a folder of toolchain files.")
     return [*folders, shipped("toolchains")]
 

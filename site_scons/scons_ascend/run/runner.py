@@ -109,7 +109,7 @@ class Runner:
         """Say why a step must run. Nothing is said of one that is up to date."""
         if step.kind == "check":
             return ["checks always run"]
-        if self.services.variables.cache == "force" and step.cacheable and step.outputs[0] not in self._renewed:
+        if self.setup.workspace.variables.cache == "force" and step.cacheable and step.outputs[0] not in self._renewed:
             return ["cache=force"]
         record = self.records.get(step)
         if record is None:
