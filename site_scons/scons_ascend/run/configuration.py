@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -43,6 +44,7 @@ class Configuration:
         self.finished: set[str] = set()
         self._services = services
         self._planning: list[str] = []
+        self._unsealed: set[str] = set()
         self._stale: dict[str, bool] = {}
         others = [self.project.sums[name] for name, kind in self.project.kinds.items() if kind != "kernel"]
         workspace, variables = setup.workspace, setup.workspace.variables
@@ -69,10 +71,10 @@ class Configuration:
             return self.plans.get(name)
         key, salt = f"target {name}", self._salt_of(name)
         if name in self.unskippable or not self.memory.knows(key, salt):
-            return self._plan(name, key, salt)
+            return self._plan(name)
         compiles, used = self.memory.kept(key)
         if any([self.include(other) for other in used]):  # noqa: C419 (includes them all)
-            return self._plan(name, key, salt)
+            return self._plan(name)
         self.skipped[name] = compiles
         return None
 
@@ -127,37 +129,48 @@ class Configuration:
 
     def close(self) -> None:
         """Seal the targets that this build has brought up to date, and save."""
-        names = [name for name, plan in self.plans.items() if not plan.waiting]
         self.memory.settle()
-        names = [name for name in names if not self.memory.knows(f"target {name}", self._salt_of(name))]
-        self._drop(names)
-        for name in names:
-            try:
-                self.include(name)
-            except AscendError:
+        for name, plan in list(self.plans.items()):
+            if plan.waiting or self.memory.knows(f"target {name}", self._salt_of(name)):
                 continue
+            if self.memory.knows(f"plan {name}", ""):
+                self._seal(plan, self.memory.kept(f"plan {name}"))
+                continue
+            self._drop([name])
+            with suppress(AscendError):
+                self.include(name)
+        for name in self._unsealed:
+            self.memory.forget(f"plan {name}")
         self.memory.save()
 
-    def _plan(self, name: str, key: str, salt: str) -> Plan:
+    def _plan(self, name: str) -> Plan:
         from scons_ascend.plan.targets import plan_target
 
         self._planning.append(name)
         try:
             with self.memory.watch() as seen:
                 plan = plan_target(self.project.target(name), self)
-                is_done = not (plan.waiting or plan.foreign or any(map(self.runner.reasons, plan.steps)))
-                is_done = is_done and all(self.memory.knows(f"target {n}", self._salt_of(n)) for n in plan.used)
         finally:
             self._planning.pop()
         self.plans[name] = plan
+        if not self._seal(plan, seen):
+            # While the files behind it stay the same, the plan need not be made again to be sealed.
+            self.memory.keep(f"plan {name}", "", seen, seen)
+            self._unsealed.add(name)
+        return plan
+
+    def _seal(self, plan: Plan, planned_from: set[str]) -> bool:
+        name = plan.target.name
+        with self.memory.watch() as seen:
+            is_done = not (plan.waiting or plan.foreign or any(map(self.runner.reasons, plan.steps)))
+            is_done = is_done and all(self.memory.knows(f"target {n}", self._salt_of(n)) for n in plan.used)
         if is_done:
             self._stale.update({step.outputs[0]: False for step in plan.steps})
-            self.memory.keep(
-                key, salt, seen, (sum(step.kind in ("compile", "lower") for step in plan.steps), plan.used)
-            )
+            compiles = sum(step.kind in ("compile", "lower") for step in plan.steps)
+            self.memory.keep(f"target {name}", self._salt_of(name), seen | planned_from, (compiles, plan.used))
         else:
-            self.memory.forget(key)
-        return plan
+            self.memory.forget(f"target {name}")
+        return is_done
 
     def _drop(self, names: Iterable[str]) -> None:
         for name in names:

@@ -16,6 +16,7 @@ from __future__ import annotations
 import hashlib
 import json
 import os
+import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -55,6 +56,7 @@ class Reads:
         self._memory = memory
         self._roots = roots
         self._includes: dict[str | None, list[Include]] = {}
+        self._turn = threading.Lock()
         self._stocks: dict[str, Stock] = {}
         folders = roots.folders
         self._own = tuple(f"{folders[name]}/" for name in ("project", "build") if name in folders)
@@ -79,6 +81,11 @@ class Reads:
 
     def observe(self, step: Step, paths: Sequence[str], start: Start) -> Observation:
         """Record what a step read. ``paths`` are those of its depfiles."""
+        # In turns, so that steps which end together do not each retrace the same headers.
+        with self._turn:
+            return self._observe(step, paths, start)
+
+    def _observe(self, step: Step, paths: Sequence[str], start: Start) -> Observation:
         outside = [p for p in paths if p[0] == "/" and (p.startswith(self._never_own) or not p.startswith(self._own))]
         listed = hashlib.sha256(os.fsencode("\0".join(outside))).hexdigest()
         if not (stock := self._stocks.get(listed)) or not stock.is_intact():

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 from typing import Any, NamedTuple
 
@@ -143,15 +143,18 @@ class Graph:
         return 0
 
 
-def _longest_first(works: Iterable[Work]) -> list[Work]:
+def _longest_first(works: Sequence[Work]) -> list[Work]:
     """Order steps by the time from their start to the end of all that needs them. ``works`` has inputs first."""
     ahead: dict[str, float] = {}
-    lengths = []
-    for work in reversed(list(works)):
-        record = work.configuration.runner.records.get(work.step)
-        length = record.seconds if record else _FIRST_GUESS.get(work.step.kind, 0.05)
-        length += max(ahead.get(path, 0) for path in work.step.outputs)
-        ahead.update({path: max(ahead.get(path, 0), length) for path in (*work.step.inputs, *work.step.after)})
-        lengths.append((length, work))
-    lengths.sort(key=lambda pair: pair[0])
-    return [work for _, work in reversed(lengths)]
+    lengths: dict[str, float] = {}
+    for configuration, step in reversed(works):
+        record = configuration.runner.records.get(step)
+        length = record.seconds if record else _FIRST_GUESS.get(step.kind, 0.05)
+        length += max(ahead.get(path, 0) for path in step.outputs)
+        ahead.update({path: max(ahead.get(path, 0), length) for path in (*step.inputs, *step.after)})
+        lengths.update(dict.fromkeys(step.outputs, length))
+    # A link goes right behind its last input, so that it overlaps other compiles and not only other links.
+    for _, step in works:
+        if step.kind == "link" and (before := [lengths[path] for path in step.inputs if path in lengths]):
+            lengths.update(dict.fromkeys(step.outputs, min(before)))
+    return sorted(works, key=lambda work: -lengths[work.step.outputs[0]])
