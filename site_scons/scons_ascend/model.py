@@ -10,6 +10,11 @@ from scons_ascend.errors import Position
 
 NOTHING: Mapping[str, Any] = MappingProxyType({})
 
+KERNEL_TYPES = (
+    *("aiv_only", "aic_only", "mix_aiv_1_0", "mix_aic_1_0", "mix_aiv_hard_sync", "mix_aic_hard_sync"),
+    *("mix_aic_1_1", "mix_aic_1_2", "aicore", "mix_vector_core"),
+)
+
 
 class Word(NamedTuple):
     """Text from a user's file, with its place, for values that can only be checked later."""

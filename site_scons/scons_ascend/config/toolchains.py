@@ -26,7 +26,7 @@ from scons_ascend.config.shapes import (
     record,
 )
 from scons_ascend.errors import AscendError, Position, suggest
-from scons_ascend.model import Core, KernelType, Layer, Pattern, Soc, Toolchain, Word
+from scons_ascend.model import KERNEL_TYPES, Core, KernelType, Layer, Pattern, Soc, Toolchain, Word
 
 _FLAGS = words.ARGUMENTS
 _CORE = record({"arch": TEXT, "flags": _FLAGS, "macros": list_of(TEXT)})
@@ -65,7 +65,7 @@ TOOLCHAIN = record(
         "image_suffix": matching(r"\.(?!json$)\w+", "a file suffix such as .o"),
         "entry_prefix": TEXT,
         "cores": map_of(optional(_CORE)),
-        "types": map_of(optional(either(_TYPE, WORD)), choice(*words.KERNEL_TYPES)),
+        "types": map_of(optional(either(_TYPE, WORD)), choice(*KERNEL_TYPES)),
         "commands": map_of(list_of(_FLAGS).then(_job)).about("For each job, a list of commands."),
         "flags": _FLAGS.about("Arguments of every device compile."),
         "defines": words.DEFINES,

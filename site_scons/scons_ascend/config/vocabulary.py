@@ -27,12 +27,7 @@ from scons_ascend.config.shapes import (
     record,
 )
 from scons_ascend.errors import AscendError
-from scons_ascend.model import Word
-
-KERNEL_TYPES = (
-    *("aiv_only", "aic_only", "mix_aiv_1_0", "mix_aic_1_0", "mix_aiv_hard_sync", "mix_aic_hard_sync"),
-    *("mix_aic_1_1", "mix_aic_1_2", "aicore", "mix_vector_core"),
-)
+from scons_ascend.model import KERNEL_TYPES, Word
 
 #: A tensor's data type: its C type and the vendor's DT_ name.
 _DTYPES = {

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from scons_ascend.errors import AscendError, Position, suggest
-from scons_ascend.plan.survey import _LINE_MARKER, _unescape
+from scons_ascend.plan.survey import LINE_MARKER, unescape
 
 #: Cube and vector cores per block. With neither, one core has both units.
 _CORES = {
@@ -90,8 +90,8 @@ class _Source:
     def _at(self, offset: int) -> Position:
         end = offset
         while (start := self._text.rfind("\n#", 0, end) + 1) or end:
-            if marker := _LINE_MARKER.match(self._text, start):
-                return Position(_unescape(marker[2]), int(marker[1]) + self._text.count("\n", marker.end(), offset))
+            if marker := LINE_MARKER.match(self._text, start):
+                return Position(unescape(marker[2]), int(marker[1]) + self._text.count("\n", marker.end(), offset))
             end = max(start - 1, 0)
         return Position("<source>", self._text.count("\n", 0, offset) + 1)
 

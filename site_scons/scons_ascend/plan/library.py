@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-from typing import NamedTuple
 
 from scons_ascend.config import uses
 from scons_ascend.config.setup import SUPPORT, kinds_of
@@ -12,18 +11,10 @@ from scons_ascend.errors import AscendError
 from scons_ascend.model import Step, Target, Word
 from scons_ascend.plan import acl_options, commands, launcher, linking, sources
 from scons_ascend.plan.kernel import launcher_suffix
+from scons_ascend.plan.linking import Dependency
 from scons_ascend.plan.objects import Objects
 from scons_ascend.plan.plan import Plan
 from scons_ascend.plan.settings import Contents, Settings, active_layers, merge
-
-
-class Dependency(NamedTuple):
-    """One of the project's libraries, as its users see it."""
-
-    target: Target
-    file: str
-    contents: Contents
-    settings: Settings
 
 
 def plan_library(plan: Plan) -> None:

@@ -4,19 +4,16 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 from scons_ascend.config.templates import fill
 from scons_ascend.config.uses import Use
 from scons_ascend.errors import AscendError
-from scons_ascend.model import Step, Tool
+from scons_ascend.model import Step, Target, Tool
 from scons_ascend.plan import commands
 from scons_ascend.plan.objects import flow_of
 from scons_ascend.plan.plan import Plan
 from scons_ascend.plan.settings import Contents, Settings
-
-if TYPE_CHECKING:
-    from scons_ascend.plan.library import Dependency
 
 #: Offered to every link where the toolkit has them. The linker keeps those that are used. The two archives come
 #: first, as a library serves only what stands before it.
@@ -29,6 +26,15 @@ _ACL = ("ascendcl", "acl_rt")
 #: The same in the build folder, under a prefix and in a wheel, which keeps a module above its libraries.
 _RPATHS = {"program": ("$ORIGIN/../lib",), "shared": ("$ORIGIN",), "python": ("$ORIGIN", "$ORIGIN/lib")}
 _DRIVER = tuple(f"/usr/local/Ascend/driver/lib64{part}" for part in ("/driver", "/common", ""))
+
+
+class Dependency(NamedTuple):
+    """One of the project's libraries, as its users see it."""
+
+    target: Target
+    file: str
+    contents: Contents
+    settings: Settings
 
 
 def link(

@@ -3,17 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from scons_ascend.config.vocabulary import KERNEL_TYPES
 from scons_ascend.errors import AscendError, Position, suggest
-from scons_ascend.model import KernelType, Word
+from scons_ascend.model import KERNEL_TYPES, KernelType, Word
 from scons_ascend.plan.plan import Plan
 from scons_ascend.plan.settings import Contents
 from scons_ascend.plan.survey import Entry, Survey
-
-if TYPE_CHECKING:
-    from scons_ascend.plan.wrapper import Needs
 
 #: The source has no words for the hard-sync types; they build as these do.
 _SAME = {"mix_aiv_hard_sync": "mix_aiv_1_0", "mix_aic_hard_sync": "mix_aic_1_0"}
@@ -26,6 +22,17 @@ class Part(NamedTuple):
     key: int | None
     type: KernelType
     entries: tuple[Entry, ...]
+
+
+class Needs(NamedTuple):
+    """What a wrapper has to do."""
+
+    ffts: bool = False
+    dump: bool = False
+    #: Which parameter is the workspace, counted from the end, or 0.
+    workspace: int = 0
+    #: Whether the toolchain's closing lines follow the call.
+    ending: bool = False
 
 
 class Pass(NamedTuple):

@@ -106,7 +106,7 @@ _NOISE = re.compile(
     r"""//(?:\\\n|[^\n])*|/\*.*?\*/|\bR"([^\s(]{0,16})\(.*?\)\1"|"(?:\\.|[^"\\\n])*"|(?<![\da-fA-F])'(?:\\.|[^'\\\n])+'""",
     re.DOTALL,
 )
-_LINE_MARKER = re.compile(r'^#(?:line)? *(\d+) "((?:\\.|[^"\\])*)".*\n?', re.MULTILINE)
+LINE_MARKER = re.compile(r'^#(?:line)? *(\d+) "((?:\\.|[^"\\])*)".*\n?', re.MULTILINE)
 _STRUCTURE = re.compile(r"\bnamespace\s+([\w:]*)\s*\{|[{};]|\b(?:__global__|cce_kernel)\b")
 _CALLABLE = re.compile(r"(\w+)\s*(<[^(){};]*>)?\s*\(|[{;]")
 _TYPE_MACRO = re.compile(
@@ -126,8 +126,8 @@ def without_noise(text: str) -> str:
 
 def survey_preprocessed(text: str, name_of: Callable[[str], str | None]) -> Survey:
     """Survey the parts of a preprocessor's output that came from files for which ``name_of`` has a name."""
-    pieces = _LINE_MARKER.split(text)
-    names = {raw: name_of(_unescape(raw)) for raw in set(pieces[2::3])}
+    pieces = LINE_MARKER.split(text)
+    names = {raw: name_of(unescape(raw)) for raw in set(pieces[2::3])}
     chunks = [("", 1, pieces[0])]
     for line, raw, body in zip(pieces[1::3], pieces[2::3], pieces[3::3], strict=True):
         if body and (name := names[raw]) is not None:
@@ -140,7 +140,7 @@ def survey_source(text: str, path: str) -> Survey:
     return _Text([(path, 1, text)]).survey()
 
 
-def _unescape(name: str) -> str:
+def unescape(name: str) -> str:
     raw = re.sub(
         rb"\\([0-7]{3}|.)",
         lambda match: bytes([int(match[1], 8) % 256]) if len(match[1]) == 3 else match[1],

@@ -7,13 +7,13 @@ one. On the CPU it is what the launcher calls.
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 from scons_ascend.config.templates import fill
 from scons_ascend.errors import AscendError
 from scons_ascend.model import Toolchain
 from scons_ascend.plan import signatures
-from scons_ascend.plan.parts import Part
+from scons_ascend.plan.parts import Needs, Part
 from scons_ascend.plan.survey import Entry, Parameter
 
 _KEYWORDS = {
@@ -25,17 +25,6 @@ _KEYWORDS = {
 _FFTS = Parameter("__gm__ uint8_t*", "scons_ascend_ffts")
 _DUMP = Parameter("__gm__ uint8_t*", "scons_ascend_dump")
 _TYPE_RECORD, _RATIO_RECORD = 1, 3
-
-
-class Needs(NamedTuple):
-    """What a wrapper has to do."""
-
-    ffts: bool = False
-    dump: bool = False
-    #: Which parameter is the workspace, counted from the end, or 0.
-    workspace: int = 0
-    #: Whether the toolchain's closing lines follow the call.
-    ending: bool = False
 
 
 def function_name(entry: Entry, key: int | None) -> str:

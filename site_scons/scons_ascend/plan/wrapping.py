@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from scons_ascend.config.setup import SUPPORT
 from scons_ascend.model import KernelType
 from scons_ascend.plan import commands, signatures, wrapper
-from scons_ascend.plan.parts import Part
+from scons_ascend.plan.parts import Needs, Part
 from scons_ascend.plan.plan import Plan
 from scons_ascend.plan.recipe import Recipe
 from scons_ascend.plan.survey import Survey
@@ -38,11 +38,11 @@ def sources_call_for_it(recipe: Recipe, parts: Sequence[Part], surveys: Mapping[
     return any(surveys[part.source].synchronises and _needs_ffts(plan, part, surveys[part.source]) for part in parts)
 
 
-def needs(recipe: Recipe, part: Part, survey: Survey, embedded: bool) -> wrapper.Needs:
+def needs(recipe: Recipe, part: Part, survey: Survey, embedded: bool) -> Needs:
     """A wrapper that is only there for tiling keys, printing or names leaves the kernel's launch as it was."""
     macros = recipe.macros(part.source)
     like_vendors = embedded or bool(recipe.contents.wrapper) or "HAVE_WORKSPACE" in macros
-    return wrapper.Needs(
+    return Needs(
         ffts=_needs_ffts(recipe.plan, part, survey) and (like_vendors or survey.synchronises),
         dump=recipe.settings(part.source).dump,
         workspace=0 if "HAVE_WORKSPACE" not in macros else 2 if "HAVE_TILING" in macros else 1,
@@ -51,7 +51,7 @@ def needs(recipe: Recipe, part: Part, survey: Survey, embedded: bool) -> wrapper
 
 
 def files(
-    plan: Plan, part: Part, core: str, stem: str, survey: Survey, needed: wrapper.Needs
+    plan: Plan, part: Part, core: str, stem: str, survey: Survey, needed: Needs
 ) -> tuple[list[str], dict[str, str]]:
     """Return the files of a wrapped pass in the order in which they are read, and the text of the generated ones."""
     texts = {}

@@ -19,7 +19,8 @@ from scons_ascend.model import Step, Target
 
 if TYPE_CHECKING:
     from scons_ascend.plan.plan import Plan
-    from scons_ascend.run.runner import Runner, Services
+    from scons_ascend.run.runner import Runner
+    from scons_ascend.run.services import Services
 
 
 class Configuration:

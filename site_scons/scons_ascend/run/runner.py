@@ -16,83 +16,25 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext, suppress
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from scons_ascend.config.memory import Memory, write_atomically
+from scons_ascend.config.memory import Memory
 from scons_ascend.config.setup import Setup
-from scons_ascend.config.variables import Variables
 from scons_ascend.errors import AscendError, diagnostic
 from scons_ascend.model import NOTHING, Step
 from scons_ascend.run.actions import ACTIONS
 from scons_ascend.run.cache import Blob, Cache, Entry
-from scons_ascend.run.console import Console
 from scons_ascend.run.depfile import read_depfile
 from scons_ascend.run.job import Job
-from scons_ascend.run.limits import MemoryBudget, default_jobs, memory_limit
 from scons_ascend.run.races import Start
 from scons_ascend.run.reads import Group, Reads
 from scons_ascend.run.records import Fingerprint, Record, Records, differences, fingerprint
-from scons_ascend.run.remote.signals import on_interruption
+from scons_ascend.run.services import Services
 
 if TYPE_CHECKING:
-    from scons_ascend.run.remote.client import Client
     from scons_ascend.run.remote.inputs import Scanner
 
 _SHOWN_REASONS = 6
-
-
-class Services:
-    """What the runners of all SoCs share."""
-
-    def __init__(self, variables: Variables, console: Console, several_socs: bool) -> None:
-        self.variables = variables
-        self.console = console
-        self.several_socs = several_socs
-        self.cache = None
-        if variables.cache != "disable":
-            self.cache = Cache(variables.cache_folder(), variables.cache_size, console.notify)
-        self.budget = MemoryBudget(variables.memory or memory_limit())
-        #: The steps of this run by key, so that an equal one is copied even with no cache.
-        self.finished: dict[str, tuple[Runner, Step]] = {}
-        #: Equal steps take turns, so that the second finds the result of the first.
-        self.turns: dict[str, threading.Lock] = {}
-        #: What ran, for the report.
-        self.events: list[dict[str, Any]] = []
-        # With a server SCons has more job slots than this machine has processors.
-        has_workers = variables.remote and variables.remote_mode == "execute"
-        self._processors = threading.Semaphore(default_jobs()) if has_workers else nullcontext()
-        self._remote: Client | None = None
-        self._connecting = threading.Lock()
-        self._end_watch = on_interruption(self._interrupt) if variables.remote else lambda: None
-
-    def remote(self) -> Client | None:
-        """Connect when the first step has to run."""
-        with self._connecting:
-            if self.variables.remote and not self._remote:
-                from scons_ascend.run.remote.client import Client
-
-                self._remote = Client(self.variables, self.console)
-        return self._remote
-
-    @contextmanager
-    def admit(self, memory: int) -> Iterator[None]:
-        """Wait until this machine has room for some work. ``memory`` is its expected peak, or 0."""
-        with self._processors, self.budget.hold(memory):
-            yield
-
-    def _interrupt(self) -> None:
-        if remote := self._remote:
-            remote.interrupt()
-
-    def close(self) -> None:
-        self._end_watch()
-        if self._remote:
-            self._remote.close()
-        if self.cache:
-            self.cache.close()
-        if self.events:
-            with suppress(OSError):
-                write_atomically(f"{self.variables.build_dir}/.state/last-build.json", json.dumps(self.events).encode())
 
 
 class Runner:
@@ -220,13 +162,13 @@ class Runner:
         """Return an earlier result with its shared reads, or why there is none."""
         cache, mode = self.services.cache, self.services.variables.cache
         if twin := self.services.finished.get(known.key):
-            runner, other = twin
+            records, other = twin
             with suppress(OSError, ValueError):
-                record = runner.records.get(other)
-                if record and not self._objections(step, record, runner.records.shared):
+                record = records.get(other)
+                if record and not self._objections(step, record, records.shared):
                     entry = Entry(record, [_blob(path) for path in other.outputs])
                     if [_sha256(blob.data) for blob in entry.blobs] == list(record.outputs.values()):
-                        return entry, runner.records.shared(record.shared_id) if record.shared_id else b""
+                        return entry, records.shared(record.shared_id) if record.shared_id else b""
         if not cache or mode == "force":
             return f"cache={mode}"
         found = self._find_here(cache, step, known)
@@ -294,7 +236,7 @@ class Runner:
         self._publish(job, record, shared)
         if doubt or not step.cacheable:
             return None
-        self.services.finished[known.key] = (self, step)
+        self.services.finished[known.key] = (self.records, step)
         if self.services.cache:
             self.services.cache.store(Entry(record, blobs), shared)
         return Entry(record, blobs), shared

@@ -7,6 +7,7 @@ import os
 import sys
 from collections import UserList
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from SCons.Util import flatten
@@ -15,10 +16,13 @@ from scons_ascend.config.project import object_name
 from scons_ascend.errors import AscendError, Position
 from scons_ascend.model import Layer, Pattern, Target, Word
 from scons_ascend.scons import internals
-from scons_ascend.scons.session import LazyNodes, Session, session_for
+from scons_ascend.scons.driver import drive
+from scons_ascend.scons.session import LazyNodes, Session, one_clear_error
 
 _PATH_KEYS = ("sources", "host_sources", "include_dirs", "inputs", "check", "precompiled_header")
 _TYPE_OF_CORES = {("cube",): "aic_only", ("vec",): "aiv_only", ("cube", "vec"): "mix_aic_1_2"}
+#: The one session of this process, once an environment has loaded the tool.
+_sessions: list[Session] = []
 
 
 def exists(env: Any) -> bool:
@@ -27,9 +31,16 @@ def exists(env: Any) -> bool:
 
 def generate(env: Any, **variables: object) -> None:
     """Options of the tool are defaults for the command-line variables."""
-    session = session_for(env, {name: ",".join(map(str, flatten([value]))) for name, value in variables.items()})
+    options = {name: ",".join(map(str, flatten([value]))) for name, value in variables.items()}
+    with one_clear_error():
+        if not _sessions:
+            _sessions.append(Session(env, options))
+            internals.take_over_builds(partial(drive, _sessions[0]))
+        elif options and options != _sessions[0].options:
+            fix = "Give the options to the first environment alone. soc= takes several SoCs; 'socs' limits a target."
+            raise AscendError("the tool's options hold for the whole build, and they are set already", fix=fix)
     for name, function in _METHODS.items():
-        env.AddMethod(_method(session, function), name)
+        env.AddMethod(_method(_sessions[0], function), name)
 
 
 class _Call:

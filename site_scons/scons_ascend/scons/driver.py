@@ -23,11 +23,22 @@ from scons_ascend.scons.rounds import Rounds
 from scons_ascend.scons.session import Session
 
 if TYPE_CHECKING:
-    from scons_ascend.run.runner import Services
+    from scons_ascend.run.services import Services
 
 
 def drive(session: Session, tops: list[Any], build: internals.Build) -> bool:
     """Build the requested nodes. Return False if there was an error that SCons has not seen."""
+    try:
+        return _drive(session, tops, build)
+    except AscendError as error:
+        session.console.diagnose(str(error))
+        return False
+    finally:
+        if GetOption("interactive"):
+            session.start_afresh()
+
+
+def _drive(session: Session, tops: list[Any], build: internals.Build) -> bool:
     project = session.workspace.project
     try:
         setups = session.setups() if project.kinds or project.socs else []
@@ -92,7 +103,7 @@ class _Driver:
 
     @cached_property
     def _services(self) -> Services:
-        from scons_ascend.run.runner import Services
+        from scons_ascend.run.services import Services
 
         return Services(self._workspace.variables, self._console, len(self._configurations) > 1)
 

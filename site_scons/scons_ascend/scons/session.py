@@ -17,14 +17,12 @@ from SCons.Script import ARGUMENTS, COMMAND_LINE_TARGETS, GetOption, SetOption
 
 from scons_ascend.config.project import GOALS
 from scons_ascend.config.setup import Setup
-from scons_ascend.config.variables import HELP, TOKEN_VARIABLE, near_misses, read_variables, take_token
+from scons_ascend.config.variables import HELP, near_misses, read_variables
 from scons_ascend.config.workspace import Workspace
 from scons_ascend.errors import AscendError, diagnostic
 from scons_ascend.run.console import Console
 from scons_ascend.run.limits import default_jobs
 from scons_ascend.scons import internals
-
-_sessions: list[Session] = []
 
 
 class LazyNodes(UserList[Any]):
@@ -42,22 +40,8 @@ class LazyNodes(UserList[Any]):
         return str([str(node) for node in self])
 
 
-def session_for(env: Any, options: Mapping[str, str]) -> Session:
-    take_token()
-    env.get("ENV", {}).pop(TOKEN_VARIABLE, None)
-    with _one_clear_error():
-        if not _sessions:
-            _sessions.append(Session(env, options))
-        elif options and options != _sessions[0].options:
-            fix = (
-                "Give the options to the first environment alone. soc= takes several SoCs, and 'socs' limits a target."
-            )
-            raise AscendError("the tool's options hold for the whole build, and they are set already", fix=fix)
-    return _sessions[0]
-
-
 @contextmanager
-def _one_clear_error() -> Iterator[None]:
+def one_clear_error() -> Iterator[None]:
     try:
         yield
     except AscendError as error:
@@ -107,7 +91,6 @@ class Session:
             lambda name: name in self.workspace.project or (name in GOALS and name in self._typed)
         )
         internals.on_glob(self._before_glob)
-        internals.take_over_builds(self._drive)
 
     @property
     def _typed(self) -> list[str]:
@@ -119,7 +102,7 @@ class Session:
         before = os.getcwd()
         os.chdir(self.root)
         try:
-            with _one_clear_error():
+            with one_clear_error():
                 yield
         finally:
             os.chdir(before)
@@ -164,25 +147,14 @@ class Session:
             self.console.notify(notice)
         return setups
 
+    def start_afresh(self) -> None:
+        """Forget what one build of an interactive session saw and said."""
+        self.console = Console(GetOption("silent"))
+        self.workspace.memory = self.workspace.open_memory()
+
     def _before_glob(self, pattern: str) -> None:
-        parts = zip(
-            self.workspace.variables.build_dir.split("/"), os.path.normpath(pattern).split("/")[:-1], strict=False
-        )
-        if pattern.count("/") > self.workspace.variables.build_dir.count("/") + 2 and all(
-            n == p or fnmatch.fnmatch(n, p) for n, p in parts
-        ):
-            for nodes in self._returned:
-                len(nodes)
-
-    def _drive(self, tops: list[Any], build: internals.Build) -> bool:
-        from scons_ascend.scons.driver import drive
-
-        try:
-            return drive(self, tops, build)
-        except AscendError as error:
-            self.console.diagnose(str(error))
-            return False
-        finally:
-            if GetOption("interactive"):
-                self.console = Console(GetOption("silent"))
-                self.workspace.memory = self.workspace.open_memory()
+        """Create the nodes that a pattern could match: our files lie three folders below the build folder."""
+        top, parts = self.workspace.variables.build_dir.split("/"), os.path.normpath(pattern).split("/")
+        is_inside = all(name == part or fnmatch.fnmatch(name, part) for name, part in zip(top, parts, strict=False))
+        for nodes in self._returned if is_inside and len(parts) > len(top) + 2 else ():
+            len(nodes)
