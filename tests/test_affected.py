@@ -249,3 +249,12 @@ def test_bad_questions_get_one_error(npu):
     npu.replace("ascend.yaml", "type:", "typ:")
     run = npu.cli("affected", "add.cpp", "--json", fails=True)
     assert (run.out, run.err.count("ascend.yaml:2:27: error: unknown key 'typ'")) == ("", 1)
+
+
+def test_a_kernel_that_the_fallback_skips_is_not_missed(project):
+    project.kernels(here="aiv_only", there="aiv_only")
+    project.replace("ascend.yaml", "there.cpp,", "there.cpp, socs: [a2],")
+    project.replace("ascend.yaml", "kernels:", "socs: [a2]\nfallback: host\nkernels:")
+    project.scons()
+    answers = [project.cli("affected", "--json", f"{name}.cpp").json for name in ("here", "there")]
+    assert [(answer["targets"], answer["exact"]) for answer in answers] == [(["here"], True), (["there"], False)]

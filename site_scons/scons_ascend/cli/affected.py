@@ -35,16 +35,20 @@ def run(arguments: argparse.Namespace) -> int:
         notes.append(
             f"no current record vouches for {', '.join(_names(answer.guessed))}, so the answer errs towards more"
         )
+    if elsewhere := _skipped_here(plan, variables, paths):
+        names = ", ".join(_names(elsewhere))
+        notes.append(f"{names} cannot be built without a toolkit, so the declarations alone speak for that part")
     is_exact = not notes
-    notes += [] if answer.targets else [f"there is no file {file}" for file in files if not os.path.lexists(file)]
+    found = [*answer.targets, *elsewhere]
+    notes += [] if found else [f"there is no file {file}" for file in files if not os.path.lexists(file)]
     planning.tell(notes)
-    targets = [target for target in answer.targets if target["kind"] != "generator"]
+    targets = [target for target in found if target["kind"] != "generator"]
     if arguments.json:
-        socs = [configuration["soc"] for configuration in plan["configurations"]]
+        socs = [each["soc"] for each in (*plan["configurations"], *elsewhere)]
         common.print_json(
             {
                 "targets": _names(targets),
-                "generators": _names([target for target in answer.targets if target["kind"] == "generator"]),
+                "generators": _names([target for target in found if target["kind"] == "generator"]),
                 "socs": {soc: _names([target for target in targets if target["soc"] == soc]) for soc in socs},
                 "exact": is_exact,
                 "notes": notes,
@@ -53,6 +57,15 @@ def run(arguments: argparse.Namespace) -> int:
     else:
         print("".join(f"{name}\n" for name in _names(targets)), end="")
     return 0
+
+
+def _skipped_here(plan: planning.Plan, variables: dict[str, str], paths: list[str]) -> list[dict[str, Any]]:
+    """Return the affected targets that the fallback skips. A CI job with no toolkit must not miss them."""
+    if not plan["instead_of"]:
+        return []
+    wanted, _ = planning.run_plan(planning.project_root(), {**variables, "soc": plan["instead_of"], "paper": "1"})
+    built = {target["name"] for target in plan["targets"]}
+    return [target for target in Graph(wanted).affected(paths).targets if target["name"] not in built]
 
 
 def _names(targets: list[dict[str, Any]]) -> list[str]:

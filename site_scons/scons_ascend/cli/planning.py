@@ -15,8 +15,6 @@ from scons_ascend import PACKAGE
 from scons_ascend.cli import common
 from scons_ascend.errors import AscendError, diagnostic
 
-_FALLBACK = "with no toolkit this answer is for {}, and omits what is skipped there. In CI, pass soc={}"
-
 Plan = dict[str, Any]
 
 
@@ -65,16 +63,18 @@ def run_plan(root: str, variables: Mapping[str, str]) -> tuple[Plan, str]:
 
 
 def load_plan(variables: Mapping[str, str]) -> tuple[Plan, list[str]]:
-    """Return the plan and notes about it. With no toolkit, or a file missing, it is the one on paper."""
+    """Return the plan and notes about it. With no toolkit, or a file missing, it is the one on paper.
+
+    Where the manifest's fallback was taken, ``instead_of`` names the SoCs that it stands in for.
+    """
     root, notes = project_root(), []
     try:
         plan, warnings = run_plan(root, variables)
     except PlanningError as error:
         plan, warnings = run_plan(root, {**variables, "paper": "1"})
         notes.append(f"this answer rests on the declarations alone, because {error.reason}")
-    if fallback := re.search(r"^ascend: note: no CANN toolkit .* builds for ('.*') instead of (.*)\n", warnings, re.M):
-        warnings = warnings.replace(fallback[0], "")
-        print(diagnostic("note", _FALLBACK.format(fallback[1], fallback[2].replace(" ", ""))), file=sys.stderr)
+    fallback = re.search(r"^ascend: note: no CANN toolkit .* instead of (.*)$", warnings, re.MULTILINE)
+    plan["instead_of"] = fallback[1].replace(" ", "") if fallback else ""
     sys.stderr.write(warnings)
     return plan, notes
 

@@ -50,8 +50,8 @@ def one_clear_error() -> Iterator[None]:
 
 
 def _help_text() -> str:
-    variables = (f"  {f'{name}={example}':<19} {meaning}" for name, (example, meaning) in HELP.items())
-    goals = (f"  {name:<19} {meaning}" for name, meaning in GOALS.items())
+    variables = (f"  {f'{name}={example}':<23} {meaning}" for name, (example, meaning) in HELP.items())
+    goals = (f"  {name:<23} {meaning}" for name, meaning in GOALS.items())
     usage = "Usage: scons [variable=value ...] [target ...]"
     return "\n".join((usage, "", "Variables:", *variables, "", "Targets:", *goals, ""))
 
@@ -121,7 +121,7 @@ class Session:
         """Return the public files of some new targets, for each SoC."""
         project = self.workspace.project
         if GetOption("help"):
-            self.env.Help("".join(f"  {name:<19} {project.kinds[name]}\n" for name in names))
+            self.env.Help("".join(f"  {name:<23} {project.kinds[name]}\n" for name in names))
             return LazyNodes((), names)
 
         def nodes() -> list[Any]:
