@@ -92,6 +92,14 @@ class Project:
         shutil.copytree(CHECKOUT / "kernels", self.root / "kernels")
         shutil.copy(CHECKOUT / "ascend.yaml", self.root)
 
+    def use_copy_of_package(self):
+        """Build with a copy of scons-ascend from now on, and return its folder, so that a test can edit it."""
+        top = self.root.parent / "checkout"
+        shutil.copytree(CHECKOUT / "site_scons", top / "site_scons")
+        shutil.copytree(CHECKOUT / "toolchains", top / "toolchains")
+        self.environment["PYTHONPATH"] = f"{top / 'site_scons'}:{self.environment['PYTHONPATH']}"
+        return top / "site_scons/scons_ascend"
+
     def command(self, *argv, fails=False, cwd=".", stdin="", **variables):
         """Run a program. ``fails=None`` allows either outcome, and a variable that is None is unset."""
         environment = {

@@ -18,13 +18,16 @@ from scons_ascend.config.versions import satisfies
 from scons_ascend.errors import AscendError, diagnostic
 from scons_ascend.model import Pattern, Soc
 
-#: The parts of the package that decide what a step writes.
-_CODE = ("", "config", "plan", "run")
 
-
-def _code_files() -> list[os.DirEntry[str]]:
-    entries = (entry for part in _CODE for entry in os.scandir(os.path.join(PACKAGE, part)))
-    return sorted((entry for entry in entries if entry.name.endswith(".py")), key=lambda entry: entry.path)
+def _code_files(folder: str = PACKAGE) -> list[os.DirEntry[str]]:
+    """Return every Python file of this package, at any depth."""
+    files = []
+    for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
+        if entry.name.endswith(".py"):
+            files.append(entry)
+        elif entry.name != "__pycache__" and entry.is_dir():
+            files += _code_files(entry.path)
+    return files
 
 
 class Workspace:

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import atexit
+import os
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -14,6 +17,8 @@ import SCons.Script.Main
 import SCons.Taskmaster
 import SCons.Taskmaster.Job
 
+from scons_ascend.errors import AscendError
+
 Node = Any
 #: Has SCons build some nodes, and tells whether it was left to finish.
 Build = Callable[[Sequence[Node]], bool]
@@ -23,6 +28,7 @@ def take_over_builds(drive: Callable[[list[Node], Build], bool]) -> None:
     """Have ``drive`` called for each build, with the requested nodes, once every SConscript has been read."""
     real_jobs = SCons.Taskmaster.Job.Jobs
     main = SCons.Script.Main
+    atexit.register(_fail_if_bypassed)
 
     class Rounds:
         def __init__(self, num_jobs: int, taskmaster: Any) -> None:
@@ -55,9 +61,25 @@ def take_over_builds(drive: Callable[[list[Node], Build], bool]) -> None:
     def jobs(num_jobs: int, taskmaster: Any) -> Any:
         # Configure checks run little builds of their own.
         is_build = taskmaster.tasker in (main.BuildTask, main.CleanTask, main.QuestionTask)
-        return (Rounds if is_build else real_jobs)(num_jobs, taskmaster)
+        if not is_build:
+            return real_jobs(num_jobs, taskmaster)
+        atexit.unregister(_fail_if_bypassed)
+        return Rounds(num_jobs, taskmaster)
 
     SCons.Taskmaster.Job.Jobs = jobs
+
+
+def _fail_if_bypassed() -> None:
+    """Fail a run in which SCons built without calling our hook. It would report success with nothing of ours built."""
+    # SCons sets this as it starts to build, which it never does for -h or after an error in a SConscript.
+    if SCons.Script.Main.num_jobs is None:
+        return
+    message = f"no Ascend target was built, because the tool's hook into SCons {SCons.__version__} did not take effect"
+    fix = "Install an earlier release of SCons or a later one of scons-ascend, and please report this."
+    sys.stdout.flush()
+    print(AscendError(message, fix=fix), file=sys.stderr, flush=True)
+    # SCons has chosen its exit status by now, and an exit handler has no other way to change it.
+    os._exit(2)
 
 
 def on_unknown_name(is_ours: Callable[[str], bool]) -> None:
