@@ -13,7 +13,7 @@ from pathlib import Path
 
 import published
 from harness import need
-from scons_ascend.run.remote.protocol import api, grpc
+from scons_ascend.engine.remote.protocol import api, grpc
 
 _SYSTEM = ("/usr", "/bin", "/lib", "/lib64", "/etc/alternatives", "/etc/ld.so.cache")
 

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from harness import A2, kernel_source, need
-from scons_ascend.report.graph import Graph
+from scons_ascend.query.graph import Graph
 
 MANIFEST = """
     toolchains: [chains]
@@ -216,8 +216,9 @@ def test_the_plan_has_the_real_commands_shared_reads_and_origins(ops, toolkit):
     imports = ops.scons(PYTHONPROFILEIMPORTTIME=1).err
     assert "scons_ascend.scons.driver" in imports
     assert "networkx" not in imports
-    assert "scons_ascend.config.matrix" not in imports
-    assert "scons_ascend.report" not in imports
+    assert "scons_ascend.manifest.matrix" not in imports
+    for package in ("ide", "query", "packaging"):
+        assert f"scons_ascend.{package}" not in imports
 
 
 def test_changes_travel_through_libraries_and_the_primitives(npu):

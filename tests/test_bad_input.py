@@ -10,11 +10,11 @@ import pytest
 
 from harness import CHECKOUT, kernel_source
 from scons_ascend import AscendError
-from scons_ascend.config.variables import Variables
-from scons_ascend.config.workspace import Workspace
+from scons_ascend.engine.build_state import Configuration
 from scons_ascend.errors import Position
+from scons_ascend.manifest.variables import Variables
 from scons_ascend.model import Pattern
-from scons_ascend.run.configuration import Configuration
+from scons_ascend.workspace.workspace import Workspace
 
 
 @pytest.fixture

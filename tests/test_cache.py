@@ -10,7 +10,7 @@ import pytest
 
 import standin
 from harness import Project, kernel_source, need
-from scons_ascend.config.roots import Roots
+from scons_ascend.files.portable_paths import Roots
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from scons_ascend.errors import AscendError
-from scons_ascend.plan.chevrons import rewrite
+from scons_ascend.formats.cxx.launch_syntax import rewrite
 
 TEST = "if (::scons_ascend_core_type()) {}"
 

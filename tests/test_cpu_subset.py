@@ -14,7 +14,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 ROOT = Path(__file__).resolve().parent.parent
-INCLUDE = ROOT / "site_scons/scons_ascend/include/host"
+INCLUDE = ROOT / "site_scons/scons_ascend/native/cpu/include"
 DATA = ROOT / "tests/data/subset"
 COMMON = ["-x", "c++", "-I", INCLUDE, "-include", INCLUDE / "scons_ascend/keywords.h", "-Wall", "-Wextra", "-Werror"]
 # Between them, the compilers cover both language versions, and builds with and without optimisation.

@@ -6,8 +6,9 @@ import shlex
 import pytest
 
 from harness import CHECKOUT
-from scons_ascend.config import nodes, toolchains, vocabulary
-from scons_ascend.config.variables import HELP
+from scons_ascend.manifest import keys, yaml_tree
+from scons_ascend.manifest.variables import HELP
+from scons_ascend.toolchain import reader
 
 PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"(?:^`([^`\n]+)`:\n\n)?^```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
@@ -38,16 +39,16 @@ YAML = [
 @pytest.mark.parametrize("text", YAML)
 def test_each_yaml_example_is_read(text, tmp_path):
     (tmp_path / "example.yaml").write_text(text)
-    shape = toolchains.TOOLCHAIN if re.search(r"^extends:", text, re.MULTILINE) else vocabulary.MANIFEST
-    assert shape.read(nodes.read_yaml(str(tmp_path / "example.yaml")))
+    shape = reader.TOOLCHAIN if re.search(r"^extends:", text, re.MULTILINE) else keys.MANIFEST
+    assert shape.read(yaml_tree.read_yaml(str(tmp_path / "example.yaml")))
 
 
 def test_every_key_and_variable_is_documented():
-    keys = {
-        *vocabulary.MANIFEST.schema["properties"],
-        *(key for _, fields in vocabulary.TARGETS.values() for key in fields),
+    known = {
+        *keys.MANIFEST.schema["properties"],
+        *(key for _, fields in keys.TARGETS.values() for key in fields),
     }
-    assert [key for key in sorted(keys) if not re.search(rf"`{key}[`:]", MANUAL)] == []
+    assert [key for key in sorted(known) if not re.search(rf"`{key}[`:]", MANUAL)] == []
     reference = (CHECKOUT / "docs/manifest.md").read_text()
     assert [name for name in HELP if f"`{name}=" not in reference] == []
 

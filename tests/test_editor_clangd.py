@@ -10,7 +10,7 @@ from harness import CHECKOUT, kernel_source, need
 from lsp import Clangd
 
 SAMPLES = ["kernels/add/add.cpp", "kernels/matmul/matmul.cpp", "kernels/matmul_relu/matmul_relu.cpp"]
-SUBSET = CHECKOUT / "site_scons/scons_ascend/include/host"
+SUBSET = CHECKOUT / "site_scons/scons_ascend/native/cpu/include"
 LAUNCH = """\
 #include "kernel_operator.h"
 #include <algorithm>

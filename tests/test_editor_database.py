@@ -13,10 +13,10 @@ DATABASE = "compile_commands.json"
 SPY = """
 import atexit, sys
 if ARGUMENTS.get("spy"):
-    from scons_ascend.report import editor_targets
+    from scons_ascend.ide import target_views
     real = editor_targets.plan_target
     editor_targets.plan_target = lambda target, world: print("viewed", target.name) or real(target, world)
-atexit.register(lambda: print("loaded", sorted(m for m in sys.modules if m.startswith("scons_ascend.report."))))
+atexit.register(lambda: print("loaded", sorted(m for m in sys.modules if m.startswith(("scons_ascend.ide.", "scons_ascend.query.")))))
 """
 
 
@@ -100,7 +100,7 @@ def test_later_builds_keep_the_view_current_and_plan_only_what_changed(npu):
 
     viewed()
     before = stamp(npu)
-    assert "loaded ['scons_ascend.report.editor']" in npu.scons("b", "soc=host").out
+    assert "loaded ['scons_ascend.ide.view']" in npu.scons("b", "soc=host").out
     npu.replace("a/a.cpp", "x[0] = 1", "x[0] = 2")
     assert (viewed(), stamp(npu)) == (["a"], before)
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from harness import Project, kernel_source, need
 from scons_ascend import AscendError
-from scons_ascend.report.jsonc import Document
+from scons_ascend.formats.jsonc import Document
 
 
 def read(project, name):

@@ -11,8 +11,8 @@ import pytest
 import published
 import standin
 from scons_ascend.errors import AscendError
-from scons_ascend.run import tlv
-from scons_ascend.run.elf import DEVICE_MACHINE, Image, Slot, Symbol, find_images, read_image
+from scons_ascend.formats import tlv
+from scons_ascend.formats.elf import DEVICE_MACHINE, Image, Slot, Symbol, find_images, read_image
 
 
 def record(kind, layout, *fields):

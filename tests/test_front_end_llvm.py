@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from harness import CHECKOUT, need
-from scons_ascend.run.llvm15 import rewrite
+from scons_ascend.formats.llvm15 import rewrite
 from scripts import script
 
 # The stand-in compiler reads no IR. This one compiles it with LLVM 15, and relabels the object as the stand-in does.

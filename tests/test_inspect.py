@@ -11,10 +11,10 @@ import pytest
 import kernel_json
 import published
 from harness import A2, HOST, kernel_source
-from scons_ascend.cli import inspect
+from scons_ascend.cli.commands import inspect
 from scons_ascend.errors import AscendError
-from scons_ascend.plan import launcher
-from scons_ascend.run.elf import find_images
+from scons_ascend.formats import embedded_kernels
+from scons_ascend.formats.elf import find_images
 from test_elf import MIXED, damaged, host
 
 
@@ -62,10 +62,10 @@ def test_images_are_described_bare_and_embedded(npu, show):
 
 def test_a_damaged_record_is_read_or_refused(tmp_path, show):
     text = kernel_json.write(tmp_path, MIXED, kernel_json.entry("f", [kernel_json.POINTER])).read_bytes()
-    record = launcher.RECORD_HEAD.pack(launcher.RECORD_MARK, len(text), len(MIXED)) + text + MIXED
+    record = embedded_kernels.RECORD_HEAD.pack(embedded_kernels.RECORD_MARK, len(text), len(MIXED)) + text + MIXED
     rng, outcomes = random.Random(3), Counter()
     for _ in range(300):
-        (tmp_path / "lib.so").write_bytes(host({launcher.SECTION: damaged(record, rng)}))
+        (tmp_path / "lib.so").write_bytes(host({embedded_kernels.SECTION: damaged(record, rng)}))
         try:
             outcomes[show(tmp_path / "lib.so", as_json=False)[:7]] += 1
         except AscendError:
@@ -74,7 +74,7 @@ def test_a_damaged_record_is_read_or_refused(tmp_path, show):
 
 
 def test_the_published_pto_kernels_library(show):
-    from scons_ascend.run.describe import _parameters
+    from scons_ascend.rules.kernel.image_check import _parameters
 
     library = published.package("pto-kernels==0.1.7") / "lib64/libno_workspace_kernel.so"
     images = show(library)

@@ -7,7 +7,7 @@ import pytest
 
 from harness import HOST, kernel_source
 from scons_ascend import runtime
-from scons_ascend.plan.survey import survey_preprocessed
+from scons_ascend.formats.cxx.declarations import survey_preprocessed
 
 INCLUDE = '#include "kernel_operator.h"\n'
 

@@ -7,9 +7,10 @@ import pytest
 
 import kernel_json
 import standin
-from harness import A2, Project, need
+from harness import A2, CHECKOUT, Project, need
 from scons_ascend.errors import AscendError
-from scons_ascend.plan import acl_options, launcher
+from scons_ascend.rules.kernel import launchers
+from scons_ascend.rules.library import acl_options
 from standin.acl import FAILURE_CODE, FFTS_ADDRESS
 
 FILES = {
@@ -181,8 +182,8 @@ def test_variants_and_tiling_keys(built):
     assert len(built.made(LOAD[1])) == 2
     assert "no tiling key 3; it was built for 1, 20" in built.err
     fp16, one = (built.project.description(f"keyed.{name}") for name in ("fp-16", "one"))
-    assert launcher.names(fp16, "_fp-16") == ["keyed_fp_16_1", "keyed_fp_16_20", "keyed_fp_16_by_key"]
-    assert launcher.names(one, "") == ["keyed_20", "keyed_by_key", "keyed"]
+    assert launchers.names(fp16, "_fp-16") == ["keyed_fp_16_1", "keyed_fp_16_20", "keyed_fp_16_by_key"]
+    assert launchers.names(one, "") == ["keyed_20", "keyed_by_key", "keyed"]
 
 
 def test_acl_options_have_the_defaults_and_keep_the_users_text(built):
@@ -230,10 +231,10 @@ def test_a_body_edit_keeps_the_headers_and_the_host_objects(built):
 
 @pytest.mark.parametrize("compiler", ["g++", "clang++"])
 def test_a_launcher_is_exported_from_hidden_code_and_compiles_without_warnings(built, compiler):
-    project, include = built.project, os.path.join(os.path.dirname(launcher.__file__), "../include")
-    project.write("own.cpp", launcher.source(project.description("small"), "", b"image"))
+    project, include = built.project, CHECKOUT / "site_scons/scons_ascend/native"
+    project.write("own.cpp", launchers.source(project.description("small"), "", b"image"))
     flags = ["-std=c++17", "-Wall", "-Wextra", "-Werror", "-fvisibility=hidden", "-D_GLIBCXX_USE_CXX11_ABI=0", "-fPIC"]
-    project.command(need(compiler), *flags, f"-I{include}/launch", f"-I{include}/host", "-shared", "own.cpp")
+    project.command(need(compiler), *flags, f"-I{include}/launch", f"-I{include}/cpu/include", "-shared", "own.cpp")
     symbols = project.command("nm", "-D", "--defined-only", "a.out").out
     assert [line.split()[-1] for line in symbols.splitlines()] == ["aclrtlaunch_bare", "aclrtlaunch_small"]
 
@@ -250,4 +251,4 @@ def test_a_launcher_is_exported_from_hidden_code_and_compiles_without_warnings(b
 )
 def test_what_can_have_no_launcher(entries, suffix, message):
     with pytest.raises(AscendError, match=message):
-        launcher.headers({"kernelName": "k", "scons_ascend": {"entries": entries}}, suffix)
+        launchers.headers({"kernelName": "k", "scons_ascend": {"entries": entries}}, suffix)

@@ -11,8 +11,8 @@ import yaml
 import standin
 from harness import Project, kernel_source, need
 from scons_ascend import AscendError
-from scons_ascend.config.matrix import MATRIX, expand
-from scons_ascend.config.nodes import read_yaml
+from scons_ascend.manifest.matrix import MATRIX, expand
+from scons_ascend.manifest.yaml_tree import read_yaml
 
 MANIFEST = """
     toolchains: [chains]

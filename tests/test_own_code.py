@@ -12,7 +12,7 @@ def test_an_edit_to_the_editor_code_renews_the_editor_files(npu):
     package = npu.use_copy_of_package()
     npu.kernels(k="aiv_only")
     npu.scons("ide")
-    file = package / "report/editor_commands.py"
+    file = package / "ide/clang_commands.py"
     file.write_text(file.read_text().replace('"-nocudalib"', '"-nocudalib", "-DEDITED"'))
     npu.scons("ide")
     assert "-DEDITED" in (npu / "compile_commands.json").read_text()
@@ -22,7 +22,7 @@ def test_an_edit_in_a_nested_folder_of_the_package_links_again(npu):
     package = npu.use_copy_of_package()
     npu.kernels(k="aiv_only")
     npu.scons()
-    with open(package / "run/remote/tree.py", "a") as file:
+    with open(package / "engine/remote/tree.py", "a") as file:
         file.write("# edited\n")
     run = npu.scons("explain=1")
     assert (run.compiled, run.linked) == ([], ["k.o"])

@@ -9,9 +9,9 @@ from buildgrid.common.protos.google.longrunning.operations_pb2 import Operation
 from harness import kernel_source, need
 from remote_fixtures import clone, counts, farm, local_outputs  # noqa: F401
 from remote_server import api, free_port, grpc
-from scons_ascend.config.variables import Variables
+from scons_ascend.engine.remote import endpoint
 from scons_ascend.errors import AscendError
-from scons_ascend.run.remote import endpoint
+from scons_ascend.manifest.variables import Variables
 
 # ruff: noqa: F811
 

@@ -12,7 +12,7 @@ import published
 from kernel_json import POINTER, UINT32, entry, parameter, write
 from scons_ascend import runtime
 from scons_ascend.errors import AscendError
-from scons_ascend.run.elf import find_images
+from scons_ascend.formats.elf import find_images
 from scons_ascend.runtime.arguments import pack
 from scons_ascend.runtime.description import Entry, Parameter
 

@@ -7,7 +7,7 @@ import pytest
 
 import published
 from harness import CHECKOUT, SCONSTRUCT
-from scons_ascend.run import limits
+from scons_ascend.engine import limits
 
 
 def most_at_once(calls):
@@ -82,7 +82,7 @@ def test_a_build_with_nothing_to_do_loads_nothing_heavy_and_runs_nothing(npu, to
     (npu / "a.cpp").touch()
     loaded = set(npu.scons().out.split())
     assert loaded.isdisjoint(
-        ("networkx", "numpy", "elftools", "grpc", "yaml", "scons_ascend.plan", "SCons.Tool.default")
+        ("networkx", "numpy", "elftools", "grpc", "yaml", "scons_ascend.rules.kernel.planner", "SCons.Tool.default")
     )
     assert toolkit.calls() == []
 

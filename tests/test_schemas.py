@@ -9,10 +9,10 @@ import yaml
 
 from harness import CHECKOUT
 from scons_ascend import AscendError
-from scons_ascend.config.nodes import read_yaml
-from scons_ascend.config.toolchains import TOOLCHAIN
-from scons_ascend.config.vocabulary import MANIFEST
-from scons_ascend.report.schemas import schemas
+from scons_ascend.ide.schemas import schemas
+from scons_ascend.manifest.keys import MANIFEST
+from scons_ascend.manifest.yaml_tree import read_yaml
+from scons_ascend.toolchain.reader import TOOLCHAIN
 
 SCHEMAS = schemas()
 READERS = {"manifest": MANIFEST, "toolchain": TOOLCHAIN}
@@ -41,7 +41,7 @@ def test_every_shipped_and_sample_file_passes():
         *(("manifest", file) for file in (CHECKOUT / "ascend.yaml", *CHECKOUT.glob("examples/*/ascend.yaml"))),
     ]
     assert len(files) > 12
-    uses = yaml.safe_load((CHECKOUT / "site_scons/scons_ascend/config/uses.yaml").read_text())
+    uses = yaml.safe_load((CHECKOUT / "site_scons/scons_ascend/toolchain/outside_packages.yaml").read_text())
     assert errors("manifest", json.dumps({"uses": uses})) == []
     assert {str(file): found for kind, file in files if (found := errors(kind, file.read_text()))} == {}
 

@@ -10,7 +10,7 @@ import pytest
 import standin
 from harness import A2, kernel_source, need
 from random_project import overwrite_unseen
-from scons_ascend.config.memory import Memory
+from scons_ascend.files.tracker import Memory
 
 
 def declare(project, before="", body="x[0] = V;", keys="", kind="aiv_only"):

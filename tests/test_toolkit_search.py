@@ -10,11 +10,11 @@ import pytest
 import standin
 from harness import A2, HOST, kernel_source
 from scons_ascend import AscendError
-from scons_ascend.config.memory import Memory
-from scons_ascend.config.toolkit import candidates, find_toolkit
-from scons_ascend.config.versions import satisfies
 from scons_ascend.errors import Position
+from scons_ascend.files.tracker import Memory
+from scons_ascend.manifest.versions import satisfies
 from scons_ascend.model import Word
+from scons_ascend.toolchain.toolkit import candidates, find_toolkit
 from scripts import hide_standard_headers, npu_smi, script
 
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from . import libraries
 
 HERE = Path(__file__).parent
-HEADERS = {"tiny": HERE / "tiny", "subset": HERE.parents[1] / "site_scons/scons_ascend/include/host"}
+HEADERS = {"tiny": HERE / "tiny", "subset": HERE.parents[1] / "site_scons/scons_ascend/native/cpu/include"}
 # The CPU subset's ACL must not hide the toolkit's.
 WITHOUT_ACL = shutil.ignore_patterns("acl")
 VERSIONS = {"8": "8.2.RC1", "9": "9.1.0"}

@@ -7,8 +7,8 @@ from contextlib import suppress
 from importlib import metadata
 
 from scons_ascend import __version__
-from scons_ascend.cli.matrix import DEFAULTS, TEMPLATES, image_for
-from scons_ascend.config.templates import fill_text
+from scons_ascend.cli.commands.matrix import DEFAULTS, TEMPLATES, image_for
+from scons_ascend.formats.placeholders import fill_text
 
 
 def matrix() -> str:

@@ -32,7 +32,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
     parsers = {name: commands.add_parser(name, help=text, description=text) for name, text in _COMMANDS.items()}
     name = top.parse_args(words[:1]).command
-    module = importlib.import_module(f"scons_ascend.cli.{name}")
+    module = importlib.import_module(f"scons_ascend.cli.commands.{name}")
     module.add_arguments(parsers[name])
     try:
         status: int = module.run(parsers[name].parse_intermixed_args(words[1:]))

@@ -10,20 +10,20 @@ from typing import TYPE_CHECKING, Any
 
 from SCons.Script import GetOption
 
-from scons_ascend.config.setup import Setup
+from scons_ascend.engine import stale_outputs
+from scons_ascend.engine.build_state import Configuration
+from scons_ascend.engine.lock import locked
 from scons_ascend.errors import AscendError, diagnostic
 from scons_ascend.model import Target
-from scons_ascend.run import tidy
-from scons_ascend.run.configuration import Configuration
-from scons_ascend.run.lock import locked
 from scons_ascend.scons import internals
-from scons_ascend.scons.graph import Graph, Work
-from scons_ascend.scons.request import Request
-from scons_ascend.scons.rounds import Rounds
+from scons_ascend.scons.deferred import Rounds
+from scons_ascend.scons.selection import Request
 from scons_ascend.scons.session import Session
+from scons_ascend.scons.step_nodes import Graph, Work
+from scons_ascend.workspace.configuration import Setup
 
 if TYPE_CHECKING:
-    from scons_ascend.run.services import Services
+    from scons_ascend.engine.services import Services
 
 
 def drive(session: Session, tops: list[Any], build: internals.Build) -> bool:
@@ -53,7 +53,7 @@ def _drive(session: Session, tops: list[Any], build: internals.Build) -> bool:
         build(tops)
         return True
     if session.workspace.variables.paper and "plan" in request.goals:
-        from scons_ascend.scons.goal_plan import write_paper_plan
+        from scons_ascend.scons.goals.plan import write_paper_plan
 
         write_paper_plan(setups, session, request)
         return True
@@ -80,7 +80,7 @@ class _Driver:
         self._configurations: list[Configuration] = []
 
     def clean(self, setups: list[Setup]) -> bool:
-        from scons_ascend.scons.clean import prepare_cleaning
+        from scons_ascend.scons.goals.clean import prepare_cleaning
 
         self._build([*prepare_cleaning(self.graph, setups, self._request), *self._request.tops])
         return True
@@ -103,7 +103,7 @@ class _Driver:
 
     @cached_property
     def _services(self) -> Services:
-        from scons_ascend.run.services import Services
+        from scons_ascend.engine.services import Services
 
         return Services(self._workspace.variables, self._console, len(self._configurations) > 1)
 
@@ -126,7 +126,7 @@ class _Driver:
         plans_all = self._complete or self._workspace.variables.cache == "force"
         configuration.unskippable.update(project.kinds if plans_all else customised)
         if not self._dry:
-            tidy.remove_departed_targets(configuration)
+            stale_outputs.remove_departed_targets(configuration)
         return list(names)
 
     def _last_round(self, names: dict[Configuration, list[str]]) -> bool:
@@ -198,17 +198,17 @@ class _Driver:
     def _reach_goals(self, succeeded: bool) -> None:
         goals = self._request.goals - {"check"}
         if "install" in goals and succeeded:
-            from scons_ascend.scons.goal_install import install
+            from scons_ascend.scons.goals.install import install
 
             install(self._configurations, self._console)
         if goals & {"ide", "plan"} and not (succeeded and self._describe_everything()):
             return
         if "plan" in goals:
-            from scons_ascend.scons.goal_plan import write_plan
+            from scons_ascend.scons.goals.plan import write_plan
 
             write_plan(self._configurations, self._session, self._request)
         if "ide" in goals or _has_editor(self._session):
-            from scons_ascend.scons.goal_ide import update_editor
+            from scons_ascend.scons.goals.ide import update_editor
 
             update_editor(self._configurations, self._session, asked="ide" in goals)
 

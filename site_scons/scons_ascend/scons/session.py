@@ -15,14 +15,14 @@ from typing import Any
 
 from SCons.Script import ARGUMENTS, COMMAND_LINE_TARGETS, GetOption, SetOption
 
-from scons_ascend.config.project import GOALS
-from scons_ascend.config.setup import Setup
-from scons_ascend.config.variables import HELP, near_misses, read_variables
-from scons_ascend.config.workspace import Workspace
+from scons_ascend.engine.console import Console
+from scons_ascend.engine.limits import default_jobs
 from scons_ascend.errors import AscendError, diagnostic
-from scons_ascend.run.console import Console
-from scons_ascend.run.limits import default_jobs
+from scons_ascend.manifest.project import GOALS
+from scons_ascend.manifest.variables import HELP, near_misses, read_variables
 from scons_ascend.scons import internals
+from scons_ascend.workspace.configuration import Setup
+from scons_ascend.workspace.workspace import Workspace
 
 
 class LazyNodes(UserList[Any]):
@@ -79,7 +79,7 @@ class Session:
             )
         variables = self.workspace.variables
         if variables.remote:
-            from scons_ascend.run.remote.endpoint import endpoint_of
+            from scons_ascend.engine.remote.endpoint import endpoint_of
 
             endpoint_of(variables)
         if GetOption("num_jobs") == 1:

@@ -1,0 +1,1 @@
+"""Testing a toolkit by building small probes with it."""

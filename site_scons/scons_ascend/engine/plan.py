@@ -1,0 +1,96 @@
+"""The plan of one target, and what a planner may ask of the build around it."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable, Mapping
+from typing import Protocol
+
+from scons_ascend.errors import Position, diagnostic
+from scons_ascend.files.tracker import Memory, digest_of
+from scons_ascend.model import Step, Target, Tool
+from scons_ascend.workspace.configuration import Setup
+
+
+class World(Protocol):
+    setup: Setup
+    memory: Memory
+    #: The files that other SCons builders make. Each maps to a function that names the targets which it is made from.
+    foreign: Mapping[str, Callable[[], list[str]]]
+
+    @property
+    def producers(self) -> Mapping[str, Step]:
+        """The step that writes each file, for the targets that this build has planned."""
+
+    def use(self, name: str, user: Target) -> list[str]:
+        """Bring another target into the build, and return the files that its plan still waits for."""
+
+    def register(self, step: Step) -> None: ...
+
+    def is_current(self, path: str) -> bool:
+        """Tell whether a file is as the build would leave it."""
+
+
+class Plan:
+    """Some steps can only be planned from what earlier steps write: a scan's findings, or a generator's files.
+
+    A planner then calls ``wait`` and goes on with whatever is on disk. The build makes the awaited files and plans
+    again. Until nothing is awaited, the later steps are a forecast, good for a dry run and for the step count.
+    """
+
+    def __init__(self, target: Target, world: World) -> None:
+        self.target = target
+        self.world = world
+        self.setup = world.setup
+        self.memory = world.memory
+        self.toolchain = world.setup.toolchain
+        self.project = world.setup.workspace.project
+        self.obj = f"{self.setup.out}/obj/{target.name}"
+        self.gen = f"{self.setup.out}/gen/{target.name}"
+        self.steps: list[Step] = []
+        #: The steps that only 'scons check' runs.
+        self.checks: list[Step] = []
+        self.used: list[str] = []
+        self.waiting: list[str] = []
+        self.warnings: list[str] = []
+        #: The files from other SCons builders that the steps may read.
+        self.foreign: list[str] = []
+
+    def add(self, step: Step) -> Step:
+        self.steps.append(step)
+        self.world.register(step)
+        return step
+
+    def write(self, what: str, texts: Mapping[str, str]) -> None:
+        """Add a step that writes files whose text is known now."""
+        label = f"{self.target.name} {what}"
+        detail = {"texts": list(texts.values())}
+        self.add(Step("write", self.target.name, label, tuple(texts), detail=detail, cacheable=False))
+
+    def tool(self, role: str) -> Tool:
+        tool: Tool = self.memory.ask(f"tool {role}")
+        return tool
+
+    def use(self, names: Iterable[str]) -> None:
+        names = list(names)
+        self.used += names
+        awaited = [path for name in names for path in self.world.use(name, self.target)]
+        self.waiting = self.waiting or awaited
+
+    def wait(self, paths: Iterable[str]) -> None:
+        self.waiting = self.waiting or [path for path in paths if not self.world.is_current(path)]
+
+    def wait_for_foreign(self, paths: Iterable[str]) -> None:
+        """Wait for those of ``paths`` that other SCons builders make."""
+        made = [path for path in paths if path in self.world.foreign and path not in self.foreign]
+        self.foreign += made
+        self.use(name for path in made for name in self.world.foreign[path]())
+        self.wait(made)
+
+    def warn(self, message: str, at: Position | None, fix: str = "") -> None:
+        if (text := diagnostic("warning", message, at, fix)) not in self.warnings:
+            self.warnings.append(text)
+
+    def stem(self, source: str) -> str:
+        """Name a source's intermediates. Its whole path counts, since base names repeat."""
+        return f"{os.path.basename(source)[-60:]}-{digest_of(self.setup.roots.portable(source))[:8]}"

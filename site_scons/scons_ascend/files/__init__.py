@@ -1,0 +1,1 @@
+"""Looking at the disk, and remembering what was seen."""

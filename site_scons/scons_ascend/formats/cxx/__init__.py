@@ -1,0 +1,1 @@
+"""Reading C++: includes, kernel entries, their parameters and <<<>>> launches."""

@@ -1,0 +1,137 @@
+"""What each target adds to the editor's view. It is kept until the target, or a file behind its plan, changes."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Mapping
+from functools import partial
+from typing import NamedTuple
+
+from scons_ascend.engine.plan import Plan
+from scons_ascend.errors import AscendError, suggest
+from scons_ascend.files.tracker import Memory, digest_of
+from scons_ascend.ide import clang_commands, header_views
+from scons_ascend.ide.view import Foreign
+from scons_ascend.model import Layer, Step, Target, Word
+from scons_ascend.rules.common.sources import find_sources
+from scons_ascend.rules.registry import plan_target
+from scons_ascend.workspace.configuration import Setup
+from scons_ascend.workspace.settings import Contents, active_layers, merge
+from scons_ascend.workspace.workspace import Workspace
+
+_HEADER_FLAGS = ("-Wno-pragma-once-outside-header",)
+
+
+class Described(NamedTuple):
+    """What one target shows in the editor, or all of them."""
+
+    #: For each file, by its absolute path: the command of the source that it belongs to, and its own arguments.
+    sources: dict[str, tuple[list[str], list[str]]]
+    headers: dict[str, tuple[list[str], list[str]]]
+    #: The entries with the real compiler's commands, as JSON text.
+    real: list[str]
+    #: The text of each header that a build will generate, by its name.
+    provisional: dict[str, str]
+
+
+class _Disk:
+    """A world for planners in which nothing is built: what is on the disk counts as current."""
+
+    def __init__(self, setup: Setup, memory: Memory, foreign: Foreign, forecast: bool) -> None:
+        self.setup = setup
+        self.memory = memory
+        self.foreign = foreign
+        self.producers: Mapping[str, Step] = {}
+        self._forecast = forecast
+
+    def use(self, name: str, user: Target) -> list[str]:
+        # A library's plan stays a forecast, since its kernels may never have been built.
+        return [name] if self.setup.workspace.project.kinds[name] == "kernel" else []
+
+    def register(self, step: Step) -> None:
+        pass
+
+    def is_current(self, path: str) -> bool:
+        return not self._forecast and self.memory.digest(path) is not None
+
+
+def preferred_names(workspace: Workspace, strict: bool = False) -> list[str]:
+    """Return the targets, with the variants that variant= names ahead of the others. A file's first user shows it."""
+    project, words = workspace.project, workspace.variables.variant.replace(",", " ").split()
+    known = {name: {name, *name.split(".")[1:]} for names in project.variants.values() for name in names}
+    choices = sorted({word for words in known.values() for word in words})
+    for word in words if strict else ():
+        if word not in choices:
+            raise AscendError(f"there is no variant '{word}'", fix=suggest(word, choices) or "No kernel has variants.")
+    return sorted(project.kinds, key=lambda name: (name not in words, -len(known.get(name, set()) & set(words))))
+
+
+def describe(workspace: Workspace, foreign: Foreign, view: str) -> tuple[Described, set[str]]:
+    """Return the whole view, and the files that it rests on."""
+    project, names = workspace.project, preferred_names(workspace)
+    others = [project.sums[name] for name, kind in project.kinds.items() if kind != "kernel"]
+    whole, behind = Described({}, {}, [], {}), set()
+    everything = digest_of("".join(project.sums.values()))
+    for setup in workspace.setups(workspace.socs()[0]):
+        file = f"{workspace.variables.build_dir}/.state/editor.{setup.soc.name}"
+        memory = Memory(file, workspace.version, setup.answer)
+        declared = (workspace.catalog().digest, project.profiles, project.uses, others)
+        shared = digest_of(view, setup.toolkit, declared, sorted(foreign))
+        for name in names:
+            salt = shared + (project.sums[name] if project.kinds[name] == "kernel" else everything)
+            part = memory.recall(f"view {name}", salt, partial(_describe_target, name, setup, memory, foreign))
+            behind |= memory.behind(f"view {name}")
+            whole.real.extend(part.real)
+            for table in ("sources", "headers", "provisional"):
+                for key, value in getattr(part, table).items():
+                    getattr(whole, table).setdefault(key, value)
+        memory.save()
+    return whole, behind
+
+
+def _describe_target(name: str, setup: Setup, memory: Memory, foreign: Foreign) -> Described:
+    workspace = setup.workspace
+    plan = _plan(workspace.project.target(name), setup, memory, foreign)
+    found = Described({}, {}, [], header_views.provisional(plan))
+    steps = [s for s in plan.steps if s.kind == "compile" and not s.source.startswith(f"{plan.gen}/")]
+    steps = [step for step in steps if memory.digest(step.source)]
+
+    def absolute(path: str) -> str:
+        return os.path.normpath(os.path.join(workspace.root, path))
+
+    for step in steps:
+        real = {"file": absolute(step.source), "output": step.outputs[0], "arguments": step.commands[0].argv}
+        found.real.append(json.dumps({"directory": workspace.root, **real}, ensure_ascii=False))
+    shown: dict[str, Step] = {}
+    for step in sorted(steps, key=lambda step: clang_commands.core_rank(plan, step.view)):
+        shown.setdefault(step.source, step)
+    for source, step in shown.items():
+        arguments = clang_commands.arguments(plan, step)
+        found.sources[absolute(source)] = (arguments, [])
+        for header, before in header_views.included(plan, source, arguments).items():
+            own = [*_HEADER_FLAGS, *(word for path in before for word in ("-include", path))]
+            found.headers.setdefault(absolute(header), (arguments, own))
+    return found
+
+
+def _plan(target: Target, setup: Setup, memory: Memory, foreign: Foreign) -> Plan:
+    """Plan a target. A kernel whose source is too broken to tell its type or entries still needs a view."""
+    world = _Disk(setup, memory, foreign, forecast=False)
+    try:
+        plan = plan_target(target, world)
+    except AscendError:
+        plan = Plan(target, world)
+    if target.kind not in ("kernel", "object") or any(step.kind == "compile" for step in plan.steps):
+        return plan
+    try:
+        contents = merge(Contents, active_layers(target, setup))
+        guess = clang_commands.guessed_type(plan, find_sources(plan, contents.sources))
+    except AscendError:
+        guess = clang_commands.guessed_type(plan, ())
+    implied = Layer("editor", target.at, {"implied_type": Word(guess.name, target.at)})
+    try:
+        return plan_target(target._replace(defaults=(implied, *target.defaults)), _Disk(setup, memory, foreign, True))
+    except AscendError:
+        # The build says what is wrong with the declaration.
+        return plan

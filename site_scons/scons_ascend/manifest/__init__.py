@@ -1,0 +1,1 @@
+"""What users declare: manifests, keyword arguments and command-line variables."""

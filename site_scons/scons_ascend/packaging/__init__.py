@@ -1,0 +1,1 @@
+"""Shipping what was built: install, CMake packages and wheels."""

@@ -1,1 +1,0 @@
-"""Targets and a toolchain in, steps out. Nothing here runs a program or writes a file."""

@@ -1,1 +1,0 @@
-"""Files and answers derived from the plan."""

@@ -1,0 +1,78 @@
+"""A user's own command as a step: a code generator, or a whole outside build."""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+
+from scons_ascend.engine.plan import Plan
+from scons_ascend.errors import AscendError
+from scons_ascend.files import globs
+from scons_ascend.formats.placeholders import fill
+from scons_ascend.model import Command, Step, Word
+from scons_ascend.rules.common import command_lines, sources
+from scons_ascend.workspace.settings import Contents, active_layers, merge
+
+
+def plan_generator(plan: Plan) -> None:
+    target = plan.target
+    for key, example in (("command", "[python3, gen.py, '{out}']"), ("outputs", "[shapes.h]")):
+        if not target.get(key):
+            raise AscendError(f"the generator '{target.name}' has no '{key}'", target.at, f"Add '{key}: {example}'.")
+    for word in target.get("outputs"):
+        if os.path.isabs(word.text) or ".." in word.text.split("/"):
+            raise AscendError(f"'{word.text}' leaves the generator's folder", word.at, "Name it relative to {out}.")
+    needed = sources.needed_folders(plan, target.get("needs", ()), target.get("inputs", ()))
+    inputs = list(sources.find_sources(plan, target.get("inputs", ()), needed))
+    values = {
+        **{name: f"{plan.setup.out}/gen/{name}" for name in plan.used},
+        **command_lines.places(plan),
+        **_types(plan, target.get("command")),
+        "out": plan.gen,
+        "work": f"{plan.obj}/work",
+        "python": sys.executable,
+        "soc": plan.setup.soc.name,
+        "profile": plan.setup.profile,
+    }
+    program, *arguments = fill(target.get("command"), values)
+    if "/" in program:
+        program = os.path.abspath(os.path.join(target.folder, program))
+    try:
+        tool = plan.tool(program)
+    except AscendError as error:
+        raise AscendError(f"the generator '{target.name}' cannot run: {error.message}", target.at, error.fix) from None
+    # A script or table that the command names counts as an input, listed or not.
+    named = [path for word in arguments if "." in word for path in globs.expand(target.folder, word, plan.memory)]
+    named = [path for path in named if not path.startswith(plan.setup.out)]
+    step = Step(
+        "generate",
+        target.name,
+        target.name,
+        (sources.listing_of(plan, target.name),),
+        inputs=tuple(dict.fromkeys((*inputs, *named, *(sources.listing_of(plan, name) for name in plan.used)))),
+        commands=(Command(tool, tuple(arguments)),),
+        detail={
+            "folder": target.folder,
+            "outputs": [word.text for word in target.get("outputs")],
+            "environment": {name: plan.memory.ask(f"variable {name}") for name in target.get("environment", ())},
+        },
+        cacheable=False,
+    )
+    plan.add(step)
+
+
+def _types(plan: Plan, command: tuple[str, ...]) -> dict[str, str]:
+    """Fill {type.<kernel>}, so that a generator and the compiler cannot disagree on a kernel's type."""
+    values = {}
+    for name in re.findall(r"\{type\.([\w.+-]+)\}", " ".join(command)):
+        kernels = [plan.project.target(one) for one in plan.project.resolve(Word(name, plan.target.at), "kernel")]
+        given = (merge(Contents, active_layers(kernel, plan.setup)).type for kernel in kernels)
+        types = sorted({word.text if word else "" for word in given})
+        if "" in types:
+            raise AscendError(f"'{name}' has no 'type' to pass on", plan.target.at, "Give the kernel a 'type'.")
+        if len(types) > 1:
+            fix = f"Name one variant, as in {{type.{kernels[0].name}}}."
+            raise AscendError(f"the variants of '{name}' have the types {' and '.join(types)}", plan.target.at, fix)
+        values[f"type.{name}"] = types[0]
+    return values

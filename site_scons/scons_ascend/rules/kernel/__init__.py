@@ -1,0 +1,1 @@
+"""Kernels, from their sources to a linked image and its JSON."""

@@ -1,0 +1,1 @@
+"""Kernels in other languages than Ascend C: pyasc, MLIR and LLVM IR."""

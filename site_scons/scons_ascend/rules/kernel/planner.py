@@ -1,0 +1,117 @@
+"""Planning a kernel, and the two primitives that are its halves: CceObject and AicoreLink."""
+
+from __future__ import annotations
+
+import json
+import sys
+
+from scons_ascend.engine.plan import Plan
+from scons_ascend.errors import AscendError, suggest
+from scons_ascend.manifest.project import object_name
+from scons_ascend.model import Command, Step, Target, Tool
+from scons_ascend.rules.common import sources
+from scons_ascend.rules.kernel import kernel_types
+from scons_ascend.rules.kernel.frontends import llvm, mlir
+from scons_ascend.rules.kernel.image_link import link_image
+from scons_ascend.rules.kernel.kernel_types import Pass
+from scons_ascend.rules.kernel.passes import Passes
+from scons_ascend.rules.kernel.resolved import Recipe, front_end_of
+from scons_ascend.workspace.settings import Contents, Settings, active_layers, merge, with_core
+
+#: The front ends that bypass Ascend C.
+_FROM_IR = {"mlir": mlir.plan_passes, "llvm": llvm.plan_passes}
+
+
+def plan_kernel(plan: Plan) -> None:
+    embedded = plan.target.name in plan.project.embedded()
+    recipe = Recipe(plan)
+    if language := _ir_language(recipe):
+        passes = _FROM_IR[language](recipe)
+    else:
+        kernel = Passes(recipe, embedded)
+        passes = kernel.all()
+        kernel.compile(passes)
+    cores = dict.fromkeys(core for one in passes for core in one.part.type.cores)
+    link_image(plan, merge(Settings, with_core(active_layers(plan.target, plan.setup), cores)), passes, ())
+    if embedded:
+        _launch_headers(plan)
+    if recipe.contents.check:
+        (script, *_) = sources.find_sources(plan, [recipe.contents.check])
+        arguments = ("-m", "scons_ascend.runtime.check", script, plan.setup.products(plan.target)[1])
+        command = Command(Tool((sys.executable,), "python"), arguments)
+        name, inputs = plan.target.name, (script, *plan.setup.products(plan.target))
+        plan.checks.append(
+            Step("check", name, name, (f"{plan.obj}/check.log",), inputs, (), (command,), cacheable=False)
+        )
+
+
+def _ir_language(recipe: Recipe) -> str:
+    """Return 'mlir' or 'llvm' for a kernel in one of those, and refuse what they cannot be combined with."""
+    languages = {source: front_end_of(source) for source in recipe.sources}
+    language = next((name for name in languages.values() if name in _FROM_IR), "")
+    name, contents = recipe.plan.target.name, recipe.contents
+    for source in (source for source in languages if language and languages[source] != language):
+        raise AscendError(f"'{name}' mixes IR with {source}", recipe.sources[source].at, "Make it two kernels.")
+    if language and (contents.tiling_keys or contents.wrapper):
+        message = f"'{name}' is built from IR, which takes neither 'tiling_keys' nor 'wrapper'"
+        raise AscendError(message, recipe.plan.target.at, "Remove the key.")
+    return language
+
+
+def launcher_suffix(kernel: Target) -> str:
+    """Return what tells a variant's launchers from its siblings'."""
+    return "".join(f"_{value}" for value in kernel.name.split(".")[1:])
+
+
+def _launch_headers(plan: Plan) -> None:
+    """Declare the launchers. Their parameters are known once the image has been described."""
+    from scons_ascend.rules.kernel import launchers
+
+    description = plan.setup.products(plan.target)[1]
+    plan.wait([description])
+    if data := plan.memory.read(description):
+        try:
+            headers = launchers.headers(json.loads(data), launcher_suffix(plan.target))
+        except AscendError as error:
+            raise AscendError(error.message, plan.target.at, error.fix) from None
+        except (ValueError, KeyError, TypeError):
+            # Only a forecast can meet a damaged description: the link is about to replace it.
+            return
+        plan.write("launch headers", {f"{plan.setup.out}/include/{name}": text for name, text in headers.items()})
+
+
+def plan_object(plan: Plan) -> Pass:
+    """Plan a CceObject."""
+    recipe = Recipe(plan)
+    if _ir_language(recipe):
+        raise AscendError("a CceObject compiles Ascend C, not IR", plan.target.at, "Use AscendKernel for this source.")
+    kernel = Passes(recipe)
+    word = plan.target.get("core")
+    passes = kernel.all()
+    # On a family with one kind of core, that core stands for both.
+    wanted = [one for one in passes if not word or one.core == word.text.lower() or len(one.part.type.cores) == 1]
+    if word and word.text.lower() not in ("cube", "vec", *plan.toolchain.cores):
+        raise AscendError(f"there is no core '{word.text}'", word.at, suggest(word.text, plan.toolchain.cores))
+    if word and wanted and wanted[0].core in ("cube", "vec") and wanted[0].core != word.text.lower():
+        raise AscendError(f"a kernel of type {wanted[0].part.type.name} has no {word.text} pass", word.at)
+    if len(wanted) != 1:
+        fix = "Give it one source and core='cube' or core='vec'. AscendKernel takes several sources and tiling keys."
+        raise AscendError(f"a CceObject is one compiler pass, and this one needs {len(wanted)}", plan.target.at, fix)
+    one = wanted[0]._replace(output=plan.target.get("output"))
+    kernel.compile([one])
+    return one
+
+
+def plan_image(plan: Plan) -> None:
+    """Plan an AicoreLink. Its objects are CceObjects, or files from elsewhere."""
+    layers = active_layers(plan.target, plan.setup)
+    names = {path: object_name(path) for path in plan.target.get("objects", ())}
+    others = [path for path, name in names.items() if name not in plan.project]
+    ours = [name for path, name in names.items() if path not in others]
+    plan.use(ours)
+    plan.wait_for_foreign(others)
+    given = merge(Contents, layers).type
+    if not ours and not given:
+        raise AscendError("nothing tells the type of this image", plan.target.at, "Pass type='aiv_only' or another.")
+    passes = [plan_object(Plan(plan.project.target(name), plan.world)) for name in ours]
+    link_image(plan, merge(Settings, layers), passes, others, kernel_types.kernel_type(plan, *given) if given else None)

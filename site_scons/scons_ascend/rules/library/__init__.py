@@ -1,0 +1,1 @@
+"""Libraries, Python modules and programs."""

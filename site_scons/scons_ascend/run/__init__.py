@@ -1,1 +1,0 @@
-"""Running steps: processes, records, the cache and checks of what came out."""

@@ -1,0 +1,48 @@
+"""scons ide, and keeping its database current in later builds."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from SCons.Script import ARGUMENTS, GetOption
+
+from scons_ascend.engine.build_state import Configuration
+from scons_ascend.errors import AscendError, Position, diagnostic
+from scons_ascend.ide.view import DATABASE, Editor
+from scons_ascend.scons.session import Session
+
+
+def update_editor(configurations: Sequence[Configuration], session: Session, asked: bool) -> None:
+    editor = Editor(session.workspace, configurations[0].foreign)
+    try:
+        if asked:
+            _set_up(editor, configurations, session)
+        else:
+            editor.refresh()
+    except (AscendError, OSError) as problem:
+        error = problem if isinstance(problem, AscendError) else _cannot_write(problem, session)
+        if asked:
+            raise error from None
+        # The build itself is sound, so it does not fail.
+        message = f"{DATABASE} is out of date: {error.message}"
+        session.console.notify(diagnostic("warning", message, error.at, "Run 'scons ide' again."))
+
+
+def _set_up(editor: Editor, configurations: Sequence[Configuration], session: Session) -> None:
+    from scons_ascend.ide import target_views, vscode
+
+    setups = [configuration.setup for configuration in configurations]
+    names = target_views.preferred_names(session.workspace, strict=True)
+    options = [f"--file={file}" for file in GetOption("file") or ()]
+    vscode.write_settings(setups, names, ARGUMENTS, options)
+    count = editor.choose(setups)
+    variables = session.workspace.variables
+    view = f"soc={','.join(setup.soc.name for setup in setups)} profile={variables.profile} core={variables.core}"
+    view += f" variant={variables.variant}" if variables.variant else ""
+    session.console.say(f"ascend: {DATABASE} describes {count} file{'s' * (count != 1)} for {view}")
+
+
+def _cannot_write(error: OSError, session: Session) -> AscendError:
+    path = error.filename2 or error.filename
+    at = Position(session.relative(str(path))) if path else None
+    return AscendError(f"cannot write the editor's files: {error.strerror}", at, "Make this place writable.")

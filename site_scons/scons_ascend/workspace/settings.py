@@ -1,0 +1,122 @@
+"""From a target's layers to the values that apply to it. This is the one place that knows their order."""
+
+from __future__ import annotations
+
+import fnmatch
+import os
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple, TypeVar
+
+from scons_ascend.errors import AscendError, Position, suggest
+from scons_ascend.manifest.versions import satisfies
+from scons_ascend.model import NOTHING, Layer, Pattern, Target, Word
+from scons_ascend.workspace.configuration import Setup
+
+
+class Settings(NamedTuple):
+    defines: Mapping[str, str | None] = NOTHING
+    include_dirs: tuple[str, ...] = ()
+    flags: tuple[str, ...] = ()
+    host_flags: tuple[str, ...] = ()
+    device_flags: tuple[str, ...] = ()
+    link_flags: tuple[str, ...] = ()
+    opt_level: str = "2"
+    debug: bool = False
+    dump: bool = False
+    sanitize: bool = False
+    auto_sync: bool = False
+    auto_sync_log: str = ""
+
+
+class Contents(NamedTuple):
+    """What a target is made of."""
+
+    sources: tuple[Pattern, ...] = ()
+    needs: tuple[Word, ...] = ()
+    type: Word | None = None
+    #: The type of a CceObject for which neither its call nor its source gives one.
+    implied_type: Word | None = None
+    tiling_keys: Word | tuple[int, ...] = ()
+    wrapper: bool | None = None
+    check: Pattern | None = None
+    host_sources: tuple[Pattern, ...] = ()
+    kernels: tuple[Word, ...] = ()
+    libraries: tuple[Word, ...] = ()
+    uses: tuple[Word, ...] = ()
+    flow: Word | None = None
+    separable: bool = False
+    precompiled_header: Pattern | None = None
+    acl_options: Mapping[str, str] | None = None
+    rpath: tuple[str, ...] = ()
+
+
+Merged = TypeVar("Merged", Settings, Contents)
+
+
+def active_layers(target: Target, setup: Setup, source: str = "") -> list[Layer]:
+    """Return toolchain, defaults, profile, target and variants, each followed by its ``when`` items that hold."""
+    layers = []
+    for layer in (setup.toolchain.settings, *target.defaults, *setup.profile_layers, *target.layers):
+        layers += [layer, *(item for item in layer.values.get("when", ()) if _holds(item, setup, source))]
+    return layers
+
+
+def with_core(layers: list[Layer], cores: Iterable[str]) -> list[Layer]:
+    """Add the ``cube`` or ``vec`` settings, which come after all others."""
+    return [*layers, *(layer.values[core] for core in cores for layer in layers if core in layer.values)]
+
+
+def merge(kind: type[Merged], layers: Iterable[Layer]) -> Merged:
+    merged = _merged(layers)
+    return kind(**{name: merged[name] for name in kind._fields if name in merged})
+
+
+def _merged(layers: Iterable[Layer]) -> dict[str, Any]:
+    merged: dict[str, Any] = {}
+    for layer in layers:
+        for key, value in layer.values.items():
+            if key in ("defines", "tensors"):
+                # A layer's own defines win over what its short form stands for.
+                merged["defines"] = {**merged.get("defines", {}), **value, **layer.values.get("defines", {})}
+            elif key == "acl_options":
+                merged[key] = {**merged.get(key, {}), **value}
+            elif key == "include_dirs":
+                merged[key] = (*value, *merged.get(key, ()))
+            elif type(value) is tuple and key != "tiling_keys":
+                merged[key] = (*merged.get(key, ()), *value)
+            else:
+                merged[key] = value
+    return merged
+
+
+def place_of(layers: list[Layer], key: str, item: str = "") -> Position:
+    """Find the last layer that sets ``key``, or that has ``item`` in it."""
+    setting = (layer for layer in reversed(layers) if key in layer.values and (not item or item in layer.values[key]))
+    return next(setting, layers[-1]).at
+
+
+def _names(pattern: Pattern, source: str) -> bool:
+    """A pattern with no folder in it matches a source's base name."""
+    whole = os.path.normpath(os.path.join(pattern.folder, pattern.text)) if "/" in pattern.text else pattern.text
+    name = source if "/" in pattern.text else os.path.basename(source)
+    return bool(source) and (name == whole or fnmatch.fnmatchcase(name, whole.replace("**/", "*")))
+
+
+def _holds(item: Layer, setup: Setup, source: str) -> bool:
+    values = item.values
+    profiles = [*setup.toolchain.profiles, *setup.workspace.project.profiles]
+    for word in values.get("profiles", ()):
+        if word.text not in profiles:
+            raise AscendError(f"there is no profile '{word.text}'", word.at, suggest(word.text, profiles))
+    if "socs" in values and not setup.workspace.catalog().matches(setup.soc, values["socs"]):
+        return False
+    if "files" in values and not any(_names(pattern, source) for pattern in values["files"]):
+        return False
+    if "profiles" in values and setup.profile not in (word.text for word in values["profiles"]):
+        return False
+    if "cann" not in values or not setup.toolkit:
+        return "cann" not in values
+    if not setup.toolkit.version:
+        message = f"no file in {setup.toolkit.root} states its version, so this condition cannot be decided"
+        raise AscendError(message, values["cann"].at, "Reinstall the toolkit, or remove the condition.")
+    return satisfies(setup.toolkit.version, values["cann"])
