@@ -10,7 +10,7 @@ import pytest
 
 from harness import CHECKOUT, kernel_source
 from scons_ascend import AscendError
-from scons_ascend.engine.build_state import Configuration
+from scons_ascend.engine.build_state import BuildState
 from scons_ascend.errors import Position
 from scons_ascend.manifest.variables import Variables
 from scons_ascend.model import Pattern
@@ -25,22 +25,22 @@ def plan(npu, monkeypatch):
     monkeypatch.setattr(os, "environ", npu.environment)
     # What is known of the tools carries over from one call to the next.
     workspace = Workspace(str(npu.root), Variables(build_dir=str(npu / "build")), print)
-    memory = workspace.memory
+    tracker = workspace.tracker
 
     def plan(files, soc="a2"):
         for name, content in files.items():
             npu.write(name, content if isinstance(content, bytes) else content.encode())
             for path in (name, os.path.dirname(name) or "."):
-                memory.look(path)
-        memory.settle()
+                tracker.refresh(path)
+        tracker.invalidate()
         fresh = Workspace(workspace.root, workspace.variables._replace(soc=soc), print)
-        fresh.memory = memory
+        fresh.tracker = tracker
         fresh.add_manifest(Pattern("", "ascend.yaml", Position("SConstruct", 3)))
         commands = []
-        for setup in fresh.setups(fresh.socs()[0]):
-            fresh.check_toolkit(setup)
-            configuration = Configuration(setup, {}, lambda: None)
-            plans = [configuration.include(name) for name in fresh.project.kinds]
+        for config in fresh.configs(fresh.socs()[0]):
+            fresh.check_toolkit(config)
+            state = BuildState(config, {}, lambda: None)
+            plans = [state.include(name) for name in fresh.project.kinds]
             commands += [command.argv for one in plans for step in one.steps for command in step.commands]
         return commands
 

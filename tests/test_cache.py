@@ -10,7 +10,7 @@ import pytest
 
 import standin
 from harness import Project, kernel_source, need
-from scons_ascend.files.portable_paths import Roots
+from scons_ascend.files.portable_paths import PortablePaths
 
 
 @pytest.fixture
@@ -111,7 +111,7 @@ def test_an_absolute_name_in_a_define_means_the_same_file_in_every_checkout(npu,
 
 
 def test_only_whole_paths_are_made_portable():
-    roots = Roots({"project": "/src"})
+    roots = PortablePaths({"project": "/src"})
     for text in ("/usr/src/a.h", "kernels/src/a.h", "-Ikernels/src", "/src@2/a.h", "/src2", "my-lib/src"):
         assert roots.portable(text) == text
     for text in ("/src", "-I/src/inc", "-isystem/src", "-Wl,-L/src,x", "/src/a:/src/b", "-ffile-prefix-map=/src=."):

@@ -14,9 +14,10 @@ SPY = """
 import atexit, sys
 if ARGUMENTS.get("spy"):
     from scons_ascend.ide import target_views
-    real = editor_targets.plan_target
-    editor_targets.plan_target = lambda target, world: print("viewed", target.name) or real(target, world)
-atexit.register(lambda: print("loaded", sorted(m for m in sys.modules if m.startswith(("scons_ascend.ide.", "scons_ascend.query.")))))
+    real = target_views.plan_target
+    target_views.plan_target = lambda target, world: print("viewed", target.name) or real(target, world)
+views = ("scons_ascend.ide.", "scons_ascend.query.")
+atexit.register(lambda: print("loaded", sorted(m for m in sys.modules if m.startswith(views))))
 """
 
 

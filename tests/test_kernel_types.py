@@ -7,7 +7,7 @@ import pytest
 
 from harness import HOST, kernel_source
 from scons_ascend import runtime
-from scons_ascend.formats.cxx.declarations import survey_preprocessed
+from scons_ascend.formats.cxx.declarations import read_preprocessed
 
 INCLUDE = '#include "kernel_operator.h"\n'
 
@@ -261,7 +261,7 @@ def test_the_survey_reads_either_spelling_of_the_keywords(keywords):
             if ((g_tilingKey == (0x10)) || (g_tilingKey == (1'000UL))) {{ x[0] = '}}'; }}
         }} }} }}
     """
-    found = survey_preprocessed(text, str)
+    found = read_preprocessed(text, str)
     (one,) = found.entries
     assert (one.full_name, one.at.line, [p.name for p in one.parameters]) == ("a::b::k", 3, ["x", "p", "arg2"])
     assert [(declared.type, declared.key) for declared in one.types] == [("aic_only", 7)]

@@ -10,7 +10,7 @@ import pytest
 import standin
 from harness import A2, kernel_source, need
 from random_project import overwrite_unseen
-from scons_ascend.files.tracker import Memory
+from scons_ascend.files.tracker import FileTracker
 
 
 def declare(project, before="", body="x[0] = V;", keys="", kind="aiv_only"):
@@ -340,22 +340,22 @@ def test_an_answer_from_content_that_came_and_went_is_not_kept(tmp_path, kind):
     file.parent.mkdir()
     file.write_text("old")
 
-    def answer(memory):
-        return memory.read(str(file)) if kind == "file" else memory.listing(str(file.parent))
+    def answer(tracker):
+        return tracker.read(str(file)) if kind == "file" else tracker.listing(str(file.parent))
 
     # A file that is only a moment old is never trusted, and this is about one that is.
     time.sleep(0.05)
-    first = Memory(str(tmp_path / "state"), "1")
-    before = first.recall("first", "", lambda: answer(first))
+    first = FileTracker(str(tmp_path / "state"), "1")
+    before = first.memoize("first", "", lambda: answer(first))
     first.save()
-    second = Memory(str(tmp_path / "state"), "1")
+    second = FileTracker(str(tmp_path / "state"), "1")
     away = file.rename(file.with_name("away"))
     file.write_text("new")
-    assert second.recall("second", "", lambda: answer(second)) != before
+    assert second.memoize("second", "", lambda: answer(second)) != before
     away.rename(file)
     second.save()
-    third = Memory(str(tmp_path / "state"), "1")
-    assert third.recall("second", "", lambda: answer(third)) == before
+    third = FileTracker(str(tmp_path / "state"), "1")
+    assert third.memoize("second", "", lambda: answer(third)) == before
 
 
 def test_response_files_count_with_what_they_name(npu):

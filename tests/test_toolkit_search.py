@@ -11,9 +11,9 @@ import standin
 from harness import A2, HOST, kernel_source
 from scons_ascend import AscendError
 from scons_ascend.errors import Position
-from scons_ascend.files.tracker import Memory
+from scons_ascend.files.tracker import FileTracker
 from scons_ascend.manifest.versions import satisfies
-from scons_ascend.model import Word
+from scons_ascend.model import Located
 from scons_ascend.toolchain.toolkit import candidates, find_toolkit
 from scripts import hide_standard_headers, npu_smi, script
 
@@ -49,7 +49,7 @@ def test_places_are_searched_in_order(tmp_path, monkeypatch):
     monkeypatch.setenv("SCONS_ASCEND_SYSROOT", str(tmp_path / "system"))
 
     def found(explicit=""):
-        toolkit = find_toolkit(candidates(explicit), "", Memory(str(tmp_path / "none"), "")).toolkit
+        toolkit = find_toolkit(candidates(explicit), "", FileTracker(str(tmp_path / "none"), "")).toolkit
         return toolkit and toolkit.root
 
     assert found(str(roots[0])) == str(roots[0])
@@ -259,11 +259,11 @@ def test_a_toolkit_outside_the_declared_range_compiles_nothing(project, tmp_path
 def test_release_names_sort_as_they_were_released():
     order = ["8.0.T63", "8.0.RC1", "8.0.RC3", "8.0.0", "8.2.RC1", "8.5.0", "8.10.0", "9.0.0-beta.2", "9.0.1"]
     for index, version in enumerate(order):
-        met = [satisfies(version, Word(f">={bound}", Position("f"))) for bound in order]
+        met = [satisfies(version, Located(f">={bound}", Position("f"))) for bound in order]
         assert met == [other <= index for other in range(len(order))], version
-    assert not satisfies("9.0.0-beta.2", Word("<9", Position("f")))
+    assert not satisfies("9.0.0-beta.2", Located("<9", Position("f")))
     with pytest.raises(AscendError, match="not a version range"):
-        satisfies("9.0.0", Word("newest", Position("f")))
+        satisfies("9.0.0", Located("newest", Position("f")))
 
 
 def test_a_build_runs_only_the_compiler_and_linker_of_a_toolkit(npu, toolkit):

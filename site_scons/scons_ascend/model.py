@@ -16,7 +16,7 @@ KERNEL_TYPES = (
 )
 
 
-class Word(NamedTuple):
+class Located(NamedTuple):
     """Text from a user's file, with its place, for values that can only be checked later."""
 
     text: str
@@ -31,7 +31,7 @@ class Pattern(NamedTuple):
     at: Position
 
 
-class Layer(NamedTuple):
+class SettingsLayer(NamedTuple):
     """The keys of one mapping in a manifest: defaults, a profile, a target, a ``when`` item or a variant."""
 
     origin: str
@@ -46,8 +46,8 @@ class Target(NamedTuple):
     name: str
     at: Position
     folder: str
-    defaults: tuple[Layer, ...]
-    layers: tuple[Layer, ...]
+    defaults: tuple[SettingsLayer, ...]
+    layers: tuple[SettingsLayer, ...]
 
     def get(self, key: str, default: Any = None) -> Any:
         """Return a key of the target's own mapping, for the keys that no condition can change."""
@@ -95,8 +95,8 @@ class Toolchain(NamedTuple):
     wrapper: Mapping[str, tuple[str, ...]]
     values: Mapping[str, str]
     acl_options: Mapping[str, str]
-    settings: Layer
-    profiles: Mapping[str, Layer]
+    settings: SettingsLayer
+    profiles: Mapping[str, SettingsLayer]
 
 
 class Soc(NamedTuple):

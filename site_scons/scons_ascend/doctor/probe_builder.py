@@ -10,13 +10,13 @@ from typing import NamedTuple
 from scons_ascend.engine.job import Job
 from scons_ascend.engine.plan import Plan
 from scons_ascend.errors import AscendError, Position
-from scons_ascend.files.tracker import Memory
+from scons_ascend.files.tracker import FileTracker
 from scons_ascend.formats.elf import Image, read_image
 from scons_ascend.manifest.reader import declare
 from scons_ascend.model import Step, Target
 from scons_ascend.rules.actions import ACTIONS
 from scons_ascend.rules.registry import plan_target
-from scons_ascend.workspace.configuration import Setup
+from scons_ascend.workspace.configuration import Configuration
 
 Action = Callable[[Job], None]
 
@@ -36,15 +36,15 @@ class Built(NamedTuple):
         return read_image(self.data, "the probe's image")
 
 
-class Bench:
-    """The planner's ``World``. The setup's build folder is a temporary one, and the sources go there too."""
+class ProbeBuilder:
+    """The planner's ``PlanContext``. The setup's build folder is a temporary one, and the sources go there too."""
 
-    def __init__(self, setup: Setup) -> None:
-        self.setup = setup
-        self.toolchain = setup.toolchain
-        self.memory = Memory(f"{setup.out}/state", "", setup.answer)
+    def __init__(self, config: Configuration) -> None:
+        self.config = config
+        self.toolchain = config.toolchain
+        self.tracker = FileTracker(f"{config.out}/state", "", config.answer)
         self.producers: dict[str, Step] = {}
-        self.foreign: Mapping[str, Callable[[], list[str]]] = {}
+        self.external: Mapping[str, Callable[[], list[str]]] = {}
         self._files: dict[str, bytes] = {}
         self._count = 0
 
@@ -59,10 +59,10 @@ class Bench:
 
     def write(self, suffix: str, text: str) -> str:
         self._count += 1
-        path = Path(self.setup.out, "sources", f"probe{self._count}{suffix}")
+        path = Path(self.config.out, "sources", f"probe{self._count}{suffix}")
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text, "utf-8", "surrogateescape")
-        self.memory.wrote(str(path))
+        self.tracker.wrote(str(path))
         return str(path)
 
     def build(self, texts: Sequence[str], keys: Mapping[str, object], **actions: Action) -> Built:
@@ -89,12 +89,12 @@ class Bench:
     def _run(self, step: Step, action: Action) -> None:
         folder = os.path.dirname(step.outputs[0])
         os.makedirs(folder, exist_ok=True)
-        job = Job(step, self.setup, folder, colour=False)
+        job = Job(step, self.config, folder, colour=False)
         try:
             action(job)
         except AscendError as error:
             # The files are gone by the time anyone reads this, so the command to paste is left out.
-            raise AscendError(f"{job.messages}{error.message}".replace(f"{self.setup.out}/sources/", "")) from None
+            raise AscendError(f"{job.messages}{error.message}".replace(f"{self.config.out}/sources/", "")) from None
         for path in (*step.outputs, *step.temps):
             self._files[path] = Path(job.path(path)).read_bytes() if os.path.isfile(job.path(path)) else b""
-            self.memory.wrote(path)
+            self.tracker.wrote(path)

@@ -18,9 +18,9 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from scons_ascend.engine.records import FORMAT, Record, decode, encode, read_sealed, seal
+from scons_ascend.engine.records import FORMAT, Record, decode, encode, read_checksummed, with_checksum
 from scons_ascend.errors import diagnostic
-from scons_ascend.files.tracker import digest_of
+from scons_ascend.files.io import digest_of
 
 _MAX_VARIANTS = 16
 _DAMAGED = "its entry is damaged"
@@ -60,13 +60,13 @@ class Cache:
         self._grew = False
         self._shared_stored: set[str] = set()
 
-    def find(self, key: str, objections: Callable[[Record], list[str]]) -> Entry | str:
+    def find(self, key: str, mismatches: Callable[[Record], list[str]]) -> Entry | str:
         """Return the entry that nothing speaks against, or why there is none."""
         reason = ""
         for file in self._variants(key):
             try:
-                entry = _unpack(read_sealed(file.path))
-                against = objections(entry.record) if entry.record.fingerprint.key == key else [_DAMAGED]
+                entry = _unpack(read_checksummed(file.path))
+                against = mismatches(entry.record) if entry.record.fingerprint.key == key else [_DAMAGED]
             except (OSError, ValueError, TypeError):
                 against = [_DAMAGED]
             if not against:
@@ -78,7 +78,7 @@ class Cache:
         return reason or "it has no entry for this source, these flags and these tools"
 
     def shared(self, shared_id: str) -> bytes:
-        return read_sealed(f"{self._top}/shared/{shared_id}")
+        return read_checksummed(f"{self._top}/shared/{shared_id}")
 
     def store(self, entry: Entry, shared: bytes) -> None:
         record = entry.record
@@ -143,7 +143,7 @@ class Cache:
         damaged = []
         for path in paths:
             try:
-                read_sealed(path)
+                read_checksummed(path)
             except ValueError:
                 damaged.append(path)
                 self._remove(path)
@@ -157,7 +157,7 @@ class Cache:
         return sorted(filter(None, files), reverse=True)
 
     def _write(self, path: str, body: bytes) -> None:
-        data = seal(body)
+        data = with_checksum(body)
         temporary = f"{path}.{os.urandom(16).hex()}.tmp"
         # Another build may prune the folder, or the file, before it is in place.
         for last_try in (False, False, True):

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from scons_ascend.errors import AscendError, diagnostic
 from scons_ascend.model import NOTHING, Command, Step, Tool
-from scons_ascend.workspace.configuration import Setup
+from scons_ascend.workspace.configuration import Configuration
 
 CHILD_KILLED = re.compile(r"Killed signal terminated|unable to execute command: Killed|out of memory", re.IGNORECASE)
 
@@ -28,13 +28,13 @@ class Result(NamedTuple):
 
 
 class Job:
-    def __init__(self, step: Step, setup: Setup, scratch: str, colour: bool) -> None:
+    def __init__(self, step: Step, config: Configuration, scratch: str, colour: bool) -> None:
         self.step = step
-        self.setup = setup
+        self.config = config
         self.colour = colour
         #: What the tools printed, and any warnings about their outputs.
         self.messages = ""
-        self.memory = 0
+        self.peak_rss = 0
         #: Files that the step wrote in place, besides its outputs.
         self.also_wrote: list[str] = []
         self.written = (*step.outputs, *step.temps)
@@ -56,8 +56,8 @@ class Job:
         if self.elsewhere and (reply := self.elsewhere(self, command.tool, (*argv, *colour))):
             return Result(argv, reply[0], _whole_lines(reply[1]), environment)
         with self.admit(0):
-            result, memory = self.spawn((*argv, *colour), folder, environment)
-        self.memory = max(self.memory, memory)
+            result, peak_rss = self.spawn((*argv, *colour), folder, environment)
+        self.peak_rss = max(self.peak_rss, peak_rss)
         return result._replace(argv=argv)
 
     def spawn(
@@ -70,8 +70,8 @@ class Job:
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,
-                cwd=os.path.join(self.setup.workspace.root, folder),
-                env={**self.setup.environment, **environment},
+                cwd=os.path.join(self.config.workspace.root, folder),
+                env={**self.config.environment, **environment},
             )
         except OSError as error:
             return Result(tuple(argv), 127, f"cannot run {argv[0]}: {error.strerror}\n", environment), 0
@@ -107,19 +107,19 @@ class Job:
         for path in (word for word in command.args if word in self._scratch and not word.endswith(".d")):
             if not os.path.isfile(self.path(path)) or not os.path.getsize(self.path(path)):
                 program = os.path.basename(command.tool.argv[0])
-                how = f"{program} exited with status 0 but wrote nothing to {self.setup.roots.shown(path)}"
+                how = f"{program} exited with status 0 but wrote nothing to {self.config.roots.shown(path)}"
                 raise self.failure(how, self.pasteable(command.argv))
 
     def failure(self, how: str, fix: str = "") -> AscendError:
-        return AscendError(f"{self.step.kind} {self.step.label} failed for {self.setup.soc.name}: {how}", fix=fix)
+        return AscendError(f"{self.step.kind} {self.step.label} failed for {self.config.soc.name}: {how}", fix=fix)
 
     def warn(self, message: str, fix: str = "", severity: str = "warning") -> None:
         self.messages += diagnostic(severity, message, fix=fix) + "\n"
 
     def pasteable(self, argv: Sequence[str], folder: str = "", environment: Mapping[str, str] = NOTHING) -> str:
         """Return one line of shell that does what the step did. Brackets keep it from changing the user's shell."""
-        variables = {**self.setup.environment, **environment}
-        changed = (n for n in variables if variables[n] != os.environ.get(n) or n in self.setup.compiler_variables)
+        variables = {**self.config.environment, **environment}
+        changed = (n for n in variables if variables[n] != os.environ.get(n) or n in self.config.compiler_variables)
         exports = [_assignment(name, variables[name]) for name in changed if name != "PWD"]
         # Temporary files are gone, so the commands that wrote this one's inputs must run again too.
         commands = [command.argv for command in self.step.commands]
@@ -127,7 +127,7 @@ class Job:
             commands[: commands.index(tuple(argv))] if tuple(argv) in commands and self.step.kind != "scan" else []
         )
         parts = [
-            f"cd {shlex.quote(os.path.normpath(os.path.join(self.setup.workspace.root, folder)))}",
+            f"cd {shlex.quote(os.path.normpath(os.path.join(self.config.workspace.root, folder)))}",
             *([f"export {' '.join(exports)}"] if exports else []),
             *map(shlex.join, (*earlier, argv)),
         ]

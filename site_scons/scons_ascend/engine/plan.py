@@ -7,16 +7,17 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Protocol
 
 from scons_ascend.errors import Position, diagnostic
-from scons_ascend.files.tracker import Memory, digest_of
+from scons_ascend.files.io import digest_of
+from scons_ascend.files.tracker import FileTracker
 from scons_ascend.model import Step, Target, Tool
-from scons_ascend.workspace.configuration import Setup
+from scons_ascend.workspace.configuration import Configuration
 
 
-class World(Protocol):
-    setup: Setup
-    memory: Memory
+class PlanContext(Protocol):
+    config: Configuration
+    tracker: FileTracker
     #: The files that other SCons builders make. Each maps to a function that names the targets which it is made from.
-    foreign: Mapping[str, Callable[[], list[str]]]
+    external: Mapping[str, Callable[[], list[str]]]
 
     @property
     def producers(self) -> Mapping[str, Step]:
@@ -38,15 +39,15 @@ class Plan:
     again. Until nothing is awaited, the later steps are a forecast, good for a dry run and for the step count.
     """
 
-    def __init__(self, target: Target, world: World) -> None:
+    def __init__(self, target: Target, context: PlanContext) -> None:
         self.target = target
-        self.world = world
-        self.setup = world.setup
-        self.memory = world.memory
-        self.toolchain = world.setup.toolchain
-        self.project = world.setup.workspace.project
-        self.obj = f"{self.setup.out}/obj/{target.name}"
-        self.gen = f"{self.setup.out}/gen/{target.name}"
+        self.context = context
+        self.config = context.config
+        self.tracker = context.tracker
+        self.toolchain = context.config.toolchain
+        self.project = context.config.workspace.project
+        self.obj = f"{self.config.out}/obj/{target.name}"
+        self.gen = f"{self.config.out}/gen/{target.name}"
         self.steps: list[Step] = []
         #: The steps that only 'scons check' runs.
         self.checks: list[Step] = []
@@ -54,11 +55,11 @@ class Plan:
         self.waiting: list[str] = []
         self.warnings: list[str] = []
         #: The files from other SCons builders that the steps may read.
-        self.foreign: list[str] = []
+        self.external: list[str] = []
 
     def add(self, step: Step) -> Step:
         self.steps.append(step)
-        self.world.register(step)
+        self.context.register(step)
         return step
 
     def write(self, what: str, texts: Mapping[str, str]) -> None:
@@ -68,23 +69,23 @@ class Plan:
         self.add(Step("write", self.target.name, label, tuple(texts), detail=detail, cacheable=False))
 
     def tool(self, role: str) -> Tool:
-        tool: Tool = self.memory.ask(f"tool {role}")
+        tool: Tool = self.tracker.ask(f"tool {role}")
         return tool
 
     def use(self, names: Iterable[str]) -> None:
         names = list(names)
         self.used += names
-        awaited = [path for name in names for path in self.world.use(name, self.target)]
+        awaited = [path for name in names for path in self.context.use(name, self.target)]
         self.waiting = self.waiting or awaited
 
     def wait(self, paths: Iterable[str]) -> None:
-        self.waiting = self.waiting or [path for path in paths if not self.world.is_current(path)]
+        self.waiting = self.waiting or [path for path in paths if not self.context.is_current(path)]
 
-    def wait_for_foreign(self, paths: Iterable[str]) -> None:
+    def wait_for_external(self, paths: Iterable[str]) -> None:
         """Wait for those of ``paths`` that other SCons builders make."""
-        made = [path for path in paths if path in self.world.foreign and path not in self.foreign]
-        self.foreign += made
-        self.use(name for path in made for name in self.world.foreign[path]())
+        made = [path for path in paths if path in self.context.external and path not in self.external]
+        self.external += made
+        self.use(name for path in made for name in self.context.external[path]())
         self.wait(made)
 
     def warn(self, message: str, at: Position | None, fix: str = "") -> None:
@@ -93,4 +94,4 @@ class Plan:
 
     def stem(self, source: str) -> str:
         """Name a source's intermediates. Its whole path counts, since base names repeat."""
-        return f"{os.path.basename(source)[-60:]}-{digest_of(self.setup.roots.portable(source))[:8]}"
+        return f"{os.path.basename(source)[-60:]}-{digest_of(self.config.roots.portable(source))[:8]}"

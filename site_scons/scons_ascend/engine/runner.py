@@ -25,11 +25,11 @@ from scons_ascend.engine.job import Job
 from scons_ascend.engine.records import Fingerprint, Record, Records, differences, fingerprint
 from scons_ascend.engine.services import Services
 from scons_ascend.errors import AscendError, diagnostic
-from scons_ascend.files.tracker import Memory
+from scons_ascend.files.tracker import FileTracker
 from scons_ascend.formats.depfile import read_depfile
 from scons_ascend.model import NOTHING, Step
 from scons_ascend.rules.actions import ACTIONS
-from scons_ascend.workspace.configuration import Setup
+from scons_ascend.workspace.configuration import Configuration
 
 if TYPE_CHECKING:
     from scons_ascend.engine.remote.inputs import Scanner
@@ -38,38 +38,38 @@ _SHOWN_REASONS = 6
 
 
 class Runner:
-    def __init__(self, setup: Setup, memory: Memory, services: Services) -> None:
-        self.setup = setup
-        self.memory = memory
+    def __init__(self, config: Configuration, tracker: FileTracker, services: Services) -> None:
+        self.config = config
+        self.tracker = tracker
         self.services = services
-        self.records = Records(setup.out)
-        self.reads = Reads(memory, setup.roots)
+        self.records = Records(config.out)
+        self.reads = Reads(tracker, config.roots)
         self._renewed: set[str] = set()
-        self.scratch = f"{setup.out}/obj/.scratch"
+        self.scratch = f"{config.out}/obj/.scratch"
 
     def reasons(self, step: Step, extra: Mapping[str, str] = NOTHING) -> list[str]:
         """Say why a step must run. Nothing is said of one that is up to date."""
         if step.kind == "check":
             return ["checks always run"]
-        if self.setup.workspace.variables.cache == "force" and step.cacheable and step.outputs[0] not in self._renewed:
+        if self.config.workspace.variables.cache == "force" and step.cacheable and step.outputs[0] not in self._renewed:
             return ["cache=force"]
         record = self.records.get(step)
         if record is None:
             return ["its record is damaged" if os.path.exists(self.records.path(step)) else "it has not been built yet"]
-        roots = self.setup.roots
-        found = list(differences(record.fingerprint, fingerprint(step, self.setup, self.memory, extra), self.setup))
+        roots = self.config.roots
+        found = list(differences(record.fingerprint, fingerprint(step, self.config, self.tracker, extra), self.config))
         try:
-            found += self._objections(step, record, self.records.shared)
+            found += self._mismatches(step, record, self.records.shared)
         except (OSError, ValueError):
             found.append("its record is damaged")
         for path in dict.fromkeys((*record.outputs, *map(roots.portable, step.outputs))):
-            if (now := self.memory.digest(roots.real(path))) is None or now != record.outputs.get(path):
+            if (now := self.tracker.digest(roots.real(path))) is None or now != record.outputs.get(path):
                 found.append(f"{roots.shown(path)} {'was altered' if now else 'is missing'}")
         return list(dict.fromkeys(found))
 
     def announce(self, step: Step, reasons: list[str], origin: str = "", miss: str = "") -> None:
         variables = self.services.variables
-        soc = f" for {self.setup.soc.name}" if self.services.several_socs and step.kind != "link" else ""
+        soc = f" for {self.config.soc.name}" if self.services.several_socs and step.kind != "link" else ""
         notes = []
         if variables.explain:
             more = len(reasons) - _SHOWN_REASONS
@@ -84,9 +84,9 @@ class Runner:
     def run(self, step: Step, extra: Mapping[str, str] = NOTHING, forced: bool = False) -> None:
         """Bring a step's outputs up to date, or remove them and raise the error."""
         for path in step.inputs:
-            self.memory.look(path)
+            self.tracker.refresh(path)
         reasons = self.reasons(step, extra) + ["it is marked AlwaysBuild"] * forced
-        known = fingerprint(step, self.setup, self.memory, extra)
+        known = fingerprint(step, self.config, self.tracker, extra)
         with self.services.turns.setdefault(known.key, threading.Lock()) if step.cacheable else nullcontext():
             self._run(step, known, reasons, forced)
         self._renewed.add(step.outputs[0])
@@ -95,24 +95,24 @@ class Runner:
         for path in paths:
             with suppress(OSError):
                 os.unlink(path)
-                self.memory.wrote(path)
+                self.tracker.wrote(path)
 
     def _run(self, step: Step, known: Fingerprint, reasons: list[str], forced: bool) -> None:
         old = self.records.get(step)
-        self.remove({*step.outputs, *map(self.setup.roots.real, old.outputs if old else ())})
+        self.remove({*step.outputs, *map(self.config.roots.real, old.outputs if old else ())})
         started = time.time()
         found = self._find(step, known) if step.cacheable and not forced else ""
         self.announce(step, reasons, *(("", found) if isinstance(found, str) else ("from cache", "")))
         outcome = "failed"
         try:
             with self._scratch_folder(step) as folder:
-                job = Job(step, self.setup, folder, self.services.console.colour)
+                job = Job(step, self.config, folder, self.services.console.colour)
                 if isinstance(found, str):
-                    start, peak = Start(os.stat(folder).st_ctime_ns, self.setup.out), old.memory if old else 0
+                    start, peak = Start(os.stat(folder).st_ctime_ns, self.config.out), old.peak_rss if old else 0
                     remote = self.services.remote() if step.cacheable and step.commands else None
                     if remote and remote.takes(step):
                         job.elsewhere = partial(remote.attempt, self._scanner, start)
-                        job.admit = lambda memory: self.services.admit(memory or peak)
+                        job.admit = lambda size: self.services.admit(size or peak)
                     with nullcontext() if job.elsewhere else self.services.admit(peak):
                         started = time.time()
                         made = self._execute(job, known, start)
@@ -131,10 +131,10 @@ class Runner:
             raise failure from None
         finally:
             record = self.records.get(step)
-            event = {"soc": self.setup.soc.name, "target": step.owner, "kind": step.kind, "label": step.label}
-            event |= {"output": self.setup.roots.shown(step.outputs[0]), "outcome": outcome}
+            event = {"soc": self.config.soc.name, "target": step.owner, "kind": step.kind, "label": step.label}
+            event |= {"output": self.config.roots.shown(step.outputs[0]), "outcome": outcome}
             times = {"start": started, "end": time.time(), "thread": threading.get_ident()}
-            self.services.events.append({**event, **times, "memory": record.memory if record else 0})
+            self.services.events.append({**event, **times, "memory": record.peak_rss if record else 0})
         if step.kind in ("compile", "lower"):
             self.services.console.tally(outcome)
 
@@ -142,11 +142,11 @@ class Runner:
     def _scanner(self) -> Scanner:
         from scons_ascend.engine.remote.inputs import Scanner
 
-        return Scanner(self.setup, self.memory, self.reads)
+        return Scanner(self.config, self.tracker, self.reads)
 
-    def _objections(self, step: Step, record: Record, shared: Callable[[str], bytes]) -> list[str]:
+    def _mismatches(self, step: Step, record: Record, shared: Callable[[str], bytes]) -> list[str]:
         """Say why a record would not hold here and now, apart from its fingerprint."""
-        folders = self.setup.roots.folders
+        folders = self.config.roots.folders
         found = [f"the {name} folder moved" for name, place in record.pinned.items() if folders.get(name) != place]
         if record.reads is not None:
             found += self.reads.changes(record.reads, step.search)
@@ -165,7 +165,7 @@ class Runner:
             records, other = twin
             with suppress(OSError, ValueError):
                 record = records.get(other)
-                if record and not self._objections(step, record, records.shared):
+                if record and not self._mismatches(step, record, records.shared):
                     entry = Entry(record, [_blob(path) for path in other.outputs])
                     if [_sha256(blob.data) for blob in entry.blobs] == list(record.outputs.values()):
                         return entry, records.shared(record.shared_id) if record.shared_id else b""
@@ -173,13 +173,13 @@ class Runner:
             return f"cache={mode}"
         found = self._find_here(cache, step, known)
         remote = self.services.remote() if isinstance(found, str) and step.commands else None
-        if remote and (theirs := remote.find(step, known.key, partial(self._objections, step))):
+        if remote and (theirs := remote.find(step, known.key, partial(self._mismatches, step))):
             cache.store(*theirs)
             return theirs
         return found
 
     def _find_here(self, cache: Cache, step: Step, known: Fingerprint) -> tuple[Entry, bytes] | str:
-        found = cache.find(known.key, lambda record: self._objections(step, record, cache.shared))
+        found = cache.find(known.key, lambda record: self._mismatches(step, record, cache.shared))
         if isinstance(found, str):
             return found
         try:
@@ -188,7 +188,7 @@ class Runner:
             return "its entry is damaged"
 
     def _restore(self, job: Job, entry: Entry, shared: bytes) -> None:
-        roots = self.setup.roots
+        roots = self.config.roots
         for path, blob in zip(job.step.outputs, entry.blobs, strict=True):
             with open(
                 os.open(job.path(path), os.O_WRONLY | os.O_CREAT, 0o777 if blob.executable else 0o666), "wb"
@@ -200,12 +200,12 @@ class Runner:
 
     def _execute(self, job: Job, known: Fingerprint, start: Start) -> tuple[Entry, bytes] | None:
         """Run a step. Return its entry and shared reads, if others may use them."""
-        step, roots = job.step, self.setup.roots
+        step, roots = job.step, self.config.roots
         clock = time.monotonic()
         ACTIONS[step.kind](job)
         seconds = round(time.monotonic() - clock, 3)
         if step.kind == "compile":
-            self.services.budget.learn(job.memory)
+            self.services.budget.learn(job.peak_rss)
 
         own, shared_id, shared, unstable, doubt = None, "", b"", "", ""
         if depfiles := [read_depfile(job.path(path)) for path in step.temps if path.endswith(".d")]:
@@ -218,15 +218,15 @@ class Runner:
         blobs = [_blob(job.path(path)) for path in step.outputs]
         outputs = {roots.portable(path): _sha256(blob.data) for path, blob in zip(step.outputs, blobs, strict=True)}
         for path in job.also_wrote:
-            self.memory.wrote(path)
-            outputs[roots.portable(path)] = self.memory.digest(path) or ""
+            self.tracker.wrote(path)
+            outputs[roots.portable(path)] = self.tracker.digest(path) or ""
         # A generator's files are not read for this, so they count as holding every place.
         pinned = {
             name: place
             for name, place in roots.folders.items()
             if job.also_wrote or any(os.fsencode(place) in blob.data for blob in blobs)
         }
-        record = Record(known, own, shared_id, outputs, pinned, roots.portable(job.messages), seconds, job.memory)
+        record = Record(known, own, shared_id, outputs, pinned, roots.portable(job.messages), seconds, job.peak_rss)
         if doubt:
             job.messages += diagnostic("note", f"{step.kind} {step.label} will run again: {doubt}") + "\n"
             # A record that no fingerprint can match still says which files are the step's.
@@ -244,11 +244,11 @@ class Runner:
     def _outdated_part(self, step: Step, known: Fingerprint, start: Start) -> str:
         """Return an input or a program that is no longer what the fingerprint says."""
         for path in step.inputs:
-            self.memory.look(path)
-            if self.memory.digest(path) != known.inputs[self.setup.roots.portable(path)]:
+            self.tracker.refresh(path)
+            if self.tracker.digest(path) != known.inputs[self.config.roots.portable(path)]:
                 return path
         programs = {command.tool.argv[0] for command in step.commands}
-        return next(filter(self.setup.workspace.memory.has_changed, programs), "") or start.written_since(step.inputs)
+        return next(filter(self.config.workspace.tracker.has_changed, programs), "") or start.written_since(step.inputs)
 
     def _publish(self, job: Job, record: Record, shared: bytes) -> None:
         """Write the record first. A kill can then leave a record with no output, but never an output with no owner."""
@@ -257,7 +257,7 @@ class Runner:
         self.records.put(job.step, record)
         for path in job.step.outputs:
             _move(job.path(path), path)
-            self.memory.wrote(path)
+            self.tracker.wrote(path)
 
     @contextmanager
     def _scratch_folder(self, step: Step) -> Iterator[str]:

@@ -13,7 +13,7 @@ from scons_ascend.engine.console import Console
 from scons_ascend.engine.limits import MemoryBudget, default_jobs, memory_limit
 from scons_ascend.engine.records import Records
 from scons_ascend.engine.remote.signals import on_interruption
-from scons_ascend.files.tracker import write_atomically
+from scons_ascend.files.io import write_atomically
 from scons_ascend.manifest.variables import Variables
 from scons_ascend.model import Step
 
@@ -53,9 +53,9 @@ class Services:
         return self._remote
 
     @contextmanager
-    def admit(self, memory: int) -> Iterator[None]:
-        """Wait until this machine has room for some work. ``memory`` is its expected peak, or 0."""
-        with self._processors, self.budget.hold(memory):
+    def admit(self, peak_rss: int) -> Iterator[None]:
+        """Wait until this machine has room for some work. ``peak_rss`` is its expected peak, or 0."""
+        with self._processors, self.budget.hold(peak_rss):
             yield
 
     def _interrupt(self) -> None:

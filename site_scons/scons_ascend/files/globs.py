@@ -1,4 +1,4 @@
-"""File patterns, expanded through a ``Memory`` so that a file that appears or vanishes is noticed."""
+"""File patterns, expanded through a ``FileTracker`` so that a file that appears or vanishes is noticed."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from scons_ascend.errors import AscendError, suggest
-from scons_ascend.files.tracker import Memory
+from scons_ascend.files.tracker import FileTracker
 from scons_ascend.model import Pattern
 
 MAX_PARTS = 100
@@ -20,10 +20,10 @@ def is_glob(text: str) -> bool:
     return re.search(r"[*?\[]", text) is not None
 
 
-def expand(folder: str, text: str, memory: Memory, skip: str = "") -> list[str]:
+def expand(folder: str, text: str, tracker: FileTracker, skip: str = "") -> list[str]:
     """Return the files that match, sorted. ``**`` crosses folders, except hidden ones, links and ``skip``."""
     literal = os.path.normpath(os.path.join(folder, text))
-    if memory.is_file(literal):
+    if tracker.is_file(literal):
         return [literal]
     if not is_glob(text):
         return []
@@ -32,15 +32,15 @@ def expand(folder: str, text: str, memory: Memory, skip: str = "") -> list[str]:
     if text.count("/") > MAX_PARTS:
         return []
     start = "/" if text.startswith("/") else folder
-    return sorted({os.path.normpath(path) for path in _walk(start, text.strip("/").split("/"), memory, skip)})
+    return sorted({os.path.normpath(path) for path in _walk(start, text.strip("/").split("/"), tracker, skip)})
 
 
-def _walk(folder: str, parts: list[str], memory: Memory, skip: str) -> Iterator[str]:
+def _walk(folder: str, parts: list[str], tracker: FileTracker, skip: str) -> Iterator[str]:
     head, rest = parts[0], parts[1:]
     if head == "**":
-        yield from _walk(folder, rest or ["*"], memory, skip)
+        yield from _walk(folder, rest or ["*"], tracker, skip)
     if is_glob(head):
-        names = [name for name in memory.listing(folder) if fnmatch.fnmatchcase(name, head)]
+        names = [name for name in tracker.listing(folder) if fnmatch.fnmatchcase(name, head)]
         names = [name for name in names if head.startswith(".") or not name.startswith(".")]
     else:
         names = [head]
@@ -48,12 +48,12 @@ def _walk(folder: str, parts: list[str], memory: Memory, skip: str) -> Iterator[
         path = os.path.join(folder, name)
         if not rest and head != "**":
             # A plain last part is watched by itself, as its folder changes whenever a neighbour is saved.
-            if (is_glob(head) or memory.digest(path)) and os.path.isfile(path):
+            if (is_glob(head) or tracker.digest(path)) and os.path.isfile(path):
                 yield path
         elif not is_glob(head):
-            yield from _walk(path, rest, memory, skip)
+            yield from _walk(path, rest, tracker, skip)
         elif os.path.isdir(path) and os.path.abspath(path) != skip and not (head == "**" and os.path.islink(path)):
-            yield from _walk(path, parts if head == "**" else rest, memory, skip)
+            yield from _walk(path, parts if head == "**" else rest, tracker, skip)
 
 
 def no_match(pattern: Pattern) -> AscendError:

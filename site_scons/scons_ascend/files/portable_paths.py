@@ -11,7 +11,7 @@ _BEFORE_A_PATH = re.compile(
 )
 
 
-class Roots:
+class PortablePaths:
     def __init__(self, folders: dict[str, str]) -> None:
         self.folders = {name: folder for name, folder in folders.items() if folder != "/"}
         self._names = {folder: f"<{name}>" for name, folder in self.folders.items()}

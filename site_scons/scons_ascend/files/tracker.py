@@ -1,6 +1,6 @@
 """Answers that are kept between runs for as long as the files behind them stay the same.
 
-Every look at the disk goes through one ``Memory``, which notes it for whichever answers are being worked out.
+Every look at the disk goes through one ``FileTracker``, which notes it for whichever answers are being worked out.
 The next run stats each noted path once, hashes only those whose stat differs, and drops the answers that
 depend on a real change. So a touch costs one hash, and a build with nothing to do costs one stat per file.
 """
@@ -20,6 +20,7 @@ from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
 from scons_ascend.errors import AscendError
+from scons_ascend.files.io import digest_of, write_atomically
 
 T = TypeVar("T")
 
@@ -28,25 +29,6 @@ _UNTRUSTED = -1
 _SECOND = 1_000_000_000
 #: Among the paths that an answer rests on, these begin a question to the oracle and the key of another answer.
 _QUESTION, _ANSWER = "//?", "//="
-
-
-def digest_of(*parts: object) -> str:
-    """Hash plain values by their ``repr``."""
-    return hashlib.sha256(repr(parts).encode("utf-8", "backslashreplace")).hexdigest()
-
-
-def write_atomically(path: str, data: bytes) -> None:
-    """Replace a file so that a reader, or a kill, finds the old content or the new."""
-    temporary = f"{path}.{os.getpid()}.{threading.get_ident()}.tmp"
-    os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
-    try:
-        with open(temporary, "wb") as file:
-            file.write(data)
-        os.replace(temporary, path)
-    except OSError:
-        with suppress(OSError):
-            os.unlink(temporary)
-        raise
 
 
 def _signature(status: os.stat_result) -> int:
@@ -59,16 +41,16 @@ def _may_change_unseen(status: os.stat_result) -> bool:
     return abs(time.time_ns() - status.st_ctime_ns) < tick
 
 
-class Memory:
+class FileTracker:
     """A table of file digests, and the answers that were derived from them.
 
-    ``oracle`` answers questions that are not files (see ``ask``). A file of another ``version`` is ignored.
+    ``probe`` answers questions that are not files (see ``ask``). A file of another ``version`` is ignored.
     """
 
-    def __init__(self, file: str, version: str, oracle: Callable[[str], object] | None = None) -> None:
+    def __init__(self, file: str, version: str, probe: Callable[[str], object] | None = None) -> None:
         self._file = file
         self._version = version.encode()
-        self._oracle = oracle
+        self._probe = probe
         self._signatures: dict[str, int] = {}
         self._digests: dict[str, str | None] = {}
         self._answers: dict[str, tuple[str, tuple[str, ...], bytes]] = {}
@@ -86,7 +68,7 @@ class Memory:
         """Return the SHA-256 of a file, a hash of the names in a folder, or None for what cannot be read."""
         self._note(path)
         if path in self._doubted or path not in self._digests:
-            self.look(path)
+            self.refresh(path)
         return self._digests[path]
 
     def read(self, path: str) -> bytes | None:
@@ -122,12 +104,12 @@ class Memory:
 
     def ask(self, question: str) -> Any:
         """Put a question to the oracle. Answers that use it last while it gives the same reply."""
-        assert self._oracle
-        reply = self._oracle(question)
+        assert self._probe
+        reply = self._probe(question)
         self.digest(_QUESTION + question)
         return reply
 
-    def look(self, path: str, ours: bool = False) -> os.stat_result | None:
+    def refresh(self, path: str, ours: bool = False) -> os.stat_result | None:
         """Bring one path up to date with the disk. A file that is ``ours`` has no other writer to race with."""
         status = None
         digest: str | None = None
@@ -163,31 +145,31 @@ class Memory:
 
     def wrote(self, path: str) -> None:
         """Take note of a file that this build has just written or removed."""
-        self.look(path, ours=True)
+        self.refresh(path, ours=True)
         while (parent := os.path.dirname(path) or ".") != path:
             path = parent
             if path in self._digests:
                 self._doubted.add(path)
 
-    def recall(self, key: str, salt: str, compute: Callable[[], T]) -> T:
-        """Return the kept answer for ``key``, or work it out. ``salt`` holds what it depends on besides files."""
-        if self.knows(key, salt):
-            value: T = self.kept(key)
+    def memoize(self, key: str, extra_key: str, compute: Callable[[], T]) -> T:
+        """Return the kept answer for ``key``, or work it out. ``extra_key`` holds what it depends on besides files."""
+        if self.is_valid(key, extra_key):
+            value: T = self.value(key)
             return value
         with self.watch() as seen:
             value = compute()
-        self.keep(key, salt, seen, value)
+        self.keep(key, extra_key, seen, value)
         self._note(_ANSWER + key)
         return value
 
-    def knows(self, key: str, salt: str) -> bool:
+    def is_valid(self, key: str, extra_key: str) -> bool:
         answer = self._answers.get(key)
-        if answer is None or answer[0] != salt or (self._changed and not self._changed.isdisjoint(answer[1])):
+        if answer is None or answer[0] != extra_key or (self._changed and not self._changed.isdisjoint(answer[1])):
             return False
         self._note(_ANSWER + key)
         return True
 
-    def kept(self, key: str) -> Any:
+    def value(self, key: str) -> Any:
         if key not in self._values:
             self._values[key] = pickle.loads(self._answers[key][2])
         return self._values[key]
@@ -206,15 +188,15 @@ class Memory:
         finally:
             self._local.seen = outer
 
-    def keep(self, key: str, salt: str, seen: set[str], value: object = None) -> None:
-        old, new = self._answers.get(key), (salt, tuple(seen), pickle.dumps(value))
+    def keep(self, key: str, extra_key: str, seen: set[str], value: object = None) -> None:
+        old, new = self._answers.get(key), (extra_key, tuple(seen), pickle.dumps(value))
         if old and (old[2] != new[2] or set(old[1]) != seen):
             self._changed.add(_ANSWER + key)
         self._values[key] = value
         self._answers[key] = new
         self._dirty = True
 
-    def behind(self, key: str) -> set[str]:
+    def inputs_of(self, key: str) -> set[str]:
         """Return every path that a kept answer depends on."""
         return self.paths_of(self._answers[key][1] if key in self._answers else ())
 
@@ -223,7 +205,7 @@ class Memory:
         paths = set(seen)
         for name in [name for name in paths if name.startswith((_QUESTION, _ANSWER))]:
             paths.remove(name)
-            paths |= self.behind(name.removeprefix(_ANSWER))
+            paths |= self.inputs_of(name.removeprefix(_ANSWER))
         return paths
 
     def forget(self, key: str) -> None:
@@ -232,10 +214,10 @@ class Memory:
             del self._answers[key]
             self._dirty = True
 
-    def settle(self) -> None:
+    def invalidate(self) -> None:
         """Drop the answers that the changes seen so far have outdated."""
         for path in list(self._doubted):
-            self.look(path)
+            self.refresh(path)
         # A change is struck off only once it has been dealt with, as Ctrl-C may come between any two lines.
         while changed := set(self._changed):
             for key in [key for key, answer in self._answers.items() if not changed.isdisjoint(answer[1])]:
@@ -244,7 +226,7 @@ class Memory:
 
     def save(self) -> None:
         """Write what has been learned. Failing to is no error: the next run learns it again."""
-        self.settle()
+        self.invalidate()
         if not self._dirty:
             return
         used = {path: path for answer in self._answers.values() for path in answer[1]}
@@ -277,8 +259,8 @@ class Memory:
             except OSError:
                 if signature == _ABSENT:
                     continue
-            self.look(path)
-        self.settle()
+            self.refresh(path)
+        self.invalidate()
 
     def _learn(self, path: str, signature: int, digest: str | None) -> None:
         if self._digests.get(path, digest) != digest:
@@ -314,9 +296,9 @@ class Memory:
             seen.add(name)
 
     def _reply(self, question: str) -> str | None:
-        assert self._oracle
+        assert self._probe
         try:
-            return digest_of(self._oracle(question))
+            return digest_of(self._probe(question))
         except AscendError:
             return None
 

@@ -9,25 +9,25 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from scons_ascend.engine.plan import Plan
-from scons_ascend.files.tracker import digest_of
-from scons_ascend.formats.cxx.declarations import survey_source
+from scons_ascend.files.io import digest_of
+from scons_ascend.formats.cxx.declarations import read_source
 from scons_ascend.model import KernelType, Step
 from scons_ascend.rules.common import command_lines
 from scons_ascend.rules.common.prescan import text_of
-from scons_ascend.workspace.configuration import SUPPORT
-from scons_ascend.workspace.settings import Contents, active_layers, merge
+from scons_ascend.workspace.configuration import NATIVE
+from scons_ascend.workspace.settings import TargetKeys, active_layers, merge
 from scons_ascend.workspace.workspace import Workspace
 
 #: Tells our entries from those of other tools. clangd refuses an entry with a key that it does not know.
 MARK = "-DSCONS_ASCEND_EDITOR="
 #: CUDA is the one language in which clang parses <<<>>>. An installed CUDA would change the name of the launch hook.
 _CUDA = (
-    *("-x", "cuda", "--cuda-host-only", "-nocudainc", "-nocudalib", f"--cuda-path={SUPPORT}/editor"),
-    *("-Xclang", "-fcuda-allow-variadic-functions", "-include", f"{SUPPORT}/editor/launch.h"),
+    *("-x", "cuda", "--cuda-host-only", "-nocudainc", "-nocudalib", f"--cuda-path={NATIVE}/editor"),
+    *("-Xclang", "-fcuda-allow-variadic-functions", "-include", f"{NATIVE}/editor/launch.h"),
 )
 _ALWAYS = ("-ferror-limit=0", "-Wno-unknown-warning-option")
 _DEVICE = (
-    *("-include", f"{SUPPORT}/editor/device.h", "-isystem", f"{SUPPORT}/editor/toolkit"),
+    *("-include", f"{NATIVE}/editor/device.h", "-isystem", f"{NATIVE}/editor/toolkit"),
     *("-Xclang", "-fnative-half-type", "-Xclang", "-fnative-half-arguments-and-returns"),
     # The device compiler is a clang 15, and accepts this. From clang 19 on it is an error by default.
     "-Wno-missing-template-arg-list-after-template-kw",
@@ -41,7 +41,7 @@ _KEPT = re.compile(
 )
 _PASSED_ON = ("-Xclang", "-Xlinker", "-Xassembler", "-mllvm", "-o", "-MF", "-x")
 #: What the build puts around a source for its own purposes.
-_PRIVATE = tuple(f"{SUPPORT}/{name}" for name in ("layout.h", "scan.h", "cpu/include/scons_ascend/chevrons.h"))
+_PRIVATE = tuple(f"{NATIVE}/{name}" for name in ("layout.h", "scan.h", "cpu/include/scons_ascend/chevrons.h"))
 
 
 def mark(workspace: Workspace) -> str:
@@ -55,20 +55,20 @@ def provisional_folder(workspace: Workspace) -> str:
 
 def core_rank(plan: Plan, core: str) -> int:
     """Sort the core that core= asks for first."""
-    return core != plan.setup.workspace.variables.core if "cube" in plan.toolchain.cores else 0
+    return core != plan.config.workspace.variables.core if "cube" in plan.toolchain.cores else 0
 
 
 def guessed_type(plan: Plan, sources: Iterable[str]) -> KernelType:
     """Return the type that the sources' text declares, or else one that has the core which core= asks for."""
     types = plan.toolchain.types
-    named = [d.type for path in sources for d in survey_source(text_of(path, plan.memory), path).all_types()]
+    named = [d.type for path in sources for d in read_source(text_of(path, plan.tracker), path).all_types()]
     kinds = [types[name] for name in named if name in types] or list(types.values())
     return min(kinds, key=lambda kind: min(core_rank(plan, core) for core in kind.cores))
 
 
 def arguments(plan: Plan, step: Step) -> list[str]:
     """Return the command, less the file."""
-    workspace, toolchain = plan.setup.workspace, plan.toolchain
+    workspace, toolchain = plan.config.workspace, plan.toolchain
     flags = list(_understood(plan, step))
     own = [mark(workspace), *_ALWAYS]
     if step.view == "host":
@@ -80,23 +80,23 @@ def arguments(plan: Plan, step: Step) -> list[str]:
     own += command_lines.option(plan, step.commands[0].tool, "editor")
     own += [f"-D{macro}" for macro in toolchain.cores[core].macros]
     if step.view == "asc":
-        assert plan.setup.toolkit
+        assert plan.config.toolkit
         # The ASC driver supplies these by itself. Without the macro, DT_FLOAT and its like clash with host headers.
         own += ["-D__NPU_DEVICE__", *command_lines.define_flags(toolchain.defines)]
         flags += [
-            w for folder in plan.setup.toolkit.include_dirs if os.path.isdir(folder) for w in ("-isystem", folder)
+            w for folder in plan.config.toolkit.include_dirs if os.path.isdir(folder) for w in ("-isystem", folder)
         ]
     return ["clang++", *_CUDA, *_DEVICE, *own, *flags]
 
 
 def _core_of_single_source(plan: Plan, step: Step) -> str:
-    given = merge(Contents, active_layers(plan.target, plan.setup, step.source)).type
+    given = merge(TargetKeys, active_layers(plan.target, plan.config, step.source)).type
     kind = plan.toolchain.types.get(given.text if given else "") or guessed_type(plan, [step.source])
     return min(kind.cores, key=lambda core: core_rank(plan, core))
 
 
 def _understood(plan: Plan, step: Step) -> Iterator[str]:
-    setup, tool = plan.setup, step.commands[0].tool
+    config, tool = plan.config, step.commands[0].tool
     dropped = command_lines.option(plan, tool, "scan")
     words = _expanded(plan, step.commands[0].args)
     for word in words:
@@ -108,12 +108,12 @@ def _understood(plan: Plan, step: Step) -> Iterator[str]:
             yield word
     # The editor may have been started without these.
     for name, flag in (("CPATH", "-I"), ("CPLUS_INCLUDE_PATH", "-isystem")):
-        for folder in filter(None, setup.compiler_variables.get(name, "").split(":")):
+        for folder in filter(None, config.compiler_variables.get(name, "").split(":")):
             yield from _with_value(plan, step, flag, folder)
 
 
 def _with_value(plan: Plan, step: Step, flag: str, value: str) -> list[str]:
-    setup, workspace = plan.setup, plan.setup.workspace
+    config, workspace = plan.config, plan.config.workspace
     if flag in ("-D", "-U"):
         return [flag + value]
     if flag not in _FOLDERS:
@@ -122,10 +122,10 @@ def _with_value(plan: Plan, step: Step, flag: str, value: str) -> list[str]:
         is_private = value == step.source or value.startswith(f"{plan.gen}/") or value in _PRIVATE
         return [] if is_private else [flag, value]
     folder = os.path.normpath(os.path.join(workspace.root, value))
-    if folder == f"{setup.out}/include":
+    if folder == f"{config.out}/include":
         os.makedirs(folder, exist_ok=True)
         return [flag, folder, flag, provisional_folder(workspace)]
-    if folder.startswith((f"{SUPPORT}/", *([f"{setup.toolkit.root}/"] if setup.toolkit else []))):
+    if folder.startswith((f"{NATIVE}/", *([f"{config.toolkit.root}/"] if config.toolkit else []))):
         return ["-isystem", folder] if os.path.isdir(folder) else []
     return [flag, folder]
 
@@ -137,4 +137,4 @@ def _expanded(plan: Plan, words: Iterable[str], depth: int = 0) -> Iterator[str]
             yield word
         elif depth < 8:
             with suppress(ValueError):
-                yield from _expanded(plan, shlex.split(text_of(word[1:], plan.memory)), depth + 1)
+                yield from _expanded(plan, shlex.split(text_of(word[1:], plan.tracker)), depth + 1)

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 
 from scons_ascend.engine.plan import Plan
 from scons_ascend.errors import AscendError
-from scons_ascend.files.tracker import Memory
+from scons_ascend.files.tracker import FileTracker
 from scons_ascend.formats.cxx import parameter_types
-from scons_ascend.formats.cxx.declarations import survey_source
+from scons_ascend.formats.cxx.declarations import read_source
 from scons_ascend.rules.common import command_lines
 from scons_ascend.rules.common.prescan import text_of
 from scons_ascend.rules.kernel.planner import launcher_suffix
@@ -35,16 +35,18 @@ def included(plan: Plan, source: str, arguments: Sequence[str]) -> dict[str, lis
 
     Many a kernel's header includes nothing, and counts on its user to have included the Ascend C headers.
     """
-    workspace, memory = plan.setup.workspace, plan.memory
+    workspace, tracker = plan.config.workspace, plan.tracker
     folders = [*command_lines.values_after(arguments, "-iquote"), *command_lines.values_after(arguments, "-I")]
-    unbuilt = (f"{plan.setup.out}/include", f"{workspace.variables.build_dir}/ide/")
-    search = [plan.setup.roots.shown(folder) or "." for folder in folders if not folder.startswith(unbuilt)]
+    unbuilt = (f"{plan.config.out}/include", f"{workspace.variables.build_dir}/ide/")
+    search = [plan.config.roots.shown(folder) or "." for folder in folders if not folder.startswith(unbuilt)]
     found: dict[str, list[str]] = {source: []}
 
     def visit(path: str, before: list[str], depth: int) -> None:
-        for name, is_quoted, is_conditional in memory.recall(f"includes {path}", "", partial(_includes, path, memory)):
+        for name, is_quoted, is_conditional in tracker.memoize(
+            f"includes {path}", "", partial(_includes, path, tracker)
+        ):
             places = (os.path.normpath(os.path.join(f, name)) for f in [os.path.dirname(path)] * is_quoted + search)
-            header = next(filter(memory.is_file, places), None)
+            header = next(filter(tracker.is_file, places), None)
             if header and header not in found and depth < _MAX_DEPTH:
                 found[header] = before
                 visit(header, before, depth + 1)
@@ -59,8 +61,8 @@ def included(plan: Plan, source: str, arguments: Sequence[str]) -> dict[str, lis
     return found
 
 
-def _includes(path: str, memory: Memory) -> list[_Include]:
-    text = text_of(path, memory)
+def _includes(path: str, tracker: FileTracker) -> list[_Include]:
+    text = text_of(path, tracker)
     depth = -1 if _GUARD.match(text) else 0
     found = []
     for condition, quoted, angled in _DIRECTIVE.findall(text):
@@ -83,7 +85,7 @@ def provisional(plan: Plan) -> dict[str, str]:
             # The build says why there can be no launcher.
             return {}
     texts = (pair for s in plan.steps if s.kind == "write" for pair in zip(s.outputs, s.detail["texts"], strict=True))
-    return {os.path.basename(path): text for path, text in texts if path.startswith(f"{plan.setup.out}/include/")}
+    return {os.path.basename(path): text for path, text in texts if path.startswith(f"{plan.config.out}/include/")}
 
 
 def _entries(plan: Plan) -> Iterator[Mapping[str, Any]]:
@@ -91,7 +93,7 @@ def _entries(plan: Plan) -> Iterator[Mapping[str, Any]]:
     yield from scanned
     # If the scan failed, the text as it stands is the best guess.
     for source in () if scanned else dict.fromkeys(step.source for step in plan.steps if step.kind == "compile"):
-        for entry in survey_source(text_of(source, plan.memory), source).entries:
+        for entry in read_source(text_of(source, plan.tracker), source).entries:
             if not entry.is_template:
                 yield {
                     "name": entry.name,

@@ -10,14 +10,15 @@ from typing import NamedTuple
 
 from scons_ascend.engine.plan import Plan
 from scons_ascend.errors import AscendError, suggest
-from scons_ascend.files.tracker import Memory, digest_of
+from scons_ascend.files.io import digest_of
+from scons_ascend.files.tracker import FileTracker
 from scons_ascend.ide import clang_commands, header_views
-from scons_ascend.ide.view import Foreign
-from scons_ascend.model import Layer, Step, Target, Word
+from scons_ascend.ide.view import ExternalFiles
+from scons_ascend.model import Located, SettingsLayer, Step, Target
 from scons_ascend.rules.common.sources import find_sources
 from scons_ascend.rules.registry import plan_target
-from scons_ascend.workspace.configuration import Setup
-from scons_ascend.workspace.settings import Contents, active_layers, merge
+from scons_ascend.workspace.configuration import Configuration
+from scons_ascend.workspace.settings import TargetKeys, active_layers, merge
 from scons_ascend.workspace.workspace import Workspace
 
 _HEADER_FLAGS = ("-Wno-pragma-once-outside-header",)
@@ -38,22 +39,22 @@ class Described(NamedTuple):
 class _Disk:
     """A world for planners in which nothing is built: what is on the disk counts as current."""
 
-    def __init__(self, setup: Setup, memory: Memory, foreign: Foreign, forecast: bool) -> None:
-        self.setup = setup
-        self.memory = memory
-        self.foreign = foreign
+    def __init__(self, config: Configuration, tracker: FileTracker, external: ExternalFiles, forecast: bool) -> None:
+        self.config = config
+        self.tracker = tracker
+        self.external = external
         self.producers: Mapping[str, Step] = {}
         self._forecast = forecast
 
     def use(self, name: str, user: Target) -> list[str]:
         # A library's plan stays a forecast, since its kernels may never have been built.
-        return [name] if self.setup.workspace.project.kinds[name] == "kernel" else []
+        return [name] if self.config.workspace.project.kinds[name] == "kernel" else []
 
     def register(self, step: Step) -> None:
         pass
 
     def is_current(self, path: str) -> bool:
-        return not self._forecast and self.memory.digest(path) is not None
+        return not self._forecast and self.tracker.digest(path) is not None
 
 
 def preferred_names(workspace: Workspace, strict: bool = False) -> list[str]:
@@ -67,35 +68,37 @@ def preferred_names(workspace: Workspace, strict: bool = False) -> list[str]:
     return sorted(project.kinds, key=lambda name: (name not in words, -len(known.get(name, set()) & set(words))))
 
 
-def describe(workspace: Workspace, foreign: Foreign, view: str) -> tuple[Described, set[str]]:
+def describe(workspace: Workspace, external: ExternalFiles, view: str) -> tuple[Described, set[str]]:
     """Return the whole view, and the files that it rests on."""
     project, names = workspace.project, preferred_names(workspace)
     others = [project.sums[name] for name, kind in project.kinds.items() if kind != "kernel"]
     whole, behind = Described({}, {}, [], {}), set()
     everything = digest_of("".join(project.sums.values()))
-    for setup in workspace.setups(workspace.socs()[0]):
-        file = f"{workspace.variables.build_dir}/.state/editor.{setup.soc.name}"
-        memory = Memory(file, workspace.version, setup.answer)
+    for config in workspace.configs(workspace.socs()[0]):
+        file = f"{workspace.variables.build_dir}/.state/editor.{config.soc.name}"
+        tracker = FileTracker(file, workspace.version, config.answer)
         declared = (workspace.catalog().digest, project.profiles, project.uses, others)
-        shared = digest_of(view, setup.toolkit, declared, sorted(foreign))
+        shared = digest_of(view, config.toolkit, declared, sorted(external))
         for name in names:
-            salt = shared + (project.sums[name] if project.kinds[name] == "kernel" else everything)
-            part = memory.recall(f"view {name}", salt, partial(_describe_target, name, setup, memory, foreign))
-            behind |= memory.behind(f"view {name}")
+            extra_key = shared + (project.sums[name] if project.kinds[name] == "kernel" else everything)
+            part = tracker.memoize(
+                f"view {name}", extra_key, partial(_describe_target, name, config, tracker, external)
+            )
+            behind |= tracker.inputs_of(f"view {name}")
             whole.real.extend(part.real)
             for table in ("sources", "headers", "provisional"):
                 for key, value in getattr(part, table).items():
                     getattr(whole, table).setdefault(key, value)
-        memory.save()
+        tracker.save()
     return whole, behind
 
 
-def _describe_target(name: str, setup: Setup, memory: Memory, foreign: Foreign) -> Described:
-    workspace = setup.workspace
-    plan = _plan(workspace.project.target(name), setup, memory, foreign)
+def _describe_target(name: str, config: Configuration, tracker: FileTracker, external: ExternalFiles) -> Described:
+    workspace = config.workspace
+    plan = _plan(workspace.project.target(name), config, tracker, external)
     found = Described({}, {}, [], header_views.provisional(plan))
     steps = [s for s in plan.steps if s.kind == "compile" and not s.source.startswith(f"{plan.gen}/")]
-    steps = [step for step in steps if memory.digest(step.source)]
+    steps = [step for step in steps if tracker.digest(step.source)]
 
     def absolute(path: str) -> str:
         return os.path.normpath(os.path.join(workspace.root, path))
@@ -115,23 +118,25 @@ def _describe_target(name: str, setup: Setup, memory: Memory, foreign: Foreign) 
     return found
 
 
-def _plan(target: Target, setup: Setup, memory: Memory, foreign: Foreign) -> Plan:
+def _plan(target: Target, config: Configuration, tracker: FileTracker, external: ExternalFiles) -> Plan:
     """Plan a target. A kernel whose source is too broken to tell its type or entries still needs a view."""
-    world = _Disk(setup, memory, foreign, forecast=False)
+    context = _Disk(config, tracker, external, forecast=False)
     try:
-        plan = plan_target(target, world)
+        plan = plan_target(target, context)
     except AscendError:
-        plan = Plan(target, world)
+        plan = Plan(target, context)
     if target.kind not in ("kernel", "object") or any(step.kind == "compile" for step in plan.steps):
         return plan
     try:
-        contents = merge(Contents, active_layers(target, setup))
+        contents = merge(TargetKeys, active_layers(target, config))
         guess = clang_commands.guessed_type(plan, find_sources(plan, contents.sources))
     except AscendError:
         guess = clang_commands.guessed_type(plan, ())
-    implied = Layer("editor", target.at, {"implied_type": Word(guess.name, target.at)})
+    implied = SettingsLayer("editor", target.at, {"implied_type": Located(guess.name, target.at)})
     try:
-        return plan_target(target._replace(defaults=(implied, *target.defaults)), _Disk(setup, memory, foreign, True))
+        return plan_target(
+            target._replace(defaults=(implied, *target.defaults)), _Disk(config, tracker, external, True)
+        )
     except AscendError:
         # The build says what is wrong with the declaration.
         return plan

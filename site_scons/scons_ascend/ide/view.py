@@ -11,36 +11,37 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 
 from scons_ascend.errors import AscendError
-from scons_ascend.files.tracker import Memory, digest_of, write_atomically
-from scons_ascend.workspace.configuration import Setup
+from scons_ascend.files.io import digest_of, write_atomically
+from scons_ascend.files.tracker import FileTracker
+from scons_ascend.workspace.configuration import Configuration
 from scons_ascend.workspace.workspace import Workspace
 
 DATABASE = "compile_commands.json"
 #: The variables that make up a view.
 _VIEW = ("soc", "cann", "profile", "run_mode", "core", "variant", "compiler", "linker", "cxx")
 
-Foreign = Mapping[str, Callable[[], list[str]]]
+ExternalFiles = Mapping[str, Callable[[], list[str]]]
 
 
-def view_of(setups: Sequence[Setup]) -> dict[str, str]:
+def view_of(configs: Sequence[Configuration]) -> dict[str, str]:
     """Return variables that lead to the same setups in any environment."""
-    variables = setups[0].workspace.variables._replace(
-        soc=",".join(setup.soc.name for setup in setups),
-        cann=next((setup.toolkit.root for setup in setups if setup.toolkit), ""),
+    variables = configs[0].workspace.variables._replace(
+        soc=",".join(config.soc.name for config in configs),
+        cann=next((config.toolkit.root for config in configs if config.toolkit), ""),
     )
     return {name: getattr(variables, name) for name in _VIEW}
 
 
 class Editor:
-    def __init__(self, workspace: Workspace, foreign: Foreign) -> None:
+    def __init__(self, workspace: Workspace, external: ExternalFiles) -> None:
         self._workspace = workspace
-        self._foreign = foreign
+        self._external = external
         self._file = f"{workspace.variables.build_dir}/.state/editor"
-        self._memory = Memory(f"{self._file}.files", workspace.version)
+        self._tracker = FileTracker(f"{self._file}.files", workspace.version)
 
-    def choose(self, setups: Sequence[Setup]) -> int:
+    def choose(self, configs: Sequence[Configuration]) -> int:
         """Make these setups the view, and return the number of files in it."""
-        view = view_of(setups)
+        view = view_of(configs)
         write_atomically(self._file, json.dumps(view).encode())
         return self._write(view, take_over=True)
 
@@ -51,9 +52,9 @@ class Editor:
             view = {name: str(stored[name]) for name in _VIEW}
         except (ValueError, KeyError, TypeError):
             raise AscendError("the record of its view is damaged") from None
-        if not self._memory.knows("view", self._salt(view)):
+        if not self._tracker.is_valid("view", self._extra_key(view)):
             self._write(view, take_over=False)
-        self._memory.save()
+        self._tracker.save()
 
     def _write(self, view: dict[str, str], take_over: bool) -> int:
         from scons_ascend.ide import database, target_views
@@ -63,18 +64,18 @@ class Editor:
         # A new name in the top folder has its kernels planned again, so this one comes first.
         if not os.path.lexists(DATABASE):
             write_atomically(DATABASE, b"[]\n")
-        described, behind = target_views.describe(workspace, self._foreign, repr(view))
+        described, behind = target_views.describe(workspace, self._external, repr(view))
         written = database.write(workspace, described, take_over)
-        with self._memory.watch() as seen:
+        with self._tracker.watch() as seen:
             for path in (*behind, *written):
-                self._memory.look(path, ours=path in written)
-                self._memory.digest(path)
-        self._memory.settle()
-        self._memory.keep("view", self._salt(view), seen)
-        self._memory.save()
+                self._tracker.refresh(path, ours=path in written)
+                self._tracker.digest(path)
+        self._tracker.invalidate()
+        self._tracker.keep("view", self._extra_key(view), seen)
+        self._tracker.save()
         return len(described.sources.keys() | described.headers.keys())
 
-    def _salt(self, view: dict[str, str]) -> str:
+    def _extra_key(self, view: dict[str, str]) -> str:
         project = self._workspace.project
         declared = ("".join(project.sums.values()), project.profiles, project.uses, self._workspace.catalog().digest)
-        return digest_of(view, declared, sorted(self._foreign))
+        return digest_of(view, declared, sorted(self._external))

@@ -16,8 +16,8 @@ from scons_ascend.ide.database import write_if_changed
 from scons_ascend.ide.schemas import schemas
 from scons_ascend.ide.view import view_of
 from scons_ascend.model import Target
-from scons_ascend.workspace.configuration import Setup
-from scons_ascend.workspace.settings import Contents, active_layers, merge
+from scons_ascend.workspace.configuration import Configuration
+from scons_ascend.workspace.settings import TargetKeys, active_layers, merge
 from scons_ascend.workspace.workspace import Workspace
 
 Json = dict[str, Any]
@@ -43,13 +43,17 @@ _ASSOCIATIONS = {"*.asc": "cpp", "*.cce": "cpp", "SConstruct": "python", "SConsc
 _EXTENSIONS = ("llvm-vs-code-extensions.vscode-clangd", "redhat.vscode-yaml", "ms-vscode.cpptools")
 
 
-def write_settings(setups: Sequence[Setup], names: list[str], typed: Mapping[str, str], options: list[str]) -> None:
+def write_settings(
+    configs: Sequence[Configuration], names: list[str], typed: Mapping[str, str], options: list[str]
+) -> None:
     """``names`` are the targets, preferred variants first. ``typed`` and ``options`` are from the command line."""
-    workspace = setups[0].workspace
+    workspace = configs[0].workspace
     for name, schema in schemas().items():
         write_if_changed(_schema_file(name), json.dumps(schema, indent=1) + "\n")
-    words = {name: value for name, value in {**typed, **view_of(setups)}.items() if value and name not in _NOT_IN_TASKS}
-    environment = _environment(setups[0])
+    words = {
+        name: value for name, value in {**typed, **view_of(configs)}.items() if value and name not in _NOT_IN_TASKS
+    }
+    environment = _environment(configs[0])
 
     def task(label: str, targets: list[str], more: Json, **variables: str) -> Json:
         settings = [f"{name}={value}" for name, value in {**words, **variables}.items()]
@@ -78,20 +82,20 @@ def _schema_file(name: str) -> str:
     return f"./.vscode/ascend-{name}.schema.json"
 
 
-def _environment(setup: Setup) -> dict[str, str]:
+def _environment(config: Configuration) -> dict[str, str]:
     """Return what a build takes from the shell, which the editor may never have seen."""
     names = ("PATH", "PYTHONPATH", "SCONS_ASCEND_CACHE_DIR")
-    return {**{name: os.environ[name] for name in names if os.environ.get(name)}, **setup.compiler_variables}
+    return {**{name: os.environ[name] for name in names if os.environ.get(name)}, **config.compiler_variables}
 
 
-def _host_setup(workspace: Workspace) -> Setup | None:
+def _host_setup(workspace: Workspace) -> Configuration | None:
     debugged, catalog = copy.copy(workspace), workspace.catalog()
     debugged.variables = workspace.variables._replace(profile="debug")
     usable = [name for name, t in catalog.toolchains.items() if not t.device and "debug" in t.profiles]
-    return next(iter(debugged.setups([soc for soc in catalog.socs.values() if soc.family in usable])), None)
+    return next(iter(debugged.configs([soc for soc in catalog.socs.values() if soc.family in usable])), None)
 
 
-def _debugged(host: Setup, names: list[str]) -> Iterator[tuple[str, list[str], list[str]]]:
+def _debugged(host: Configuration, names: list[str]) -> Iterator[tuple[str, list[str], list[str]]]:
     """Yield a label, the targets to build and the command: for each program, and each kernel that has a check."""
     root = host.workspace.root
 
@@ -105,7 +109,7 @@ def _debugged(host: Setup, names: list[str]) -> Iterator[tuple[str, list[str], l
     for name, target in sorted(first.items()):
         if target.kind == "program":
             yield name, [name], [place(host.products(target)[0])]
-        elif target.kind == "kernel" and (check := merge(Contents, active_layers(target, host)).check):
+        elif target.kind == "kernel" and (check := merge(TargetKeys, active_layers(target, host)).check):
             files = (os.path.join(check.folder, check.text), host.products(target)[1])
             yield target.name, [target.name], [sys.executable, "-m", "scons_ascend.runtime.check", *map(place, files)]
 

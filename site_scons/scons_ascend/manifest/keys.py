@@ -15,7 +15,7 @@ from scons_ascend.manifest.schema import (
     PATTERN,
     TEXT,
     WORD,
-    Shape,
+    ValueType,
     choice,
     choice_schema,
     either,
@@ -26,8 +26,8 @@ from scons_ascend.manifest.schema import (
     optional,
     record,
 )
-from scons_ascend.manifest.yaml_tree import Node
-from scons_ascend.model import KERNEL_TYPES, Word
+from scons_ascend.manifest.yaml_tree import YamlNode
+from scons_ascend.model import KERNEL_TYPES, Located
 
 #: A tensor's data type: its C type and the vendor's DT_ name.
 _DTYPES = {
@@ -45,7 +45,7 @@ _DTYPES.update(fp32=_DTYPES["float32"], float=_DTYPES["float32"], bf16=_DTYPES["
 _DTYPES.update(fp16=_DTYPES["float16"], half=_DTYPES["float16"])
 
 
-def _arguments(node: Node) -> tuple[str, ...]:
+def _arguments(node: YamlNode) -> tuple[str, ...]:
     """Take list items exactly as typed, and split one string as a shell would."""
     if not isinstance(node.value, str):
         return tuple(list_of(TEXT).read(node))
@@ -55,18 +55,18 @@ def _arguments(node: Node) -> tuple[str, ...]:
         raise AscendError(f"cannot split this into arguments: {error}", node.at, "Write it as a list.") from None
 
 
-def _define_list(items: tuple[str, ...], node: Node) -> dict[str, str | None]:
+def _define_list(items: tuple[str, ...], node: YamlNode) -> dict[str, str | None]:
     parts = (item.partition("=") for item in items)
     return {MACRO.read(node._replace(value=name)): value if equals else None for name, equals, value in parts}
 
 
-def _one_line(text: str, node: Node) -> str:
+def _one_line(text: str, node: YamlNode) -> str:
     if "\n" in text.rstrip("\n"):
         raise AscendError("a define's value cannot span lines", node.at, "Put it on one line.")
     return text.rstrip("\n")
 
 
-def _tensor_defines(tensors: dict[str, dict[str, str]], _: Node) -> dict[str, str]:
+def _tensor_defines(tensors: dict[str, dict[str, str]], _: YamlNode) -> dict[str, str]:
     defines = {}
     for name, tensor in tensors.items():
         if "dtype" in tensor:
@@ -75,9 +75,9 @@ def _tensor_defines(tensors: dict[str, dict[str, str]], _: Node) -> dict[str, st
     return defines
 
 
-def _tiling_keys(node: Node) -> Word | tuple[int, ...]:
+def _tiling_keys(node: YamlNode) -> Located | tuple[int, ...]:
     if isinstance(node.value, str) and node.value.lower() == "auto":
-        return Word("auto", node.at)
+        return Located("auto", node.at)
     keys: tuple[int, ...] = list_of(NUMBER).read(node)
     if any(key >> 64 for key in keys):
         raise AscendError(f"tiling key {max(keys)} does not fit in 64 bits", node.at, "Use a smaller key.")
@@ -86,34 +86,34 @@ def _tiling_keys(node: Node) -> Word | tuple[int, ...]:
     return keys
 
 
-def _kernel_type(node: Node) -> Word:
+def _kernel_type(node: YamlNode) -> Located:
     name = TEXT.read(node).strip().lower().removeprefix("kernel_type_")
-    return Word(choice(*KERNEL_TYPES).read(node._replace(value=name)), node.at)
+    return Located(choice(*KERNEL_TYPES).read(node._replace(value=name)), node.at)
 
 
-def _soc_words(words: tuple[Word, ...], _: Node) -> tuple[Word, ...]:
-    return tuple(Word(name.strip(), word.at) for word in words for name in word.text.split(","))
+def _soc_words(words: tuple[Located, ...], _: YamlNode) -> tuple[Located, ...]:
+    return tuple(Located(name.strip(), word.at) for word in words for name in word.text.split(","))
 
 
-def _version_range(word: Word, _: Node) -> Word:
+def _version_range(word: Located, _: YamlNode) -> Located:
     versions.satisfies("0", word)
     return word
 
 
-def _name(text: str, node: Node) -> Word:
+def _name(text: str, node: YamlNode) -> Located:
     if len(text.encode()) > 100:
         raise AscendError("this name is longer than 100 bytes", node.at, "Shorten it.")
-    return Word(text, node.at)
+    return Located(text, node.at)
 
 
 NAME = matching(
     r"\w[\w+-]*", "a name of letters, digits, '_' and '-' (it becomes a file name in the build folder)"
 ).then(_name)
 MACRO = matching(r"[^\W\d][\w$]*(\([\w, .]*\))?", "a macro name, without -D")
-ARGUMENTS = Shape(_arguments, list_of(TEXT).schema)
+ARGUMENTS = ValueType(_arguments, list_of(TEXT).schema)
 DEFINES = either(map_of(optional(TEXT.then(_one_line)), MACRO), list_of(TEXT).then(_define_list))
 SOCS = list_of(WORD).then(_soc_words)
-TYPE = Shape(_kernel_type, choice_schema(KERNEL_TYPES, "kernel_type_"))
+TYPE = ValueType(_kernel_type, choice_schema(KERNEL_TYPES, "kernel_type_"))
 CANN = WORD.then(_version_range).about("Toolkit versions, such as '>=8.2, <9'.")
 _ACL_OPTION = MACRO.then(lambda name, _: "ACL_" + name.upper().removeprefix("ACL_"))
 _DTYPE = choice(*_DTYPES)
@@ -143,7 +143,7 @@ _CONDITIONS = {
 }
 
 
-def conditional(fields: dict[str, Shape]) -> dict[str, Shape]:
+def conditional(fields: dict[str, ValueType]) -> dict[str, ValueType]:
     """Return the settings and ``fields``, and a ``when`` that can hold all of them."""
     inner = {**fields, **SETTINGS, **_CORES}
     return {**inner, "when": list_of(layer("when", {**_CONDITIONS, **inner})).about("Keys that apply conditionally.")}
@@ -166,7 +166,7 @@ _MLIR = {
 _KERNEL = {
     "sources": list_of(PATTERN).about("Files or globs. A leading '!' takes matches away."),
     "type": TYPE.about("The kernel type. May be left out when the source declares it."),
-    "tiling_keys": Shape(_tiling_keys, list_of(TEXT).schema).about("A list of keys, or 'auto'."),
+    "tiling_keys": ValueType(_tiling_keys, list_of(TEXT).schema).about("A list of keys, or 'auto'."),
     "wrapper": BOOLEAN.about("Force the generated entry wrapper on or off."),
     "check": PATTERN.about("Python file whose check(kernel) 'scons check' runs."),
     "pyasc": layer("pyasc", _PYASC).about("How a .py source is compiled."),
@@ -181,7 +181,9 @@ _JOINED = {
     "libraries": list_of(WORD).about("Libraries of this project to link."),
     "uses": list_of(WORD).about("Outside packages, such as torch_npu, mindspore or atb."),
     "type": TYPE.about("The type of the kernels in 'sources' that declare none."),
-    "flow": choice("auto", "asc", "cce").then(lambda text, node: Word(text, node.at)).about("How 'sources' compile."),
+    "flow": choice("auto", "asc", "cce")
+    .then(lambda text, node: Located(text, node.at))
+    .about("How 'sources' compile."),
     "separable": BOOLEAN.about("Let device code call across files."),
     "precompiled_header": PATTERN.about("Included ahead of each host source."),
     "acl_options": ACL_OPTIONS.about("Generate a once-only aclSetCompileopt set-up."),
@@ -212,7 +214,7 @@ _AXIS = either(map_of(layer("variant", {**_ONLY_ON, **conditional(_KERNEL)}), _V
 _COMBINATIONS = list_of(map_of(list_of(WORD), WORD))
 
 #: For each kind of target: the manifest's section, and the keys of one target.
-TARGETS: dict[str, tuple[str, dict[str, Shape]]] = {
+TARGETS: dict[str, tuple[str, dict[str, ValueType]]] = {
     "generator": (
         "generated",
         {
@@ -250,7 +252,7 @@ TARGETS: dict[str, tuple[str, dict[str, Shape]]] = {
 }
 
 #: The two primitives, which only a SConscript can declare.
-PRIMITIVES: dict[str, dict[str, Shape]] = {
+PRIMITIVES: dict[str, dict[str, ValueType]] = {
     "object": {"output": PATH, "core": WORD, "soc": WORD, **conditional(_KERNEL)},
     "image": {"output": PATH, "objects": list_of(PATH), "soc": WORD, **conditional({"type": TYPE})},
 }

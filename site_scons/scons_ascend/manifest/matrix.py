@@ -7,9 +7,9 @@ import math
 from typing import Any, NamedTuple
 
 from scons_ascend.errors import AscendError, Position, suggest
-from scons_ascend.manifest.schema import TEXT, Shape, list_of, map_of
-from scons_ascend.manifest.yaml_tree import Node
-from scons_ascend.model import Layer
+from scons_ascend.manifest.schema import TEXT, ValueType, list_of, map_of
+from scons_ascend.manifest.yaml_tree import YamlNode
+from scons_ascend.model import SettingsLayer
 
 #: GitHub's limit for one matrix.
 MAX_JOBS = 256
@@ -25,7 +25,7 @@ class Value(NamedTuple):
 Job = dict[str, Value]
 
 
-def _data(node: Node) -> Any:
+def _data(node: YamlNode) -> Any:
     """Numbers stay text, so that 3.10 and 910_93 stay as typed."""
     if isinstance(node.value, dict):
         return {key: _data(item) for key, (_, item) in node.value.items()}
@@ -34,16 +34,16 @@ def _data(node: Node) -> Any:
     return {"true": True, "false": False}.get(node.value, node.value)
 
 
-_NODES = map_of(Shape(lambda node: node, {}))
+_NODES = map_of(ValueType(lambda node: node, {}))
 
 
-def _value(key: str, node: Node) -> tuple[Any, Position]:
+def _value(key: str, node: YamlNode) -> tuple[Any, Position]:
     """A plain pair, so that a build can load its kept manifest without importing this module."""
     return TEXT.read(node) if key in _TEXT_KEYS else _data(node), node.at
 
 
-def _read(node: Node) -> Layer:
-    given: dict[str, Node] = _NODES.read(node)
+def _read(node: YamlNode) -> SettingsLayer:
+    given: dict[str, YamlNode] = _NODES.read(node)
     rules = {
         key: [{name: _value(name, item) for name, item in rule.items()} for rule in list_of(_NODES).read(listed)]
         for key in ("include", "exclude")
@@ -57,14 +57,14 @@ def _read(node: Node) -> Layer:
     for name, (_, at) in (pair for rule in rules.get("exclude", ()) for pair in rule.items()):
         if name not in axes:
             raise AscendError(f"'exclude' names '{name}', which is no axis", at, suggest(name, axes))
-    return Layer("matrix", node.at, {"axes": axes, **rules})
+    return SettingsLayer("matrix", node.at, {"axes": axes, **rules})
 
 
 _RULES = list_of(_NODES).schema
-MATRIX = Shape(_read, {"type": ["object", "null"], "properties": {"include": _RULES, "exclude": _RULES}})
+MATRIX = ValueType(_read, {"type": ["object", "null"], "properties": {"include": _RULES, "exclude": _RULES}})
 
 
-def expand(matrix: Layer) -> list[Job]:
+def expand(matrix: SettingsLayer) -> list[Job]:
     """Exclusions come first. An inclusion joins each combination whose axes it does not contradict, or else is new."""
     axes = {name: list(map(Value._make, pairs)) for name, pairs in matrix.values["axes"].items()}
     exclude, include = (

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from scons_ascend.errors import AscendError, suggest
-from scons_ascend.files.tracker import digest_of
-from scons_ascend.model import Layer, Pattern, Target, Word
+from scons_ascend.files.io import digest_of
+from scons_ascend.model import Located, Pattern, SettingsLayer, Target
 
 #: The built-in targets.
 GOALS = {
@@ -24,13 +24,13 @@ class Project:
     """Targets stay pickled until one is asked for, since most builds look inside very few."""
 
     def __init__(self) -> None:
-        self.socs: tuple[Word, ...] = ()
-        self.fallback: Word | None = None
-        self.cann: list[Word] = []
+        self.socs: tuple[Located, ...] = ()
+        self.fallback: Located | None = None
+        self.cann: list[Located] = []
         self.toolchains: list[Pattern] = []
-        self.profiles: dict[str, Layer] = {}
-        self.uses: dict[str, Layer] = {}
-        self.matrix: Layer | None = None
+        self.profiles: dict[str, SettingsLayer] = {}
+        self.uses: dict[str, SettingsLayer] = {}
+        self.matrix: SettingsLayer | None = None
         #: For each manifest, those that lead to it.
         self.listed_by: dict[str, tuple[str, ...]] = {}
         self.kinds: dict[str, str] = {}
@@ -39,7 +39,7 @@ class Project:
         #: For a kernel with variants, their names.
         self.variants: dict[str, list[str]] = {}
         self._pickles: dict[str, bytes] = {}
-        self._joiners: list[Target] | None = None
+        self._linked_targets: list[Target] | None = None
         self._embedded: set[str] | None = None
 
     def __contains__(self, name: str) -> bool:
@@ -53,7 +53,7 @@ class Project:
         """Return the targets that a name stands for: itself, or its variants."""
         return self.variants.get(name) or [name]
 
-    def resolve(self, word: Word, *kinds: str) -> list[str]:
+    def resolve(self, word: Located, *kinds: str) -> list[str]:
         """Return the targets that one target's reference to another means."""
         if self.kinds.get(self.named(word.text)[0]) not in kinds:
             choices = [name for name in (*self.variants, *self.kinds) if self.kinds[self.named(name)[0]] in kinds]
@@ -61,16 +61,18 @@ class Project:
             raise AscendError(f"there is no {' or '.join(kinds)} named '{word.text}'", word.at, fix)
         return self.named(word.text)
 
-    def joiners(self) -> list[Target]:
+    def linked_targets(self) -> list[Target]:
         """Return the libraries and programs."""
-        if self._joiners is None:
-            self._joiners = [self.target(name) for name, kind in self.kinds.items() if kind in ("library", "program")]
-        return self._joiners
+        if self._linked_targets is None:
+            self._linked_targets = [
+                self.target(name) for name, kind in self.kinds.items() if kind in ("library", "program")
+            ]
+        return self._linked_targets
 
     def embedded(self) -> set[str]:
         """Return the kernels that any library or program embeds."""
         if self._embedded is None:
-            words = (word for target in self.joiners() for word in mentions(target, "kernels"))
+            words = (word for target in self.linked_targets() for word in mentions(target, "kernels"))
             self._embedded = {name for word in words for name in self.named(word.text)}
         return self._embedded
 
@@ -96,9 +98,9 @@ class Project:
         self._pickles[target.name] = pickle.dumps(target)
         self.sums[target.name] = digest_of(target)[:24]
         self.kinds[target.name] = target.kind
-        self._joiners = self._embedded = None
+        self._linked_targets = self._embedded = None
 
-    def add_profile(self, name: str, profile: Layer) -> None:
+    def add_profile(self, name: str, profile: SettingsLayer) -> None:
         if self.profiles.setdefault(name, profile) is not profile:
             fix = f"The other is at {self.profiles[name].at}. Keep one."
             raise AscendError(f"the profile '{name}' is defined twice", profile.at, fix)

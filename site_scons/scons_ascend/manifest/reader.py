@@ -10,25 +10,25 @@ from typing import Any
 
 from scons_ascend.errors import AscendError, Position, suggest
 from scons_ascend.files import globs
-from scons_ascend.files.tracker import Memory
+from scons_ascend.files.tracker import FileTracker
 from scons_ascend.manifest import keys
 from scons_ascend.manifest.project import Project
 from scons_ascend.manifest.schema import layer
-from scons_ascend.manifest.yaml_tree import Node, from_python, read_yaml
-from scons_ascend.model import Layer, Pattern, Target, Word
+from scons_ascend.manifest.yaml_tree import YamlNode, from_python, read_yaml
+from scons_ascend.model import Located, Pattern, SettingsLayer, Target
 
 MAX_VARIANTS = 10_000
 MAX_COMBINATIONS = 1_000_000
 MAX_INCLUDE_DEPTH = 32
 
 
-def read_manifests(first: Pattern, memory: Memory, build_dir: str) -> Project:
+def read_manifests(first: Pattern, tracker: FileTracker, build_dir: str) -> Project:
     """Read a manifest and all that it lists."""
     project = Project()
     done: set[str] = set()
 
-    def visit(pattern: Pattern, defaults: tuple[Layer, ...], chain: dict[str, str]) -> None:
-        paths = globs.expand(pattern.folder, pattern.text, memory, build_dir)
+    def visit(pattern: Pattern, defaults: tuple[SettingsLayer, ...], chain: dict[str, str]) -> None:
+        paths = globs.expand(pattern.folder, pattern.text, tracker, build_dir)
         if not paths:
             raise globs.no_match(pattern)
         for path in paths:
@@ -43,7 +43,7 @@ def read_manifests(first: Pattern, memory: Memory, build_dir: str) -> Project:
                 continue
             done.add(real)
             project.listed_by[path] = tuple(chain.values())
-            values = _parsed(path, memory)
+            values = _parsed(path, tracker)
             inherited = (*defaults, values["defaults"]) if "defaults" in values else defaults
             _add(project, values, inherited, os.path.dirname(path))
             for listed in values.get("manifests", ()):
@@ -59,20 +59,20 @@ def declare(kind: str, name: object, keywords: Mapping[str, object], at: Positio
     if kind in keys.PRIMITIVES:
         return [Target(kind, str(name), at, folder, (), (layer(kind, keys.PRIMITIVES[kind]).read(node),))]
     own = layer(kind, keys.TARGETS[kind][1]).read(node)
-    return list(_targets(kind, keys.NAME.read(Node(str(name), at, folder)), own, (), folder))
+    return list(_targets(kind, keys.NAME.read(YamlNode(str(name), at, folder)), own, (), folder))
 
 
-def _parsed(path: str, memory: Memory) -> dict[str, Any]:
+def _parsed(path: str, tracker: FileTracker) -> dict[str, Any]:
     def parse() -> Any:
         if os.path.getsize(path) < 1 << 26:
-            memory.digest(path)
+            tracker.digest(path)
         return keys.MANIFEST.read(read_yaml(path))
 
-    values: dict[str, Any] = memory.recall(f"manifest {path}", "", parse)
+    values: dict[str, Any] = tracker.memoize(f"manifest {path}", "", parse)
     return values
 
 
-def _add(project: Project, values: dict[str, Any], defaults: tuple[Layer, ...], folder: str) -> None:
+def _add(project: Project, values: dict[str, Any], defaults: tuple[SettingsLayer, ...], folder: str) -> None:
     project.socs = project.socs or values.get("socs", ())
     project.fallback = project.fallback or values.get("fallback")
     project.matrix = project.matrix or values.get("matrix")
@@ -87,7 +87,9 @@ def _add(project: Project, values: dict[str, Any], defaults: tuple[Layer, ...], 
                 project.add(target)
 
 
-def _targets(kind: str, name: Word, own: Layer, defaults: tuple[Layer, ...], folder: str) -> Iterator[Target]:
+def _targets(
+    kind: str, name: Located, own: SettingsLayer, defaults: tuple[SettingsLayer, ...], folder: str
+) -> Iterator[Target]:
     """Yield the target itself, or one target for each of its variants."""
     axes = {axis.text: _values(axis, values) for axis, values in own.values.get("variants", {}).items()}
     exclude, only = (_rules(own.values.get(key, ()), axes) for key in ("exclude", "only"))
@@ -108,16 +110,16 @@ def _targets(kind: str, name: Word, own: Layer, defaults: tuple[Layer, ...], fol
         yield Target(kind, full_name, name.at, folder, defaults, (own, *chosen))
 
 
-def _values(axis: Word, values: dict[str, Layer] | tuple[str, ...]) -> dict[str, Layer]:
+def _values(axis: Located, values: dict[str, SettingsLayer] | tuple[str, ...]) -> dict[str, SettingsLayer]:
     if not values:
         raise AscendError(f"the axis '{axis.text}' has no values", axis.at, "Add some, or remove the axis.")
     if isinstance(values, tuple):
-        macro = keys.MACRO.read(Node(axis.text, axis.at, ""))
-        values = {value: Layer("", axis.at, {"defines": {macro: value}}) for value in values}
+        macro = keys.MACRO.read(YamlNode(axis.text, axis.at, ""))
+        values = {value: SettingsLayer("", axis.at, {"defines": {macro: value}}) for value in values}
     return {value: settings._replace(origin=f"variant {axis.text}={value}") for value, settings in values.items()}
 
 
-def _rules(rules: tuple[dict[Word, tuple[Word, ...]], ...], axes: dict[str, Any]) -> list[dict[int, set[str]]]:
+def _rules(rules: tuple[dict[Located, tuple[Located, ...]], ...], axes: dict[str, Any]) -> list[dict[int, set[str]]]:
     for rule in rules:
         for axis, values in rule.items():
             if axis.text not in axes:

@@ -8,24 +8,24 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from scons_ascend.errors import AscendError, suggest
-from scons_ascend.manifest.yaml_tree import Node, look_alike
-from scons_ascend.model import Layer, Pattern, Word
+from scons_ascend.manifest.yaml_tree import YamlNode, look_alike
+from scons_ascend.model import Located, Pattern, SettingsLayer
 
 _SCALAR = {"type": ["string", "number", "boolean"]}
 
 
-class Shape(NamedTuple):
-    read: Callable[[Node], Any]
+class ValueType(NamedTuple):
+    read: Callable[[YamlNode], Any]
     schema: Mapping[str, Any]
 
-    def then(self, convert: Callable[[Any, Node], Any]) -> Shape:
-        return Shape(lambda node: convert(self.read(node), node), self.schema)
+    def then(self, convert: Callable[[Any, YamlNode], Any]) -> ValueType:
+        return ValueType(lambda node: convert(self.read(node), node), self.schema)
 
-    def about(self, description: str) -> Shape:
-        return Shape(self.read, {**self.schema, "description": description})
+    def about(self, description: str) -> ValueType:
+        return ValueType(self.read, {**self.schema, "description": description})
 
 
-def _mismatch(node: Node, wanted: str) -> AscendError:
+def _mismatch(node: YamlNode, wanted: str) -> AscendError:
     if isinstance(node.value, str):
         fix = look_alike(node.value) or ("Put a space after each ':'." if ":" in node.value else "")
         return AscendError(f"expected {wanted}, found '{node.value[:60]}'", node.at, fix)
@@ -34,7 +34,7 @@ def _mismatch(node: Node, wanted: str) -> AscendError:
     return AscendError(f"expected {wanted}, found {found}", node.at, fix)
 
 
-def _text(node: Node) -> str:
+def _text(node: YamlNode) -> str:
     if not isinstance(node.value, str):
         raise _mismatch(node, "text")
     if "\0" in node.value:
@@ -47,26 +47,26 @@ def _text(node: Node) -> str:
     return node.value
 
 
-def _path(text: str, node: Node) -> str:
+def _path(text: str, node: YamlNode) -> str:
     """Resolve a path against its file's folder. One that starts with a {placeholder} is resolved later."""
     if text.startswith("{"):
         return text
     return os.path.normpath(os.path.join(node.folder, os.path.expanduser(text.replace("\\", "/"))))
 
 
-TEXT = Shape(_text, _SCALAR)
-WORD = TEXT.then(lambda text, node: Word(text.strip(), node.at))
+TEXT = ValueType(_text, _SCALAR)
+WORD = TEXT.then(lambda text, node: Located(text.strip(), node.at))
 PATH = TEXT.then(_path)
 PATTERN = TEXT.then(lambda text, node: Pattern(node.folder, text.replace("\\", "/"), node.at))
 
 
-def matching(pattern: str, wanted: str) -> Shape:
-    def read(node: Node) -> str:
+def matching(pattern: str, wanted: str) -> ValueType:
+    def read(node: YamlNode) -> str:
         if not re.fullmatch(pattern, text := _text(node).strip()):
             raise _mismatch(node, wanted)
         return text
 
-    return Shape(read, {**_SCALAR, "pattern": rf"^\s*(?:{_for_editors(pattern)})\s*$"})
+    return ValueType(read, {**_SCALAR, "pattern": rf"^\s*(?:{_for_editors(pattern)})\s*$"})
 
 
 def _for_editors(pattern: str) -> str:
@@ -81,15 +81,15 @@ NUMBER = matching(r"[0-9]{1,30}|0[xX][0-9a-fA-F]{1,30}", "a whole number").then(
 )
 
 
-def choice(*names: str) -> Shape:
+def choice(*names: str) -> ValueType:
     """One of some lower-case names, typed in any letter case."""
 
-    def read(node: Node) -> str:
+    def read(node: YamlNode) -> str:
         if (name := _text(node).strip().lower()) not in names:
             raise AscendError(f"'{node.value}' is not one of the choices", node.at, suggest(name, names))
         return name
 
-    return Shape(read, choice_schema(names))
+    return ValueType(read, choice_schema(names))
 
 
 def choice_schema(names: tuple[str, ...], prefix: str = "") -> dict[str, Any]:
@@ -102,53 +102,54 @@ def choice_schema(names: tuple[str, ...], prefix: str = "") -> dict[str, Any]:
 
 _TRUE = ("true", "yes", "on", "1")
 _SWITCH = choice(*_TRUE, "false", "no", "off", "0")
-BOOLEAN = Shape(
+BOOLEAN = ValueType(
     lambda node: _SWITCH.read(node) in _TRUE,
     {"anyOf": [{"type": "boolean"}, {"type": "integer", "minimum": 0, "maximum": 1}, _SWITCH.schema["anyOf"][1]]},
 )
 
 
-def optional(shape: Shape) -> Shape:
-    return Shape(
-        lambda node: None if node.value is None else shape.read(node), {"anyOf": [shape.schema, {"type": "null"}]}
+def optional(value_type: ValueType) -> ValueType:
+    return ValueType(
+        lambda node: None if node.value is None else value_type.read(node),
+        {"anyOf": [value_type.schema, {"type": "null"}]},
     )
 
 
-def list_of(item: Shape) -> Shape:
+def list_of(item: ValueType) -> ValueType:
     """A list. One item alone will do."""
 
-    def read(node: Node) -> tuple[Any, ...]:
+    def read(node: YamlNode) -> tuple[Any, ...]:
         return tuple(item.read(child) for child in (node.value if isinstance(node.value, list) else [node]))
 
-    return Shape(read, {"anyOf": [{"type": "array", "items": item.schema}, item.schema]})
+    return ValueType(read, {"anyOf": [{"type": "array", "items": item.schema}, item.schema]})
 
 
-def _pairs(node: Node) -> list[tuple[Node, Node]]:
+def _pairs(node: YamlNode) -> list[tuple[YamlNode, YamlNode]]:
     if node.value is not None and not isinstance(node.value, dict):
         raise _mismatch(node, "a mapping of keys to values")
     return list((node.value or {}).values())
 
 
-def map_of(item: Shape, key: Shape = TEXT) -> Shape:
+def map_of(item: ValueType, key: ValueType = TEXT) -> ValueType:
     """A mapping whose keys the user chooses."""
-    return Shape(
+    return ValueType(
         lambda node: {key.read(name): item.read(value) for name, value in _pairs(node)},
         {"type": ["object", "null"], "propertyNames": key.schema, "additionalProperties": item.schema},
     )
 
 
-def either(mapping: Shape, other: Shape) -> Shape:
+def either(mapping: ValueType, other: ValueType) -> ValueType:
     """Read a mapping with the first shape and anything else with the second."""
-    return Shape(
+    return ValueType(
         lambda node: (mapping if isinstance(node.value, dict) else other).read(node),
         {"anyOf": [mapping.schema, other.schema]},
     )
 
 
-def record(fields: Mapping[str, Shape]) -> Shape:
+def record(fields: Mapping[str, ValueType]) -> ValueType:
     """A mapping with known keys. A key with no value is left out, as are keys that only hold anchors (``x-...``)."""
 
-    def read(node: Node) -> dict[str, Any]:
+    def read(node: YamlNode) -> dict[str, Any]:
         values = {}
         for key, value in _pairs(node):
             if key.value not in fields and not key.value.startswith(("x-", ".")):
@@ -160,12 +161,12 @@ def record(fields: Mapping[str, Shape]) -> Shape:
         return values
 
     properties = {
-        name: {"description": shape.schema.get("description", ""), "anyOf": [shape.schema, {"type": "null"}]}
-        for name, shape in fields.items()
+        name: {"description": value_type.schema.get("description", ""), "anyOf": [value_type.schema, {"type": "null"}]}
+        for name, value_type in fields.items()
     }
     schema = {"properties": properties, "patternProperties": {r"^(x-|\.|<<$)": {}}, "additionalProperties": False}
-    return Shape(read, {"type": ["object", "null"], **schema})
+    return ValueType(read, {"type": ["object", "null"], **schema})
 
 
-def layer(origin: str, fields: Mapping[str, Shape]) -> Shape:
-    return record(fields).then(lambda values, node: Layer(origin, node.at, values))
+def layer(origin: str, fields: Mapping[str, ValueType]) -> ValueType:
+    return record(fields).then(lambda values, node: SettingsLayer(origin, node.at, values))

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from scons_ascend.errors import AscendError
-from scons_ascend.model import Word
+from scons_ascend.model import Located
 
 _OPERATORS: dict[str, Callable[[Any, Any], bool]] = {
     "": operator.eq,
@@ -28,7 +28,7 @@ def _parts(version: str) -> list[tuple[int, int]]:
     return [(_STAGES.get(stage, 0), int(number)) for stage, number in pairs]
 
 
-def satisfies(version: str, wanted: Word) -> bool:
+def satisfies(version: str, wanted: Located) -> bool:
     """Compare only as many parts as each bound has, so that 8.2.RC1 meets '>=8.2' and 9.0.0-beta.2 fails '<9'."""
     results = []
     for clause in wanted.text.split(","):

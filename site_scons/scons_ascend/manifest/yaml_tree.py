@@ -35,7 +35,7 @@ _LOOK_ALIKES = {
 }
 
 
-class Node(NamedTuple):
+class YamlNode(NamedTuple):
     """``value`` is text, None, a list of nodes, or a dict from key text to (key node, value node)."""
 
     value: Any
@@ -55,22 +55,22 @@ def _too_deep(at: Position) -> AscendError:
     return AscendError(f"nested deeper than the limit of {MAX_DEPTH} levels", at, "Flatten it.")
 
 
-def from_python(value: object, at: Position, folder: str, depth: int = 0) -> Node:
+def from_python(value: object, at: Position, folder: str, depth: int = 0) -> YamlNode:
     if depth > MAX_DEPTH:
         raise _too_deep(at)
     if isinstance(value, Mapping):
         nodes = {str(key): from_python(item, at, folder, depth + 1) for key, item in value.items()}
-        return Node({key: (Node(key, at, folder), node) for key, node in nodes.items()}, at, folder)
+        return YamlNode({key: (YamlNode(key, at, folder), node) for key, node in nodes.items()}, at, folder)
     if isinstance(value, list | tuple):
-        return Node([from_python(item, at, folder, depth + 1) for item in value], at, folder)
+        return YamlNode([from_python(item, at, folder, depth + 1) for item in value], at, folder)
     if isinstance(value, bool):
         value = str(value).lower()
     if value is not None and not isinstance(value, str | int | float | os.PathLike):
         raise AscendError(f"cannot use a {type(value).__name__} here", at, "Pass text, a number, a list or a dict.")
-    return Node(None if value is None else str(value), at, folder)
+    return YamlNode(None if value is None else str(value), at, folder)
 
 
-def read_yaml(path: str) -> Node:
+def read_yaml(path: str) -> YamlNode:
     import yaml
 
     text = _decode(path)
@@ -128,10 +128,10 @@ class _Composer:
         self._path = path
         self._folder = os.path.dirname(path)
         self._events = events
-        self._anchors: dict[str, Node] = {}
+        self._anchors: dict[str, YamlNode] = {}
 
-    def document(self) -> Node:
-        found = Node(None, Position(self._path, 1, 1), self._folder)
+    def document(self) -> YamlNode:
+        found = YamlNode(None, Position(self._path, 1, 1), self._folder)
         for event in self._events:
             if type(event).__name__ == "DocumentStartEvent":
                 node = self._node(next(self._events), 0)
@@ -140,7 +140,7 @@ class _Composer:
                 found = found if node.value is None else node
         return found
 
-    def _node(self, event: Any, depth: int) -> Node:
+    def _node(self, event: Any, depth: int) -> YamlNode:
         kind = type(event).__name__
         at = Position(self._path, event.start_mark.line + 1, event.start_mark.column + 1)
         if kind == "AliasEvent":
@@ -154,7 +154,7 @@ class _Composer:
         elif kind == "ScalarEvent":
             node = self._scalar(event, at)
         elif depth >= MAX_DEPTH:
-            node = Node(None, at, self._folder, depth=1)
+            node = YamlNode(None, at, self._folder, depth=1)
         else:
             children = []
             size = 1
@@ -168,26 +168,26 @@ class _Composer:
                         f"over the limit of {MAX_VALUES:,} values, with aliases written out", at, "Split the file."
                     )
             value = children if kind == "SequenceStartEvent" else _mapping(children)
-            node = Node(value, at, self._folder, size, 1 + max((child.depth for child in children), default=0))
+            node = YamlNode(value, at, self._folder, size, 1 + max((child.depth for child in children), default=0))
         if depth + node.depth > MAX_DEPTH:
             raise _too_deep(at)
         if event.anchor:
             self._anchors[event.anchor] = node
         return node
 
-    def _scalar(self, event: Any, at: Position) -> Node:
+    def _scalar(self, event: Any, at: Position) -> YamlNode:
         text: str = event.value
         if "\ufffd" in text:
             raise AscendError(
                 "this value is not UTF-8; the file may be in GBK or Windows-1252", at, "Save the file as UTF-8."
             )
         is_null = not event.style and not event.tag and text in ("", "~", "null", "Null", "NULL")
-        return Node(None if is_null else text, at, self._folder)
+        return YamlNode(None if is_null else text, at, self._folder)
 
 
-def _mapping(children: list[Node]) -> dict[str, tuple[Node, Node]]:
-    own: dict[str, tuple[Node, Node]] = {}
-    merged: dict[str, tuple[Node, Node]] = {}
+def _mapping(children: list[YamlNode]) -> dict[str, tuple[YamlNode, YamlNode]]:
+    own: dict[str, tuple[YamlNode, YamlNode]] = {}
+    merged: dict[str, tuple[YamlNode, YamlNode]] = {}
     for key, value in zip(children[::2], children[1::2], strict=True):
         if not isinstance(key.value, str):
             raise AscendError("a key must be plain text", key.at, "Quote a value that starts with '{' or '['.")

@@ -10,29 +10,29 @@ from collections.abc import Iterable
 from typing import Any
 
 from scons_ascend import __version__
-from scons_ascend.files.tracker import digest_of
-from scons_ascend.model import Layer
+from scons_ascend.files.io import digest_of
+from scons_ascend.model import SettingsLayer
 from scons_ascend.query.origins import plain, toolchain_files
-from scons_ascend.query.possible_inputs import Reaches, Surroundings
-from scons_ascend.workspace.configuration import Setup
+from scons_ascend.query.possible_inputs import InputFinder, SConsFacts
+from scons_ascend.workspace.configuration import Configuration
 
 #: Conditions that are settled by now, keys that stand as layers of their own, and keys that change no output.
 _LEFT_OUT = ("socs", "soc", "profiles", "extends", "when", "cube", "vec", "check", "headers", "install")
 
 
-def digests(setup: Setup, reaches: Reaches, around: Surroundings) -> dict[str, str]:
+def digests(config: Configuration, reaches: InputFinder, around: SConsFacts) -> dict[str, str]:
     """``build`` covers what the outputs are made from, and ``extras`` what only 'check' and 'install' read."""
-    workspace = setup.workspace
-    memory, top = workspace.memory, _repository(workspace.root)
+    workspace = config.workspace
+    tracker, top = workspace.tracker, _repository(workspace.root)
     build_dir = workspace.variables.build_dir
 
     def contents(paths: Iterable[str]) -> list[tuple[str, str | None]]:
         """A file outside the repository belongs to the image, unless it is named from the project's folder."""
         kept = (path for path in paths if path not in reaches.made and (path[0] != "/" or path.startswith(f"{top}/")))
         near = {os.path.relpath(path) for path in kept if not os.path.abspath(path).startswith(f"{build_dir}/")}
-        return [(path, memory.digest(path)) for path in sorted(near)]
+        return [(path, tracker.digest(path)) for path in sorted(near)]
 
-    def declared(layer: Layer) -> dict[str, Any]:
+    def declared(layer: SettingsLayer) -> dict[str, Any]:
         values = {key: plain(value) for key, value in sorted(layer.values.items()) if key not in _LEFT_OUT}
         values |= {key: reaches.built(values[key]) for key in ("kernels", "libraries") if key in values}
         return {**values, "core": layer.origin} if layer.origin in ("cube", "vec") else values
@@ -52,10 +52,10 @@ def digests(setup: Setup, reaches: Reaches, around: Surroundings) -> dict[str, s
     files = {path for name in names for path in reaches.of(name).files}
     # What another builder does stands only in the scripts.
     files.update(() if files.isdisjoint(around.others) else around.scripts)
-    toolchain = [(os.path.basename(path), memory.digest(path)) for path in toolchain_files(setup)[0]]
+    toolchain = [(os.path.basename(path), tracker.digest(path)) for path in toolchain_files(config)[0]]
     wanted = sorted(word.text for word in workspace.project.cann)
     return {
-        "build": digest_of(__version__, setup.soc.name, setup.profile, wanted, toolchain, text, contents(files)),
+        "build": digest_of(__version__, config.soc.name, config.profile, wanted, toolchain, text, contents(files)),
         "extras": digest_of([(name, contents(reaches.of(name).extras)) for name in names]),
     }
 

@@ -14,8 +14,8 @@ from scons_ascend.model import Step
 from scons_ascend.query import origins
 from scons_ascend.query.ci_key import digests
 from scons_ascend.query.possible_includes import resolved
-from scons_ascend.query.possible_inputs import Reaches, Surroundings
-from scons_ascend.workspace.configuration import SUPPORT, Setup
+from scons_ascend.query.possible_inputs import InputFinder, SConsFacts
+from scons_ascend.workspace.configuration import NATIVE, Configuration
 
 #: Raise this when a key goes or changes its meaning.
 FORMAT = 1
@@ -26,7 +26,7 @@ class History(NamedTuple):
 
     is_current: bool
     seconds: float
-    memory: int
+    peak_rss: int
     wrote: Iterable[str]
     reads: Mapping[str, Any] | None
     shared_id: str
@@ -34,7 +34,7 @@ class History(NamedTuple):
 
 
 class PlanFile:
-    def __init__(self, root: str, build_dir: str, around: Surroundings, paper: bool) -> None:
+    def __init__(self, root: str, build_dir: str, around: SConsFacts, paper: bool) -> None:
         self._around = around
         self._searches: dict[tuple[str, ...], int] = {}
         self.data: dict[str, Any] = {
@@ -51,52 +51,52 @@ class PlanFile:
             "other_builders": {"files": around.others, "scripts": around.scripts},
         }
 
-    def add(self, setup: Setup, plans: Mapping[str, Plan], history: Callable[[Step], History | None]) -> None:
+    def add(self, config: Configuration, plans: Mapping[str, Plan], history: Callable[[Step], History | None]) -> None:
         """Add a SoC. On paper it has no ``plans``."""
-        reaches = Reaches(setup, self._around)
+        reaches = InputFinder(config, self._around)
         near = reaches.near
-        declarations = origins.Declarations(setup, self._around.scripts)
-        files, patterns = origins.toolchain_files(setup)
-        toolkit = setup.toolkit
+        declarations = origins.Declarations(config, self._around.scripts)
+        files, patterns = origins.toolchain_files(config)
+        toolkit = config.toolkit
         self.data["configurations"].append(
             {
-                "soc": setup.soc.name,
-                "line": setup.soc.line,
-                "profile": setup.profile,
-                "out": near(setup.out),
+                "soc": config.soc.name,
+                "line": config.soc.line,
+                "profile": config.profile,
+                "out": near(config.out),
                 "toolkit": toolkit and {"root": toolkit.root, "version": toolkit.version},
                 "toolchain_files": list(map(near, files)),
                 "toolchain_globs": patterns,
-                "header_roots": [near(SUPPORT), *([near(toolkit.root)] if toolkit else [])],
-                **({"digests": digests(setup, reaches, self._around)} if self.data["paper"] else {}),
+                "header_roots": [near(NATIVE), *([near(toolkit.root)] if toolkit else [])],
+                **({"digests": digests(config, reaches, self._around)} if self.data["paper"] else {}),
             }
         )
         for name, target in reaches.targets.items():
             reach, plan = reaches.of(name), plans.get(name)
-            steps = [self._step(setup, near, step, history(step)) for step in (plan.steps if plan else ())]
-            products = list(map(near, setup.products(target)))
+            steps = [self._step(config, near, step, history(step)) for step in (plan.steps if plan else ())]
+            products = list(map(near, config.products(target)))
             state = "current" if all(step["current"] for step in steps) else "stale"
             if not plan or not any(step["seconds"] is not None for step in steps if step["kind"] != "scan"):
                 state = "unbuilt"
             elif plan.waiting:
                 state = "stale"
             # Glob() in a script leaves no pattern behind, so any file like one of the sources may have matched.
-            by_script = target.at.file not in setup.workspace.project.listed_by
+            by_script = target.at.file not in config.workspace.project.listed_by
             sources = (os.path.split(path) for path, asker in reach.files.items() if by_script and not asker)
             siblings = {os.path.join(glob.escape(folder), "*" + os.path.splitext(file)[1]) for folder, file in sources}
             self.data["steps"] += steps
             self.data["targets"].append(
                 {
-                    "name": _public_name(setup, near, name),
+                    "name": _public_name(config, near, name),
                     "kind": target.kind,
-                    "soc": setup.soc.name,
+                    "soc": config.soc.name,
                     "at": str(target.at),
                     "state": state,
                     "forecast": not plan or bool(plan.waiting),
                     "products": products,
-                    "uses": [_public_name(setup, near, used) for used in reach.uses],
+                    "uses": [_public_name(config, near, used) for used in reach.uses],
                     "declared_in": declarations.files(target, reach.layers),
-                    "depends": [path for own in setup.products(target) for path in self._around.depends.get(own, ())],
+                    "depends": [path for own in config.products(target) for path in self._around.depends.get(own, ())],
                     "globs": reach.globs,
                     "settings": origins.settings(reach.layers, reaches),
                     "might_read": reach.files,
@@ -114,9 +114,11 @@ class PlanFile:
             parts.append(f'"{key}": {text}')
         return ("{\n" + ",\n".join(parts) + "\n}\n").encode()
 
-    def _step(self, setup: Setup, near: Callable[[str], str], step: Step, past: History | None) -> dict[str, Any]:
+    def _step(
+        self, config: Configuration, near: Callable[[str], str], step: Step, past: History | None
+    ) -> dict[str, Any]:
         def spell(path: str) -> str:
-            return near(resolved(setup.roots.real(path)))
+            return near(resolved(config.roots.real(path)))
 
         def group(reads: Mapping[str, Any]) -> dict[str, Any]:
             return {
@@ -125,13 +127,13 @@ class PlanFile:
                 "probed": sorted(map(spell, reads["probed"])),
             }
 
-        shared = f"{setup.soc.name}-{past.shared_id[:16]}" if past and past.shared else None
+        shared = f"{config.soc.name}-{past.shared_id[:16]}" if past and past.shared else None
         if past and past.shared and shared not in self.data["shared_reads"]:
             self.data["shared_reads"][shared] = group(past.shared)
         search = tuple(map(near, step.search))
         return {
-            "target": _public_name(setup, near, step.owner),
-            "soc": setup.soc.name,
+            "target": _public_name(config, near, step.owner),
+            "soc": config.soc.name,
             "kind": step.kind,
             "label": step.label,
             "commands": [command.argv for command in step.commands],
@@ -141,12 +143,12 @@ class PlanFile:
             "search_path": self._searches.setdefault(search, len(self._searches)) if search else None,
             "current": bool(past and past.is_current),
             "seconds": past and past.seconds,
-            "memory": past and past.memory,
+            "memory": past and past.peak_rss,
             "reads": {**group(past.reads), "shared": shared} if past and past.reads else None,
         }
 
 
-def _public_name(setup: Setup, near: Callable[[str], str], name: str) -> str:
+def _public_name(config: Configuration, near: Callable[[str], str], name: str) -> str:
     """The two primitives go by their output."""
-    project = setup.workspace.project
+    project = config.workspace.project
     return near(project.target(name).get("output")) if project.kinds[name] in ("object", "image") else name

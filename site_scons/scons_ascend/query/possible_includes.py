@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from scons_ascend.files.tracker import Memory
+from scons_ascend.files.tracker import FileTracker
 from scons_ascend.rules.common.prescan import text_of
 
 _NAME = r'(?:"([^"\n]+)"|<([^>\n]+)>|(\w+))'
@@ -52,9 +52,9 @@ class Included(NamedTuple):
 
 
 class Includes:
-    def __init__(self, memory: Memory, is_made: Callable[[str], bool]) -> None:
+    def __init__(self, tracker: FileTracker, is_made: Callable[[str], bool]) -> None:
         """A file that ``is_made`` by the build counts as being there, and is never read."""
-        self._memory = memory
+        self._tracker = tracker
         self._is_made = is_made
         self._texts: dict[str, _Text] = {}
 
@@ -88,12 +88,12 @@ class Includes:
 
     def mentioned(self, path: str) -> list[str]:
         """Return the names that a generator's input may put into #include lines."""
-        return [] if self._is_made(path) else _QUOTED_DIRECTIVE.findall(text_of(path, self._memory))
+        return [] if self._is_made(path) else _QUOTED_DIRECTIVE.findall(text_of(path, self._tracker))
 
     def _hits(self, here: str, include: _Include, search: Sequence[Folder], absent: set[str]) -> Iterator[str]:
         for folder in (*[Folder(here, True)] * include.quoted, *search):
             path = resolved(os.path.join(folder.path, include.name))
-            if self._is_made(path) or self._memory.is_file(path):
+            if self._is_made(path) or self._tracker.is_file(path):
                 yield path
                 if folder.certain and not include.goes_on:
                     return
@@ -102,7 +102,7 @@ class Includes:
 
     def _text(self, path: str) -> _Text:
         if path not in self._texts:
-            text = "" if self._is_made(path) else text_of(path, self._memory).replace("\\\n", "")
+            text = "" if self._is_made(path) else text_of(path, self._tracker).replace("\\\n", "")
             text = _COMMENT_OR_STRING.sub(lambda match: match[1] or " ", text)
             found = _DIRECTIVE.findall(text)
             self._texts[path] = _Text(

@@ -15,17 +15,17 @@ from scons_ascend.engine.plan import Plan
 from scons_ascend.files import globs
 from scons_ascend.manifest.project import object_name
 from scons_ascend.manifest.versions import satisfies
-from scons_ascend.model import NOTHING, Layer, Pattern, Step, Target
+from scons_ascend.model import NOTHING, Pattern, SettingsLayer, Step, Target
 from scons_ascend.query.possible_includes import Folder, Includes
 from scons_ascend.rules.common import command_lines
 from scons_ascend.toolchain import outside_packages
-from scons_ascend.workspace.configuration import Setup
-from scons_ascend.workspace.settings import Contents, Settings, merge
+from scons_ascend.workspace.configuration import Configuration
+from scons_ascend.workspace.settings import Settings, TargetKeys, merge
 
 _HEADER_SUFFIXES = ("h", "hh", "hpp", "hxx", "inc", "inl", "def", "cuh", "tpp")
 
 
-class Surroundings(NamedTuple):
+class SConsFacts(NamedTuple):
     """What only SCons knows."""
 
     #: The SConstruct, the SConscripts and the project's Python modules that they import.
@@ -36,8 +36,8 @@ class Surroundings(NamedTuple):
     depends: Mapping[str, list[str]]
 
 
-class Reach(NamedTuple):
-    layers: list[Layer]
+class PossibleInputs(NamedTuple):
+    layers: list[SettingsLayer]
     #: The targets that it is built from.
     uses: list[str]
     #: Its lists of file patterns. A leading '!' takes matches away.
@@ -53,10 +53,10 @@ class Reach(NamedTuple):
 class _Idle:
     """A planner's world in which nothing is built and nothing is waited for."""
 
-    def __init__(self, setup: Setup, others: Iterable[str]) -> None:
-        self.setup = setup
-        self.memory = setup.workspace.memory
-        self.foreign: Mapping[str, Callable[[], list[str]]] = dict.fromkeys(others, list)
+    def __init__(self, config: Configuration, others: Iterable[str]) -> None:
+        self.config = config
+        self.tracker = config.workspace.tracker
+        self.external: Mapping[str, Callable[[], list[str]]] = dict.fromkeys(others, list)
         self.producers: Mapping[str, Step] = NOTHING
 
     def use(self, name: str, user: Target) -> list[str]:
@@ -69,30 +69,30 @@ class _Idle:
         return True
 
 
-class Reaches:
+class InputFinder:
     """The reach of each target of one SoC."""
 
-    def __init__(self, setup: Setup, around: Surroundings) -> None:
-        self._setup = setup
+    def __init__(self, config: Configuration, around: SConsFacts) -> None:
+        self._config = config
         self._around = around
-        self._workspace = workspace = setup.workspace
+        self._workspace = workspace = config.workspace
         self._project = project = workspace.project
-        self._world = _Idle(setup, around.others)
-        self.targets = {t.name: t for t in map(project.target, project.kinds) if setup.builds(t)}
+        self._context = _Idle(config, around.others)
+        self.targets = {t.name: t for t in map(project.target, project.kinds) if config.builds(t)}
         #: The files that the build makes, whether they are there yet or not.
-        self.made = {*around.others, *(self.near(path) for t in self.targets.values() for path in setup.products(t))}
-        self._includes = Includes(workspace.memory, self.made.__contains__)
-        self._known: dict[str, Reach] = {}
+        self.made = {*around.others, *(self.near(path) for t in self.targets.values() for path in config.products(t))}
+        self._includes = Includes(workspace.tracker, self.made.__contains__)
+        self._known: dict[str, PossibleInputs] = {}
 
     def near(self, path: str) -> str:
         """Spell a path from the project's folder if it lies inside."""
         root = self._workspace.root
         return "." if path == root else path.removeprefix(f"{root}/")
 
-    def of(self, name: str) -> Reach:
+    def of(self, name: str) -> PossibleInputs:
         if name not in self._known:
             # Targets that need each other find this. The build reports the cycle.
-            self._known[name] = Reach([], [], [], {}, [], [])
+            self._known[name] = PossibleInputs([], [], [], {}, [], [])
             self._known[name] = self._work_out(self.targets[name])
         return self._known[name]
 
@@ -100,10 +100,10 @@ class Reaches:
         """Return the targets that some names stand for on this SoC."""
         return [each for name in names for each in self._project.named(name) if each in self.targets]
 
-    def _work_out(self, target: Target) -> Reach:
+    def _work_out(self, target: Target) -> PossibleInputs:
         possible = list(self._possible_layers(target))
         layers = [layer for layer, _ in possible]
-        contents, settings = merge(Contents, layers), merge(Settings, layers)
+        contents, settings = merge(TargetKeys, layers), merge(Settings, layers)
         packages = self._packages(contents)
         lists = {key: self._patterns(possible, key) for key in ("sources", "host_sources", "precompiled_header")}
         sources = [path for patterns in lists.values() for path in self._expand(patterns)]
@@ -151,41 +151,41 @@ class Reaches:
         extras = [path for key in ("check", "headers") for path in self._expand(self._patterns(possible, key))]
         files = {self.near(path): self.near(asker) for path, asker in files.items()}
         patterns = [each for each in lists.values() if any(map(globs.is_glob, each))]
-        return Reach([*layers, *packages], list(dict.fromkeys(used)), patterns, files, absent, extras)
+        return PossibleInputs([*layers, *packages], list(dict.fromkeys(used)), patterns, files, absent, extras)
 
-    def _possible_layers(self, target: Target) -> Iterator[tuple[Layer, bool]]:
+    def _possible_layers(self, target: Target) -> Iterator[tuple[SettingsLayer, bool]]:
         """Yield the layers that may apply to some compile of a target, and whether they apply to all."""
-        setup = self._setup
-        version = setup.toolkit.version if setup.toolkit else ""
-        shared = (setup.toolchain.settings, *target.defaults, *setup.profile_layers)
-        cores: list[Layer] = []
+        config = self._config
+        version = config.toolkit.version if config.toolkit else ""
+        shared = (config.toolchain.settings, *target.defaults, *config.profile_layers)
+        cores: list[SettingsLayer] = []
         for layer in (*(shared if target.kind != "generator" else ()), *target.layers):
             for part in (layer, *layer.values.get("when", ())):
                 values = part.values if part is not layer else NOTHING
-                if "socs" in values and not self._workspace.catalog().matches(setup.soc, values["socs"]):
+                if "socs" in values and not self._workspace.catalog().matches(config.soc, values["socs"]):
                     continue
-                if "profiles" in values and setup.profile not in (word.text for word in values["profiles"]):
+                if "profiles" in values and config.profile not in (word.text for word in values["profiles"]):
                     continue
                 if "cann" in values and (
-                    not setup.toolchain.device or (version and not satisfies(version, values["cann"]))
+                    not config.toolchain.device or (version and not satisfies(version, values["cann"]))
                 ):
                     continue
                 yield part, "files" not in values and ("cann" not in values or bool(version))
                 cores += [part.values[core] for core in ("cube", "vec") if core in part.values]
         yield from ((layer, False) for layer in cores)
 
-    def _packages(self, contents: Contents) -> list[Layer]:
+    def _packages(self, contents: TargetKeys) -> list[SettingsLayer]:
         known = outside_packages.definitions(self._workspace) if contents.uses else {}
         return [known[word.text] for word in outside_packages.with_needs(contents.uses, known)]
 
-    def _patterns(self, possible: Iterable[tuple[Layer, bool]], key: str) -> list[str]:
+    def _patterns(self, possible: Iterable[tuple[SettingsLayer, bool]], key: str) -> list[str]:
         found = []
         for layer, certain in possible:
             value: Any = layer.values.get(key, ())
             for pattern in [value] if isinstance(value, Pattern) else value:
                 text = pattern.text.removeprefix("!")
                 folder = glob.escape(pattern.folder)
-                if self._workspace.memory.is_file(os.path.normpath(os.path.join(pattern.folder, text))):
+                if self._workspace.tracker.is_file(os.path.normpath(os.path.join(pattern.folder, text))):
                     text = glob.escape(text)
                 whole = text if text.startswith("{") else self.near(os.path.normpath(os.path.join(folder, text)))
                 if not pattern.text.startswith("!"):
@@ -201,7 +201,7 @@ class Reaches:
             text = pattern.removeprefix("!")
             paths = [text]
             if globs.is_glob(text):
-                paths = globs.expand("", text, self._workspace.memory, self._workspace.variables.build_dir)
+                paths = globs.expand("", text, self._workspace.tracker, self._workspace.variables.build_dir)
                 paths += [path for path in self._around.others if matches(path, text)]
             if pattern.startswith("!"):
                 found = {path: None for path in found if path not in paths}
@@ -209,21 +209,25 @@ class Reaches:
                 found.update(dict.fromkeys(paths))
         return list(found)
 
-    def _named(self, target: Target, flags: list[str], settings: Settings, packages: list[Layer]) -> list[str]:
+    def _named(self, target: Target, flags: list[str], settings: Settings, packages: list[SettingsLayer]) -> list[str]:
         """Return the files that flags, a generator's command and Depends name."""
         flags = [*flags, *settings.link_flags]
         for values in (package.values for package in packages):
             flags += [*(f"-L{folder}" for folder in values.get("library_dirs", ())), *values.get("link_flags", ())]
             flags += [f"-l{name}" for name in values.get("libraries", ())]
-        plan = Plan(target, self._world)
-        found = [*command_lines.named_files(plan, flags), *plan.foreign]
+        plan = Plan(target, self._context)
+        found = [*command_lines.named_files(plan, flags), *plan.external]
         program, *arguments = target.get("command") or [""]
         for word in (*[program] * ("/" in program), *(word for word in arguments if "." in word)):
-            found += globs.expand(target.folder, word, plan.memory, self._workspace.variables.build_dir)
-        return found + [path for own in self._setup.products(target) for path in self._around.depends.get(own, ())]
+            found += globs.expand(target.folder, word, plan.tracker, self._workspace.variables.build_dir)
+        return found + [path for own in self._config.products(target) for path in self._around.depends.get(own, ())]
 
     def _search(
-        self, possible: list[tuple[Layer, bool]], flags: list[str], packages: list[Layer], needs: list[str]
+        self,
+        possible: list[tuple[SettingsLayer, bool]],
+        flags: list[str],
+        packages: list[SettingsLayer],
+        needs: list[str],
     ) -> list[Folder]:
         """Return the project's part of the include path. The more specific layer's folders come first."""
         found = [Folder(folder, False) for folder in command_lines.values_after(flags, "-iquote")]
@@ -235,7 +239,7 @@ class Reaches:
         ]
         later += [folder for package in packages for folder in package.values.get("include_dirs", ())]
         for name in () if self._workspace.variables.paper else ("CPATH", "CPLUS_INCLUDE_PATH"):
-            later += filter(None, self._setup.compiler_variables.get(name, "").split(":"))
+            later += filter(None, self._config.compiler_variables.get(name, "").split(":"))
         found += [Folder(folder, False) for folder in later]
         return [folder._replace(path=self.near(folder.path)) for folder in found if not folder.path.startswith("{")]
 

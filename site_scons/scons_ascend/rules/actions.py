@@ -16,8 +16,8 @@ from scons_ascend import PACKAGE
 from scons_ascend.engine.console import without_colour
 from scons_ascend.engine.job import Job, Result
 from scons_ascend.errors import AscendError
-from scons_ascend.files.tracker import digest_of
-from scons_ascend.formats.cxx.declarations import Survey, survey_preprocessed
+from scons_ascend.files.io import digest_of
+from scons_ascend.formats.cxx.declarations import KernelDeclarations, read_preprocessed
 from scons_ascend.formats.depfile import read_depfile
 from scons_ascend.model import Command
 from scons_ascend.rules.kernel.frontends import actions
@@ -71,7 +71,7 @@ def _rewrite_launches(job: Job) -> None:
 def _precompile(job: Job) -> None:
     step = job.step
     job.run_all()
-    portable = job.setup.roots.portable
+    portable = job.config.roots.portable
     read = [
         (portable(path), hashlib.sha256(Path(path).read_bytes()).hexdigest())
         for path in read_depfile(job.path(step.temps[0])) or ()
@@ -95,7 +95,7 @@ def _worth_retrying(result: Result) -> bool:
 
 def _users_files(job: Job) -> Callable[[str], str | None]:
     """Return a function that gives a portable name to the user's files, and None to those of toolkit and system."""
-    step, roots = job.step, job.setup.roots
+    step, roots = job.step, job.config.roots
     folders = [folder for name, folder in roots.folders.items() if name not in ("project", "build")]
     theirs = ("<", *(f"{os.path.normpath(f)}/" for f in (*folders, "/usr/include", *step.commands[0].tool.system_dirs)))
 
@@ -109,7 +109,7 @@ def _users_files(job: Job) -> Callable[[str], str | None]:
 def _scan(job: Job) -> None:
     """Preprocess as one core after another, until every core of the types that were found has been seen."""
     step, name_of = job.step, _users_files(job)
-    found = Survey()
+    found = KernelDeclarations()
     results: dict[str, Result] = {}
     needed = set() if step.detail["types"] else set(step.detail["cores"])
     for core, command, output in zip(step.detail["cores"], step.commands, step.temps[::2], strict=True):
@@ -117,7 +117,7 @@ def _scan(job: Job) -> None:
         if results[core].status == 0:
             job.require(command)
             text = Path(job.path(output)).read_text("utf-8", "surrogateescape")
-            found = found.joined(survey_preprocessed(text, name_of))
+            found = found.joined(read_preprocessed(text, name_of))
         needed.update(core for declared in found.all_types() for core in step.detail["types"].get(declared.type, ()))
         are_typed = all(entry.types or found.types for entry in found.entries)
         if needed and needed <= results.keys() and are_typed and not step.detail["views_differ"]:
@@ -163,15 +163,15 @@ def _write(job: Job) -> None:
 def _generate(job: Job) -> None:
     """Run in the real folder, which is emptied first: a generator may write that folder's name into its files."""
     step = job.step
-    out = f"{job.setup.out}/gen/{step.owner}"
+    out = f"{job.config.out}/gen/{step.owner}"
     shutil.rmtree(out, ignore_errors=True)
-    for folder in (out, f"{job.setup.out}/obj/{step.owner}/work"):
+    for folder in (out, f"{job.config.out}/obj/{step.owner}/work"):
         os.makedirs(folder, exist_ok=True)
     for name in step.detail["outputs"]:
         if not re.search(r"[*?\[]", name):
             os.makedirs(os.path.dirname(f"{out}/{name}"), exist_ok=True)
     folder = step.detail["folder"]
-    where = {"PWD": os.path.normpath(os.path.join(job.setup.workspace.root, folder)), "PYTHONDONTWRITEBYTECODE": "1"}
+    where = {"PWD": os.path.normpath(os.path.join(job.config.workspace.root, folder)), "PYTHONDONTWRITEBYTECODE": "1"}
     job.accept(job.attempt(step.commands[0], folder=folder, environment=where), folder)
     paths = sorted(f"{parent}/{name}" for parent, _, names in os.walk(out) for name in names)
     job.also_wrote = [path for path in paths if os.path.isfile(path)]
@@ -192,7 +192,7 @@ def _generate(job: Job) -> None:
 
 
 def _check(job: Job) -> None:
-    path = os.pathsep.join(filter(None, (os.path.dirname(PACKAGE), job.setup.environment.get("PYTHONPATH"))))
+    path = os.pathsep.join(filter(None, (os.path.dirname(PACKAGE), job.config.environment.get("PYTHONPATH"))))
     job.accept(job.attempt(job.step.commands[0], environment={"PYTHONPATH": path}))
     Path(job.path(job.step.outputs[0])).write_text(job.messages)
 

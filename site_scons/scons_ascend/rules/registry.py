@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from scons_ascend.engine.plan import Plan, World
+from scons_ascend.engine.plan import Plan, PlanContext
 from scons_ascend.errors import AscendError
 from scons_ascend.model import Target
 from scons_ascend.rules.generator.planner import plan_generator
@@ -21,10 +21,10 @@ _PLANNERS: dict[str, Callable[[Plan], object]] = {
 }
 
 
-def plan_target(target: Target, world: World) -> Plan:
-    plan = Plan(target, world)
+def plan_target(target: Target, context: PlanContext) -> Plan:
+    plan = Plan(target, context)
     try:
-        if plan.setup.builds(target):
+        if plan.config.builds(target):
             _PLANNERS[target.kind](plan)
     except AscendError:
         # A forecast rests on files that are old or missing. A real fault is met again once they are made.

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from SCons.Script import GetOption
 
 from scons_ascend.engine import stale_outputs
-from scons_ascend.engine.build_state import Configuration
+from scons_ascend.engine.build_state import BuildState
 from scons_ascend.engine.console import Console
 from scons_ascend.errors import AscendError
 from scons_ascend.scons import internals
@@ -17,27 +17,27 @@ from scons_ascend.scons.step_nodes import Graph, Work
 if TYPE_CHECKING:
     from scons_ascend.engine.plan import Plan
 
-Wait = tuple[Configuration, str]
+Wait = tuple[BuildState, str]
 _WITHOUT_COMPILING = ("generate", "scan", "write", "translate")
 
 
 class Rounds:
-    def __init__(self, graph: Graph, build: internals.Build, foreign: Mapping[str, Any], console: Console) -> None:
+    def __init__(self, graph: Graph, build: internals.Build, external: Mapping[str, Any], console: Console) -> None:
         self._graph = graph
         self._build = build
-        self._foreign = foreign
+        self._external = external
         self._console = console
         self._awaited: set[Wait] = set()
         #: The targets whose planning failed.
-        self.broken: set[tuple[Configuration, str]] = set()
+        self.broken: set[tuple[BuildState, str]] = set()
 
-    def plan(self, names: Mapping[Configuration, Sequence[str]], compiling: bool = True) -> bool:
+    def plan(self, names: Mapping[BuildState, Sequence[str]], compiling: bool = True) -> bool:
         """Take the targets' plans as far as they go. Return whether the build may go on.
 
         Without ``compiling``, plans that wait for a compile stay forecasts.
         """
         while self._plan_once(names):
-            plans = [(configuration, plan) for configuration in names for plan in configuration.plans.values()]
+            plans = [(state, plan) for state in names for plan in state.plans.values()]
             # What was awaited before and is still missing has failed, and -k says to go on without it.
             waits = [(c, path) for c, plan in plans for path in plan.waiting if (c, path) not in self._awaited]
             needs = {wait: list(self._needs(*wait, set())) for wait in dict.fromkeys(waits)}
@@ -52,52 +52,52 @@ class Rounds:
                 return False
         return False
 
-    def _plan_once(self, names: Mapping[Configuration, Sequence[str]]) -> bool:
-        for configuration in names:
-            for name in names[configuration]:
+    def _plan_once(self, names: Mapping[BuildState, Sequence[str]]) -> bool:
+        for state in names:
+            for name in names[state]:
                 try:
-                    if not self.broken or (configuration, name) not in self.broken:
-                        configuration.include(name)
+                    if not self.broken or (state, name) not in self.broken:
+                        state.include(name)
                 except AscendError as error:
-                    self.broken.add((configuration, name))
+                    self.broken.add((state, name))
                     self._console.fail(str(error))
                     if not GetOption("keep_going"):
                         return False
-            for plan in configuration.plans.values():
+            for plan in state.plans.values():
                 if not plan.waiting:
-                    self._accept(configuration, plan)
+                    self._accept(state, plan)
         return True
 
-    def _accept(self, configuration: Configuration, plan: Plan) -> None:
-        if plan.warnings and any(map(configuration.is_stale, plan.steps)):
+    def _accept(self, state: BuildState, plan: Plan) -> None:
+        if plan.warnings and any(map(state.is_stale, plan.steps)):
             for warning in plan.warnings:
                 self._console.notify(warning)
         if not self._graph.dry:
-            stale_outputs.remove_departed_steps(configuration, plan)
+            stale_outputs.remove_departed_steps(state, plan)
 
-    def _needs(self, configuration: Configuration, path: str, seen: set[str]) -> Iterator[Work]:
+    def _needs(self, state: BuildState, path: str, seen: set[str]) -> Iterator[Work]:
         """Yield the steps that must run for a file to be current, inputs first."""
         if path in seen:
             return
         seen.add(path)
-        step = configuration.producers.get(path)
-        if path in configuration.foreign:
-            plans = filter(None, map(configuration.plans.get, configuration.foreign[path]()))
+        step = state.producers.get(path)
+        if path in state.external:
+            plans = filter(None, map(state.plans.get, state.external[path]()))
             for output in [step.outputs[0] for plan in plans for step in plan.steps]:
-                yield from self._needs(configuration, output, seen)
-        elif step and configuration.is_stale(step):
+                yield from self._needs(state, output, seen)
+        elif step and state.is_stale(step):
             for before in (*step.inputs, *step.after):
-                yield from self._needs(configuration, before, seen)
-            yield Work(configuration, step)
+                yield from self._needs(state, before, seen)
+            yield Work(state, step)
 
-    def _make(self, waits: list[Wait], works: list[Work], configurations: list[Configuration]) -> bool:
+    def _make(self, waits: list[Wait], works: list[Work], states: list[BuildState]) -> bool:
         self._awaited.update(waits)
-        foreign = {wait: self._foreign[wait[1]] for wait in waits if wait[1] in self._foreign}
-        goes_on = self._build(self._graph.gather([*self._graph.add(works), *foreign.values()]))
-        for (configuration, path), node in foreign.items():
+        external = {wait: self._external[wait[1]] for wait in waits if wait[1] in self._external}
+        goes_on = self._build(self._graph.gather([*self._graph.add(works), *external.values()]))
+        for (state, path), node in external.items():
             if internals.is_built(node):
-                configuration.memory.wrote(path)
-                configuration.finished.add(path)
-        for configuration in configurations:
-            configuration.next_round()
+                state.tracker.wrote(path)
+                state.finished.add(path)
+        for state in states:
+            state.next_round()
         return goes_on

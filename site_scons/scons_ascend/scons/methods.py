@@ -14,7 +14,7 @@ from SCons.Util import flatten
 
 from scons_ascend.errors import AscendError, Position
 from scons_ascend.manifest.project import object_name
-from scons_ascend.model import Layer, Pattern, Target, Word
+from scons_ascend.model import Located, Pattern, SettingsLayer, Target
 from scons_ascend.scons import internals
 from scons_ascend.scons.driver import drive
 from scons_ascend.scons.session import LazyNodes, Session, one_clear_error
@@ -171,9 +171,9 @@ def _imply_type(call: _Call, files: list[Any], given: object = None) -> None:
     if given:
         values = {"type": TYPE.read(from_python(given, call.at, ""))}
     else:
-        values = {"type": stated} if stated else {"implied_type": Word(_TYPE_OF_CORES.get(cores, "aicore"), call.at)}
+        values = {"type": stated} if stated else {"implied_type": Located(_TYPE_OF_CORES.get(cores, "aicore"), call.at)}
     for target in objects:
-        project.replace(target._replace(defaults=(Layer("link", call.at, values),)))
+        project.replace(target._replace(defaults=(SettingsLayer("link", call.at, values),)))
 
 
 _METHODS: dict[str, Callable[..., Any]] = {

@@ -14,40 +14,40 @@ from scons_ascend.errors import AscendError, suggest
 from scons_ascend.manifest.project import GOALS, mentions
 from scons_ascend.scons import internals
 from scons_ascend.scons.session import Session
-from scons_ascend.workspace.configuration import Setup
+from scons_ascend.workspace.configuration import Configuration
 
 
 class Request:
-    def __init__(self, session: Session, setups: Sequence[Setup], tops: list[Any]) -> None:
+    def __init__(self, session: Session, configs: Sequence[Configuration], tops: list[Any]) -> None:
         self._session = session
-        self._setups = setups
+        self._configs = configs
         self._project = session.workspace.project
         #: The nodes that SCons is to build.
         self.tops: list[Any] = []
         #: The targets to build, for the folder of each SoC.
-        self.names: dict[str, dict[str, None]] = {setup.out: {} for setup in setups}
+        self.names: dict[str, dict[str, None]] = {config.out: {} for config in configs}
         #: Our aliases that were reached, and the targets that each stands for.
         self.aliases: dict[Any, list[str]] = {}
         self.goals: set[str] = set()
         #: Files that were named as targets and that nothing builds. They stand for the targets that use them.
         self.sources: list[str] = []
         #: The files that other builders make, and our files that a SConscript has added to.
-        self.foreign_nodes: dict[str, Any] = {}
+        self.external_nodes: dict[str, Any] = {}
         self.customised: list[tuple[str, str]] = []
         for node in internals.all_paths(session.env.fs):
             if internals.is_made_by_others(node):
-                self.foreign_nodes[session.relative(node.abspath)] = node
+                self.external_nodes[session.relative(node.abspath)] = node
             elif internals.is_customised(node):
                 self.customised += self._owners(node.abspath)
         # SCons forgets a node's sources once it has built it.
-        self.children = {node: internals.declared_children(node) for node in self.foreign_nodes.values()}
+        self.children = {node: internals.declared_children(node) for node in self.external_nodes.values()}
         self._reached: set[Any] = set()
         for top in tops:
             self._add_top(top, self._reached)
 
     @property
-    def foreign(self) -> dict[str, Callable[[], list[str]]]:
-        return {path: partial(self._made_from, node) for path, node in self.foreign_nodes.items()}
+    def external(self) -> dict[str, Callable[[], list[str]]]:
+        return {path: partial(self._made_from, node) for path, node in self.external_nodes.items()}
 
     @property
     def folders(self) -> list[Any]:
@@ -89,20 +89,20 @@ class Request:
         """A folder stands for what is built into it, and for what is declared in it or has sources in it."""
         inside = folder.rstrip("/") + "/"
         everything = list(self._project.kinds)
-        for setup in self._setups:
+        for config in self._configs:
             names = everything
-            if not f"{setup.out}/".startswith(inside) and not f"{self._session.root}/".startswith(inside):
-                names = [name for name in everything if any(p.startswith(inside) for p in self._places(setup, name))]
+            if not f"{config.out}/".startswith(inside) and not f"{self._session.root}/".startswith(inside):
+                names = [name for name in everything if any(p.startswith(inside) for p in self._places(config, name))]
                 # From a folder with nothing of ours in it, 'scons -u' means the project.
                 if not names and GetOption("climb_up") and os.path.realpath(folder) == os.path.realpath(GetLaunchDir()):
                     names = everything
-            self.names[setup.out].update(dict.fromkeys(names))
+            self.names[config.out].update(dict.fromkeys(names))
         return any(self.names.values())
 
-    def _places(self, setup: Setup, name: str) -> list[str]:
+    def _places(self, config: Configuration, name: str) -> list[str]:
         target = self._project.target(name)
         sources = (os.path.join(p.folder, p.text) for key in ("sources", "host_sources") for p in mentions(target, key))
-        paths = (target.at.file, *sources, *setup.products(target))
+        paths = (target.at.file, *sources, *config.products(target))
         return [os.path.normpath(os.path.join(self._session.root, path)) for path in paths]
 
     def _reach(self, top: Any, seen: set[Any]) -> Iterator[tuple[str, str]]:
@@ -132,23 +132,23 @@ class Request:
 
     def _owners(self, path: str) -> list[tuple[str, str]]:
         """Find the target that writes a file."""
-        for setup in self._setups:
-            folder, _, rest = path.removeprefix(f"{setup.out}/").partition("/")
+        for config in self._configs:
+            folder, _, rest = path.removeprefix(f"{config.out}/").partition("/")
             name = os.path.splitext(rest)[0] if folder == "kernels" else rest.partition("/")[0]
             if folder in ("kernels", "obj", "gen") and name in self._project.kinds:
-                return [(setup.out, name)]
+                return [(config.out, name)]
             if folder == "include" and rest.startswith("aclrtlaunch_"):
-                return [(setup.out, name) for name, kind in self._project.kinds.items() if kind == "library"]
+                return [(config.out, name) for name, kind in self._project.kinds.items() if kind == "library"]
         return self._other_products.get(path, [])
 
     @cached_property
     def _other_products(self) -> dict[str, list[tuple[str, str]]]:
         found: dict[str, list[tuple[str, str]]] = {}
         for target in (self._project.target(name) for name, kind in self._project.kinds.items() if kind != "kernel"):
-            for setup in (setup for setup in self._setups if setup.builds(target)):
-                for path in setup.products(target):
+            for config in (config for config in self._configs if config.builds(target)):
+                for path in config.products(target):
                     owners = found.setdefault(os.path.join(self._session.root, path), [])
-                    owners.append((setup.out, target.name))
+                    owners.append((config.out, target.name))
                     if len({out for out, _ in owners}) > 1:
                         message = f"{path} is one file, and this build is for several SoCs"
                         raise AscendError(message, target.at, "Pass soc= to this call, or use AscendKernel.")

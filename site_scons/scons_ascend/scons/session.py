@@ -21,7 +21,7 @@ from scons_ascend.errors import AscendError, diagnostic
 from scons_ascend.manifest.project import GOALS
 from scons_ascend.manifest.variables import HELP, near_misses, read_variables
 from scons_ascend.scons import internals
-from scons_ascend.workspace.configuration import Setup
+from scons_ascend.workspace.configuration import Configuration
 from scons_ascend.workspace.workspace import Workspace
 
 
@@ -126,31 +126,31 @@ class Session:
 
         def nodes() -> list[Any]:
             with self.reading():
-                setups = self.workspace.setups(self.workspace.socs()[0])
-                self._assumed = [setup.out for setup in setups]
+                configs = self.workspace.configs(self.workspace.socs()[0])
+                self._assumed = [config.out for config in configs]
                 targets = [project.target(name) for name in names]
-                return [self.file(p) for s in setups for t in targets if s.builds(t) for p in s.products(t)]
+                return [self.file(p) for s in configs for t in targets if s.builds(t) for p in s.products(t)]
 
         self._returned.append(LazyNodes(nodes, names))
         return self._returned[-1]
 
-    def setups(self) -> list[Setup]:
+    def configs(self) -> list[Configuration]:
         added = {name: str(value) for env in self.environments for name, value in env.get("ENV", {}).items()}
         # SCons' own PATH is a short fixed one, and not the user's choice.
         self.workspace.extra_environment = {name: value for name, value in added.items() if name != "PATH"}
         socs, notice = self.workspace.socs()
-        setups = self.workspace.setups(socs)
-        if self._assumed not in (None, [setup.out for setup in setups]):
+        configs = self.workspace.configs(socs)
+        if self._assumed not in (None, [config.out for config in configs]):
             fix = "Call AscendProject before using the nodes of any other target."
             raise AscendError("a manifest changed the SoCs after nodes had been made for others", fix=fix)
         if notice and not self.console.silent:
             self.console.notify(notice)
-        return setups
+        return configs
 
     def start_afresh(self) -> None:
         """Forget what one build of an interactive session saw and said."""
         self.console = Console(GetOption("silent"))
-        self.workspace.memory = self.workspace.open_memory()
+        self.workspace.tracker = self.workspace.open_tracker()
 
     def _before_glob(self, pattern: str) -> None:
         """Create the nodes that a pattern could match: our files lie three folders below the build folder."""

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from SCons.Action import Action
 from SCons.Builder import Builder
 
-from scons_ascend.engine.build_state import Configuration
+from scons_ascend.engine.build_state import BuildState
 from scons_ascend.errors import AscendError
 from scons_ascend.model import Step
 from scons_ascend.scons import internals
@@ -22,7 +22,7 @@ _alias_numbers = itertools.count(1)
 
 
 class Work(NamedTuple):
-    configuration: Configuration
+    state: BuildState
     step: Step
 
 
@@ -52,16 +52,14 @@ class Graph:
         """Give steps their nodes, and return one for each, those that start the longest chains first."""
         works = [work for work in works if self.file(work.step.outputs[0]) not in self._work]
         for work in works:
-            configuration, step = work
-            made = [
-                p for p in (*step.inputs, *step.after) if p in configuration.producers or p in configuration.foreign
-            ]
-            plain = [path for path in step.inputs if self._complete and configuration.memory.digest(path)]
+            state, step = work
+            made = [p for p in (*step.inputs, *step.after) if p in state.producers or p in state.external]
+            plain = [path for path in step.inputs if self._complete and state.tracker.digest(path)]
             sources = [self.file(path) for path in dict.fromkeys((*made, *plain))]
             files = [self.file(path) for path in step.outputs]
             self.attach(files, sources, partial(self._is_current, work))
             self._work[files[0]] = work
-            if configuration.is_stale(step):
+            if state.is_stale(step):
                 self._expected.add(step.outputs[0])
                 if step.kind in ("compile", "scan"):
                     self._wait_for_twin(work)
@@ -92,7 +90,7 @@ class Graph:
         return Builder(action=Action(self._execute, strfunction=self._show))
 
     def _wait_for_twin(self, work: Work) -> None:
-        portable = work.configuration.setup.roots.portable
+        portable = work.state.config.roots.portable
         written = {*work.step.outputs, *work.step.temps}
         words = tuple(portable(w) for command in work.step.commands for w in command.argv if w not in written)
         first = self._first_of_kind.setdefault(words, work)
@@ -105,22 +103,22 @@ class Graph:
         return {str(node): str(node.get_csig()) for node in added}
 
     def _reasons(self, work: Work) -> list[str]:
-        configuration, step = work
+        state, step = work
         if self.dry:
             files = [self.file(path) for path in step.outputs]
             before = (*files[0].sources, *(node for file in files for node in internals.added_dependencies(file)))
             if rebuilt := [f"{node} is rebuilt first" for node in before if internals.was_rebuilt(node)]:
                 return rebuilt
         forced = any(internals.is_always_built(self.file(path)) for path in step.outputs)
-        return configuration.runner.reasons(step, self._extra(step)) + ["it is marked AlwaysBuild"] * forced
+        return state.runner.reasons(step, self._extra(step)) + ["it is marked AlwaysBuild"] * forced
 
     def _is_current(self, work: Work) -> bool:
-        configuration, step = work
-        if step.outputs[0] in configuration.finished:
+        state, step = work
+        if step.outputs[0] in state.finished:
             return True
         if self._reasons(work):
             return False
-        configuration.finished.update(step.outputs)
+        state.finished.update(step.outputs)
         if step.outputs[0] in self._expected:
             self._session.console.expect_fewer()
         return True
@@ -128,18 +126,18 @@ class Graph:
     def _show(self, target: list[Any], source: list[Any], env: Any) -> None:
         if self.dry:
             work = self._work[target[0]]
-            work.configuration.runner.announce(work.step, self._reasons(work))
+            work.state.runner.announce(work.step, self._reasons(work))
 
     def _execute(self, target: list[Any], source: list[Any], env: Any) -> int:
-        configuration, step = work = self._work[target[0]]
+        state, step = work = self._work[target[0]]
         try:
-            configuration.runner.run(step, self._extra(step), any(map(internals.is_always_built, target)))
+            state.runner.run(step, self._extra(step), any(map(internals.is_always_built, target)))
         except AscendError:
             if self.forgives_scans and step.kind == "scan":
                 return 0
             self._on_failure(work)
             return 1
-        configuration.finished.update(step.outputs)
+        state.finished.update(step.outputs)
         return 0
 
 
@@ -147,8 +145,8 @@ def _longest_first(works: Sequence[Work]) -> list[Work]:
     """Order steps by the time from their start to the end of all that needs them. ``works`` has inputs first."""
     ahead: dict[str, float] = {}
     lengths: dict[str, float] = {}
-    for configuration, step in reversed(works):
-        record = configuration.runner.records.get(step)
+    for state, step in reversed(works):
+        record = state.runner.records.get(step)
         length = record.seconds if record else _FIRST_GUESS.get(step.kind, 0.05)
         length += max(ahead.get(path, 0) for path in step.outputs)
         ahead.update({path: max(ahead.get(path, 0), length) for path in (*step.inputs, *step.after)})

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from scons_ascend.errors import AscendError, Position, suggest
-from scons_ascend.model import Soc, Toolchain, Word
+from scons_ascend.model import Located, Soc, Toolchain
 
 
 class Catalog(NamedTuple):
@@ -41,7 +41,7 @@ class Catalog(NamedTuple):
         more = "'scons-ascend socs' lists them. A toolchain file of your own can add one."
         raise AscendError(f"no toolchain file knows the SoC '{text}'", at, f"{near}\n{more}")
 
-    def matches(self, soc: Soc, words: Iterable[Word]) -> bool:
+    def matches(self, soc: Soc, words: Iterable[Located]) -> bool:
         """Tell whether a ``socs`` filter admits a SoC. Every word is checked, so that a typo never hides."""
         found = [(word.text.strip().lower(), self.find(*word)) for word in words]
         return any(

@@ -11,7 +11,8 @@ import tempfile
 from collections.abc import Mapping, Sequence
 
 from scons_ascend.errors import AscendError
-from scons_ascend.files.tracker import Memory, digest_of
+from scons_ascend.files.io import digest_of
+from scons_ascend.files.tracker import FileTracker
 from scons_ascend.formats.placeholders import fill
 from scons_ascend.model import Tool, Toolchain
 from scons_ascend.toolchain.toolkit import system_folder
@@ -36,30 +37,32 @@ def output_of(argv: Sequence[str], environment: Mapping[str, str], folder: str |
     return done.returncode == 0, done.stdout.decode(errors="replace")
 
 
-def which(name: str, memory: Memory) -> str | None:
+def which(name: str, tracker: FileTracker) -> str | None:
     folders = [""] if "/" in name else [folder for folder in os.get_exec_path() if folder]
     for path in (os.path.abspath(os.path.join(folder, os.path.expanduser(name))) for folder in folders):
-        if memory.digest(path) and os.path.isfile(path) and os.access(path, os.X_OK):
+        if tracker.digest(path) and os.path.isfile(path) and os.access(path, os.X_OK):
             return path
     return None
 
 
-def command_named(text: str, variable: str, memory: Memory) -> tuple[str, ...]:
+def command_named(text: str, variable: str, tracker: FileTracker) -> tuple[str, ...]:
     """Resolve a program that the user named. It may come with a launcher or arguments, as in 'ccache g++'."""
     try:
         first, *rest = [text] if os.path.exists(text) else shlex.split(text)
     except ValueError:
         first, rest = text, []
-    if not (path := which(first, memory)):
+    if not (path := which(first, tracker)):
         raise AscendError(f"'{text}' is not a program that can be run", fix=f"Correct {variable}, or unset it.")
     return (path, *rest)
 
 
-def identify(argv: tuple[str, ...], environment: Mapping[str, str], memory: Memory, is_compiler: bool = False) -> Tool:
+def identify(
+    argv: tuple[str, ...], environment: Mapping[str, str], tracker: FileTracker, is_compiler: bool = False
+) -> Tool:
     """Identify a program by content: its own, that of any program among its arguments, and of a compiler's helpers."""
     if not os.access(argv[0], os.X_OK):
         raise AscendError(f"{argv[0]} is not executable", fix=f"Run: chmod +x {shlex.quote(argv[0])}")
-    files = [argv[0], *(path for word in argv[1:] if not word.startswith("-") and (path := which(word, memory)))]
+    files = [argv[0], *(path for word in argv[1:] if not word.startswith("-") and (path := which(word, tracker)))]
     version = ""
     if is_compiler:
         works, text = output_of([*argv, "--version"], environment)
@@ -69,14 +72,14 @@ def identify(argv: tuple[str, ...], environment: Mapping[str, str], memory: Memo
         version = text.partition("\n")[0].strip()
         if "clang" not in version:
             helpers = (output_of([*argv, f"-print-prog-name={n}"], environment)[1] for n in ("cc1plus", "as", "ld"))
-            files += [path for helper in helpers if helper.strip() and (path := which(helper.strip(), memory))]
+            files += [path for helper in helpers if helper.strip() and (path := which(helper.strip(), tracker))]
     # A compiler or linker that is a thin front keeps its code in the library folder beside it.
     libraries = os.path.join(os.path.dirname(os.path.dirname(os.path.realpath(argv[0]))), "lib")
     if libraries not in ("/lib", "/usr/lib"):
-        names = [name for name in memory.listing(libraries) if re.match(r"lib(LLVM|clang-cpp|lld).*\.so", name)]
+        names = [name for name in tracker.listing(libraries) if re.match(r"lib(LLVM|clang-cpp|lld).*\.so", name)]
         files += sorted({os.path.realpath(f"{libraries}/{name}") for name in names})
     words = [os.path.basename(word) if os.path.isabs(word) else word for word in argv]
-    return Tool(argv, digest_of(words, version, [memory.digest(path) for path in files])[:32], version)
+    return Tool(argv, digest_of(words, version, [tracker.digest(path) for path in files])[:32], version)
 
 
 def try_compile(

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from scons_ascend import PACKAGE
 from scons_ascend.errors import AscendError, suggest
 from scons_ascend.formats.placeholders import fill
-from scons_ascend.model import Layer, Word
+from scons_ascend.model import Located, SettingsLayer
 
 if TYPE_CHECKING:
     from scons_ascend.workspace.workspace import Workspace
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 _SHIPPED = os.path.join(PACKAGE, "toolchain", "outside_packages.yaml")
 
 
-class Use(NamedTuple):
+class OutsidePackage(NamedTuple):
     name: str
     root: str
     include_dirs: tuple[str, ...]
@@ -34,19 +34,19 @@ class Use(NamedTuple):
     abi: str
 
 
-def definitions(workspace: Workspace) -> dict[str, Layer]:
-    def read() -> dict[str, Layer]:
+def definitions(workspace: Workspace) -> dict[str, SettingsLayer]:
+    def read() -> dict[str, SettingsLayer]:
         from scons_ascend.manifest import keys, yaml_tree
 
-        workspace.memory.digest(_SHIPPED)
+        workspace.tracker.digest(_SHIPPED)
         return {name.text: use for name, use in keys.USES.read(yaml_tree.read_yaml(_SHIPPED)).items()}
 
-    return {**workspace.memory.recall("uses", "", read), **workspace.project.uses}
+    return {**workspace.tracker.memoize("uses", "", read), **workspace.project.uses}
 
 
-def with_needs(words: Iterable[Word], known: Mapping[str, Layer]) -> list[Word]:
+def with_needs(words: Iterable[Located], known: Mapping[str, SettingsLayer]) -> list[Located]:
     """Return the named packages, followed by those that they use in turn."""
-    found: dict[str, Word] = {}
+    found: dict[str, Located] = {}
     pending = list(words)
     for word in pending:
         if word.text not in known:
@@ -73,7 +73,7 @@ def root_of(values: Mapping[str, Any]) -> str | None:
     return None if values.keys() & {"variable", "python_package", "folders"} else ""
 
 
-def find_use(name: str, workspace: Workspace) -> Use | None:
+def find_package(name: str, workspace: Workspace) -> OutsidePackage | None:
     """Return what a package gives its users, or None if it is optional and not installed."""
     values = definitions(workspace)[name].values
     if (root := root_of(values)) is None:
@@ -88,18 +88,20 @@ def find_use(name: str, workspace: Workspace) -> Use | None:
     named = re.search(r"cxx_abi_([01])$", root)
     abi = values.get("abi") or (named[1] if named else "")
     if not abi and "abi_from" in values:
-        salt = repr((root, values["abi_from"], sys.executable))
-        abi = workspace.memory.recall(f"abi {name}", salt, lambda: _ask_abi(name, root, values["abi_from"], workspace))
+        extra_key = repr((root, values["abi_from"], sys.executable))
+        abi = workspace.tracker.memoize(
+            f"abi {name}", extra_key, lambda: _ask_abi(name, root, values["abi_from"], workspace)
+        )
     lists = ("include_dirs", "library_dirs", "libraries", "python_libraries", "flags", "link_flags")
     filled = {key: tuple(fill(values.get(key, ()), {"root": root})) for key in lists}
-    return Use(name=name, root=root, defines=values.get("defines", {}), abi=abi, **filled)
+    return OutsidePackage(name=name, root=root, defines=values.get("defines", {}), abi=abi, **filled)
 
 
 def _ask_abi(name: str, root: str, code: str, workspace: Workspace) -> str:
     from scons_ascend.toolchain.identify import output_of
 
     for file in ("__init__.py", "version.py", "lib/libc10.so"):
-        workspace.memory.digest(os.path.join(root, file))
+        workspace.tracker.digest(os.path.join(root, file))
     path = os.pathsep.join(filter(None, (os.path.dirname(root), os.environ.get("PYTHONPATH"))))
     # Left to itself, torch would load torch_npu, which needs a driver.
     environment = {**os.environ, "PYTHONPATH": path, "TORCH_DEVICE_BACKEND_AUTOLOAD": "0"}

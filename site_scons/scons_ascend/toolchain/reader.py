@@ -8,7 +8,8 @@ from typing import Any
 
 from scons_ascend import shipped
 from scons_ascend.errors import AscendError, Position, suggest
-from scons_ascend.files.tracker import Memory, digest_of
+from scons_ascend.files.io import digest_of
+from scons_ascend.files.tracker import FileTracker
 from scons_ascend.manifest import keys as words
 from scons_ascend.manifest.schema import (
     BOOLEAN,
@@ -24,8 +25,8 @@ from scons_ascend.manifest.schema import (
     optional,
     record,
 )
-from scons_ascend.manifest.yaml_tree import Node, read_yaml
-from scons_ascend.model import KERNEL_TYPES, Core, KernelType, Layer, Pattern, Soc, Toolchain, Word
+from scons_ascend.manifest.yaml_tree import YamlNode, read_yaml
+from scons_ascend.model import KERNEL_TYPES, Core, KernelType, Located, Pattern, SettingsLayer, Soc, Toolchain
 from scons_ascend.toolchain.catalog import Catalog
 
 _FLAGS = words.ARGUMENTS
@@ -45,7 +46,7 @@ _TYPE = record(
 )
 
 
-def _job(listed: tuple[tuple[str, ...], ...], node: Node) -> tuple[tuple[str, ...], ...]:
+def _job(listed: tuple[tuple[str, ...], ...], node: YamlNode) -> tuple[tuple[str, ...], ...]:
     if not listed or any(len(command) < 2 or not command[0].strip() for command in listed):
         fix = "Write a list of commands, each a list: [[program, argument, ...]]."
         raise AscendError("a command needs a program and its arguments", node.at, fix)
@@ -81,9 +82,9 @@ TOOLCHAIN = record(
 )
 
 
-def read_catalog(folders: Sequence[Pattern], memory: Memory) -> Catalog:
+def read_catalog(folders: Sequence[Pattern], tracker: FileTracker) -> Catalog:
     """Read the project's folders and then the shipped one. The first file to name a SoC or an alias has it."""
-    files = {path: _read(path, memory) for folder in _folders(folders, memory) for path in _listed(folder, memory)}
+    files = {path: _read(path, tracker) for folder in _folders(folders, tracker) for path in _listed(folder, tracker)}
     catalog = Catalog({}, {}, {}, {}, {}, digest_of(files))
     for path, values in files.items():
         family = _stem(path)
@@ -103,16 +104,16 @@ def read_catalog(folders: Sequence[Pattern], memory: Memory) -> Catalog:
     return catalog
 
 
-def _folders(patterns: Sequence[Pattern], memory: Memory) -> list[str]:
+def _folders(patterns: Sequence[Pattern], tracker: FileTracker) -> list[str]:
     folders = [os.path.normpath(os.path.join(pattern.folder, pattern.text)) for pattern in patterns]
     for folder, pattern in zip(folders, patterns, strict=True):
-        if not memory.digest(folder) or not os.path.isdir(folder):
+        if not tracker.digest(folder) or not os.path.isdir(folder):
             raise AscendError(f"'{pattern.text}' is not a folder", pattern.at, "Name a folder of toolchain files.")
     return [*folders, shipped("toolchains")]
 
 
-def _listed(folder: str, memory: Memory) -> list[str]:
-    names = sorted(memory.listing(folder))
+def _listed(folder: str, tracker: FileTracker) -> list[str]:
+    names = sorted(tracker.listing(folder))
     return [os.path.join(folder, n) for n in names if n.lower().endswith((".yaml", ".yml")) and not n.startswith(".")]
 
 
@@ -120,8 +121,8 @@ def _stem(path: str) -> str:
     return os.path.splitext(os.path.basename(path))[0]
 
 
-def _read(path: str, memory: Memory) -> dict[str, Any]:
-    memory.digest(path)
+def _read(path: str, tracker: FileTracker) -> dict[str, Any]:
+    tracker.digest(path)
     values: dict[str, Any] = TOOLCHAIN.read(read_yaml(path))
     if isinstance(values.get("socs"), tuple):
         values["socs"] = {_stem(path): values["socs"]}
@@ -133,7 +134,7 @@ def _extended(path: str, files: dict[str, dict[str, Any]], chain: tuple[str, ...
     values = files[path]
     if "extends" not in values:
         return values, values
-    wanted: Word = values["extends"]
+    wanted: Located = values["extends"]
     stem = _stem(wanted.text) if wanted.text.endswith((".yaml", ".yml")) else wanted.text
     parents = [other for other in files if _stem(other) == stem and other not in (*chain, path)]
     if not parents:
@@ -147,7 +148,7 @@ def _extended(path: str, files: dict[str, dict[str, Any]], chain: tuple[str, ...
 
 def _merge(base: Any, over: Any) -> Any:
     """Merge mappings key by key; any other value replaces."""
-    if isinstance(base, Layer) and isinstance(over, Layer):
+    if isinstance(base, SettingsLayer) and isinstance(over, SettingsLayer):
         return over._replace(values=_merge(base.values, over.values))
     if isinstance(base, dict) and isinstance(over, dict):
         return {**base, **{key: _merge(base.get(key), value) for key, value in over.items()}}
@@ -178,7 +179,7 @@ def _toolchain(family: str, values: Mapping[str, Any], at: Position) -> Toolchai
     declared = {name: kind for name, kind in values["types"].items() if kind is not None}
     types = {name: _kernel_type(name, kind, cores, at) for name, kind in declared.items() if isinstance(kind, dict)}
     for name, kind in declared.items():
-        if isinstance(kind, Word):
+        if isinstance(kind, Located):
             if kind.text not in types:
                 raise AscendError(f"'{kind.text}' is not a type of this family", kind.at, suggest(kind.text, types))
             types[name] = types[kind.text]
@@ -198,8 +199,8 @@ def _toolchain(family: str, values: Mapping[str, Any], at: Position) -> Toolchai
         wrapper=values.get("wrapper", {}),
         values=values.get("values", {}),
         acl_options=values.get("acl_options", {}),
-        settings=values.get("settings", Layer("toolchain", at, {})),
-        profiles=values.get("profiles", {"release": Layer("toolchain profile", at, {})}),
+        settings=values.get("settings", SettingsLayer("toolchain", at, {})),
+        profiles=values.get("profiles", {"release": SettingsLayer("toolchain profile", at, {})}),
     )
 
 

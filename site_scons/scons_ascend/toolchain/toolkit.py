@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from scons_ascend.errors import AscendError
-from scons_ascend.files.tracker import Memory
+from scons_ascend.files.tracker import FileTracker
 
 _VARIABLES = ("ASCEND_HOME_PATH", "ASCEND_TOOLKIT_HOME", "ASCEND_INSTALL_PATH")
 _USER_FOLDERS = ("~/Ascend/cann", "~/Ascend/ascend-toolkit/latest")
@@ -51,12 +51,12 @@ class Toolkit(NamedTuple):
     def has_headers(self) -> bool:
         return bool(self.headers)
 
-    def program(self, names: tuple[str, ...], memory: Memory) -> str:
+    def program(self, names: tuple[str, ...], tracker: FileTracker) -> str:
         """Find a program inside this toolkit. PATH is never searched: a stock ld.lld cannot link device code."""
         folders = dict.fromkeys((self.bin, *_bin_folders(self.root, self.host)) if self.bin else ())
         tried = [os.path.join(folder, name) for name in names for folder in folders]
         for path in tried:
-            if memory.is_file(path):
+            if tracker.is_file(path):
                 return path
         fix = "".join(f"Tried {path}\n" for path in tried)
         fix += "Name a whole toolkit with cann=DIR, or the program with compiler= or linker=."
@@ -96,30 +96,30 @@ def candidates(explicit: str) -> list[tuple[str, str]]:
     ]
 
 
-def find_toolkit(places: list[tuple[str, str]], compiler: str, memory: Memory) -> Search:
+def find_toolkit(places: list[tuple[str, str]], compiler: str, tracker: FileTracker) -> Search:
     """Take the first place that has a device compiler. With an explicit ``compiler``, any named folder will do."""
     tried: list[str] = []
     wrong: list[str] = []
     # A named compiler's own toolkit goes before one that merely stands in a usual place.
     above = (path for start in (os.path.realpath(compiler), compiler) for path in _ancestors(start)) if compiler else ()
-    own = next((path for path in above if _examine(path, "", memory).has_headers), "")
+    own = next((path for path in above if _examine(path, "", tracker).has_headers), "")
     for origin, folder in places:
         if origin == _DEFAULT and own:
-            return Search(_examine(os.path.realpath(own), "the named compiler", memory), tuple(tried), tuple(wrong))
+            return Search(_examine(os.path.realpath(own), "the named compiler", tracker), tuple(tried), tuple(wrong))
         if not folder:
             tried.append(f"{origin}: not set")
             continue
         for below in BELOW:
             root = os.path.join(folder, below)
-            if memory.digest(root) and (toolkit := _examine(os.path.realpath(root), origin, memory)).bin:
+            if tracker.digest(root) and (toolkit := _examine(os.path.realpath(root), origin, tracker)).bin:
                 return Search(toolkit, tuple(tried), tuple(wrong))
         if compiler and origin != _DEFAULT and os.path.isdir(folder):
-            return Search(_examine(os.path.realpath(folder), origin, memory), tuple(tried), tuple(wrong))
+            return Search(_examine(os.path.realpath(folder), origin, tracker), tuple(tried), tuple(wrong))
         reason = "has no bisheng or ccec in */ccec_compiler/bin or bin" if os.path.isdir(folder) else "does not exist"
         tried.append(f"{origin}: {folder} {reason}")
         wrong += [] if origin == _DEFAULT else tried[-1:]
     if compiler and not wrong:
-        return Search(_examine(os.path.dirname(compiler), "the named compiler", memory), tuple(tried), ())
+        return Search(_examine(os.path.dirname(compiler), "the named compiler", tracker), tuple(tried), ())
     return Search(None, tuple(tried), tuple(wrong))
 
 
@@ -138,11 +138,11 @@ def _bin_folders(root: str, host: str) -> list[str]:
     return [f"{root}/{folder}" for folder in (*folders, "tools/bisheng_compiler/bin", "compiler/bin", "bin")]
 
 
-def _examine(root: str, origin: str, memory: Memory) -> Toolkit:
+def _examine(root: str, origin: str, tracker: FileTracker) -> Toolkit:
     hosts = (f"{os.uname().machine}-linux", "x86_64-linux", "aarch64-linux")
-    host = next((name for name in hosts if name in memory.listing(root)), hosts[0])
-    bins = [folder for folder in _bin_folders(root, host) if memory.listing(folder) & {"bisheng", "ccec"}]
-    found = [folder for folder in header_roots(root, host) if memory.digest(folder)]
+    host = next((name for name in hosts if name in tracker.listing(root)), hosts[0])
+    bins = [folder for folder in _bin_folders(root, host) if tracker.listing(folder) & {"bisheng", "ccec"}]
+    found = [folder for folder in header_roots(root, host) if tracker.digest(folder)]
     headers = found[0] if found else f"{root}/compiler/tikcpp/tikcfw"
     is_asc = headers.endswith("/asc")
     folders = _ASC_FOLDERS if is_asc else (".", "impl", "interface")
@@ -150,18 +150,18 @@ def _examine(root: str, origin: str, memory: Memory) -> Toolkit:
     return Toolkit(
         root=root,
         origin=origin,
-        version=_version(root, host, memory),
+        version=_version(root, host, tracker),
         bin=bins[0] if bins else "",
         host=host,
         include_dirs=tuple(os.path.normpath(f"{headers}/{folder}") for folder in folders),
-        forced_includes=(forced,) if memory.is_file(forced) else (),
+        forced_includes=(forced,) if tracker.is_file(forced) else (),
         headers=headers if found else "",
     )
 
 
-def _version(root: str, host: str, memory: Memory) -> str:
+def _version(root: str, host: str, tracker: FileTracker) -> str:
     for name, pattern in _VERSION_FILES:
-        text = (memory.read(f"{root}/{name.format(host=host)}") or b"").decode(errors="replace")
+        text = (tracker.read(f"{root}/{name.format(host=host)}") or b"").decode(errors="replace")
         if match := re.search(pattern, text, re.MULTILINE):
             return match[1].strip('"')
     return ""

@@ -9,17 +9,17 @@ from typing import TYPE_CHECKING
 
 from scons_ascend import PACKAGE
 from scons_ascend.errors import AscendError, suggest
-from scons_ascend.files.portable_paths import Roots
-from scons_ascend.files.tracker import digest_of
+from scons_ascend.files.io import digest_of
+from scons_ascend.files.portable_paths import PortablePaths
 from scons_ascend.manifest.project import mentions
 from scons_ascend.manifest.variables import TOKEN_VARIABLE
-from scons_ascend.model import Layer, Soc, Target, Tool, Toolchain, Word
+from scons_ascend.model import Located, SettingsLayer, Soc, Target, Tool, Toolchain
 from scons_ascend.toolchain.toolkit import Toolkit, header_roots
 
 if TYPE_CHECKING:
     from scons_ascend.workspace.workspace import Workspace
 
-SUPPORT = os.path.join(PACKAGE, "native")
+NATIVE = os.path.join(PACKAGE, "native")
 
 #: Environment variables that change what a compiler or linker writes.
 COMPILER_VARIABLES = (
@@ -41,7 +41,7 @@ def _file_name(kind: str, name: str) -> str:
     return names.get(kind, "bin/{}").format(name)
 
 
-class Setup:
+class Configuration:
     def __init__(self, workspace: Workspace, soc: Soc, toolchain: Toolchain) -> None:
         self.workspace = workspace
         self.soc = soc
@@ -77,11 +77,11 @@ class Setup:
         return {name: self.environment[name] for name in COMPILER_VARIABLES if self.environment.get(name)}
 
     @cached_property
-    def roots(self) -> Roots:
+    def roots(self) -> PortablePaths:
         """The folders whose place must not matter, by name. Later ones may lie inside earlier ones."""
         toolkit = {"cann": self.toolkit.root} if self.toolkit else {}
-        return Roots(
-            {"project": self.workspace.root, **self._packages(), **toolkit, "scons-ascend": SUPPORT, "build": self.out}
+        return PortablePaths(
+            {"project": self.workspace.root, **self._packages(), **toolkit, "scons-ascend": NATIVE, "build": self.out}
         )
 
     def products(self, target: Target) -> tuple[str, ...]:
@@ -106,9 +106,9 @@ class Setup:
         """Answer what a plan asks about this machine. The plan is made anew when an answer changes."""
         subject, _, name = question.partition(" ")
         if subject == "use":
-            from scons_ascend.toolchain.outside_packages import find_use
+            from scons_ascend.toolchain.outside_packages import find_package
 
-            return find_use(name, self.workspace)
+            return find_package(name, self.workspace)
         if subject == "variable":
             return os.environ.get(name)
         return self.tool(name) if subject == "tool" else self._accepts(name)
@@ -116,15 +116,15 @@ class Setup:
     def tool(self, role: str) -> Tool:
         """Return the program for a role: compiler, linker, cxx, or the name of a program on PATH."""
         if role not in self._tools:
-            memory = self.workspace.memory
+            tracker = self.workspace.tracker
             named = getattr(self.workspace.variables, role) if role in _SOURCES else ""
             toolkit = self.toolkit if role in _TOOLKIT_PROGRAMS else None
             place = (named, os.environ.get("PATH"), toolkit, self.compiler_variables)
-            tool = memory.recall(f"tool {role}", digest_of(place), lambda: self._find(role, named, toolkit))
+            tool = tracker.memoize(f"tool {role}", digest_of(place), lambda: self._find(role, named, toolkit))
             if role in ("compiler", "cxx"):
                 toolchain = self.toolchain if role == "compiler" else self.host_toolchain
                 asked = digest_of(tool, toolchain.probed, toolchain.commands.get("probe"), self.compiler_variables)
-                tool = memory.recall(f"probe {role} {toolchain.family}", asked, lambda: self._probe(tool, toolchain))
+                tool = tracker.memoize(f"probe {role} {toolchain.family}", asked, lambda: self._probe(tool, toolchain))
             self._tools[role] = tool
         return self._tools[role]
 
@@ -139,16 +139,16 @@ class Setup:
 
     def _packages(self) -> dict[str, str]:
         """Find the packages that libraries use. pip gives them a new place in each isolated build."""
-        joiners = self.workspace.project.joiners()
-        names = {word.text for target in joiners for word in mentions(target, "uses")}
-        names |= {"pybind11" for target in joiners if "python" in kinds_of(target)}
+        linked_targets = self.workspace.project.linked_targets()
+        names = {word.text for target in linked_targets for word in mentions(target, "uses")}
+        names |= {"pybind11" for target in linked_targets if "python" in kinds_of(target)}
         if not names:
             return {}
         from scons_ascend.toolchain import outside_packages
 
         known = outside_packages.definitions(self.workspace)
         words = outside_packages.with_needs(
-            (Word(name, known[name].at) for name in sorted(names) if name in known), known
+            (Located(name, known[name].at) for name in sorted(names) if name in known), known
         )
         roots = {f"package-{word.text}": outside_packages.root_of(known[word.text].values) for word in words}
         return {name: root for name, root in roots.items() if root}
@@ -169,24 +169,24 @@ class Setup:
                 values = {**self.toolchain.values, "source": "probe.cpp", "output": "probe.o", "flags": flags}
                 return output_of([*tool.argv, *fill(template, values)], self.environment, folder)[0]
 
-        salt = digest_of(tool, template, self.toolchain.values, self.compiler_variables)
-        return self.workspace.memory.recall(f"accepts {job} {self.toolchain.family}", salt, attempt)
+        extra_key = digest_of(tool, template, self.toolchain.values, self.compiler_variables)
+        return self.workspace.tracker.memoize(f"accepts {job} {self.toolchain.family}", extra_key, attempt)
 
     def _find(self, role: str, named: str, toolkit: Toolkit | None) -> Tool:
         from scons_ascend.toolchain import identify
 
-        memory = self.workspace.memory
+        tracker = self.workspace.tracker
         if named:
-            argv = identify.command_named(named, _SOURCES[role], memory)
+            argv = identify.command_named(named, _SOURCES[role], tracker)
         elif toolkit:
-            argv = (toolkit.program(_TOOLKIT_PROGRAMS[role], memory),)
+            argv = (toolkit.program(_TOOLKIT_PROGRAMS[role], tracker),)
         else:
             names = ("g++", "clang++", "c++") if role == "cxx" else (role,)
-            if not (path := next(filter(None, (identify.which(name, memory) for name in names)), None)):
+            if not (path := next(filter(None, (identify.which(name, tracker) for name in names)), None)):
                 fix = "Install g++ or clang++, or name one with cxx=." if role == "cxx" else "Install it."
                 raise AscendError(f"{' or '.join(names)} is not on PATH", fix=fix)
             argv = (path,)
-        tool = identify.identify(argv, self.environment, memory, is_compiler=role in ("compiler", "cxx"))
+        tool = identify.identify(argv, self.environment, tracker, is_compiler=role in ("compiler", "cxx"))
         return tool._replace(identity=f"{tool.identity} CANN {toolkit.version}") if toolkit else tool
 
     def _probe(self, tool: Tool, toolchain: Toolchain) -> Tool:
@@ -194,7 +194,7 @@ class Setup:
 
         return identify.probe(tool, toolchain, self.environment)
 
-    def _profile(self, name: str, user: Layer | None, chain: tuple[str, ...]) -> tuple[Layer, ...]:
+    def _profile(self, name: str, user: SettingsLayer | None, chain: tuple[str, ...]) -> tuple[SettingsLayer, ...]:
         shipped, own = self.toolchain.profiles.get(name), self.workspace.project.profiles.get(name)
         at = user.values["extends"].at if user else None
         if name in chain:

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple, TypeVar
 
 from scons_ascend.errors import AscendError, Position, suggest
 from scons_ascend.manifest.versions import satisfies
-from scons_ascend.model import NOTHING, Layer, Pattern, Target, Word
-from scons_ascend.workspace.configuration import Setup
+from scons_ascend.model import NOTHING, Located, Pattern, SettingsLayer, Target
+from scons_ascend.workspace.configuration import Configuration
 
 
 class Settings(NamedTuple):
@@ -28,50 +28,50 @@ class Settings(NamedTuple):
     auto_sync_log: str = ""
 
 
-class Contents(NamedTuple):
+class TargetKeys(NamedTuple):
     """What a target is made of."""
 
     sources: tuple[Pattern, ...] = ()
-    needs: tuple[Word, ...] = ()
-    type: Word | None = None
+    needs: tuple[Located, ...] = ()
+    type: Located | None = None
     #: The type of a CceObject for which neither its call nor its source gives one.
-    implied_type: Word | None = None
-    tiling_keys: Word | tuple[int, ...] = ()
+    implied_type: Located | None = None
+    tiling_keys: Located | tuple[int, ...] = ()
     wrapper: bool | None = None
     check: Pattern | None = None
     host_sources: tuple[Pattern, ...] = ()
-    kernels: tuple[Word, ...] = ()
-    libraries: tuple[Word, ...] = ()
-    uses: tuple[Word, ...] = ()
-    flow: Word | None = None
+    kernels: tuple[Located, ...] = ()
+    libraries: tuple[Located, ...] = ()
+    uses: tuple[Located, ...] = ()
+    flow: Located | None = None
     separable: bool = False
     precompiled_header: Pattern | None = None
     acl_options: Mapping[str, str] | None = None
     rpath: tuple[str, ...] = ()
 
 
-Merged = TypeVar("Merged", Settings, Contents)
+Merged = TypeVar("Merged", Settings, TargetKeys)
 
 
-def active_layers(target: Target, setup: Setup, source: str = "") -> list[Layer]:
+def active_layers(target: Target, config: Configuration, source: str = "") -> list[SettingsLayer]:
     """Return toolchain, defaults, profile, target and variants, each followed by its ``when`` items that hold."""
     layers = []
-    for layer in (setup.toolchain.settings, *target.defaults, *setup.profile_layers, *target.layers):
-        layers += [layer, *(item for item in layer.values.get("when", ()) if _holds(item, setup, source))]
+    for layer in (config.toolchain.settings, *target.defaults, *config.profile_layers, *target.layers):
+        layers += [layer, *(item for item in layer.values.get("when", ()) if _holds(item, config, source))]
     return layers
 
 
-def with_core(layers: list[Layer], cores: Iterable[str]) -> list[Layer]:
+def with_core(layers: list[SettingsLayer], cores: Iterable[str]) -> list[SettingsLayer]:
     """Add the ``cube`` or ``vec`` settings, which come after all others."""
     return [*layers, *(layer.values[core] for core in cores for layer in layers if core in layer.values)]
 
 
-def merge(kind: type[Merged], layers: Iterable[Layer]) -> Merged:
+def merge(kind: type[Merged], layers: Iterable[SettingsLayer]) -> Merged:
     merged = _merged(layers)
     return kind(**{name: merged[name] for name in kind._fields if name in merged})
 
 
-def _merged(layers: Iterable[Layer]) -> dict[str, Any]:
+def _merged(layers: Iterable[SettingsLayer]) -> dict[str, Any]:
     merged: dict[str, Any] = {}
     for layer in layers:
         for key, value in layer.values.items():
@@ -89,7 +89,7 @@ def _merged(layers: Iterable[Layer]) -> dict[str, Any]:
     return merged
 
 
-def place_of(layers: list[Layer], key: str, item: str = "") -> Position:
+def place_of(layers: list[SettingsLayer], key: str, item: str = "") -> Position:
     """Find the last layer that sets ``key``, or that has ``item`` in it."""
     setting = (layer for layer in reversed(layers) if key in layer.values and (not item or item in layer.values[key]))
     return next(setting, layers[-1]).at
@@ -102,21 +102,21 @@ def _names(pattern: Pattern, source: str) -> bool:
     return bool(source) and (name == whole or fnmatch.fnmatchcase(name, whole.replace("**/", "*")))
 
 
-def _holds(item: Layer, setup: Setup, source: str) -> bool:
+def _holds(item: SettingsLayer, config: Configuration, source: str) -> bool:
     values = item.values
-    profiles = [*setup.toolchain.profiles, *setup.workspace.project.profiles]
+    profiles = [*config.toolchain.profiles, *config.workspace.project.profiles]
     for word in values.get("profiles", ()):
         if word.text not in profiles:
             raise AscendError(f"there is no profile '{word.text}'", word.at, suggest(word.text, profiles))
-    if "socs" in values and not setup.workspace.catalog().matches(setup.soc, values["socs"]):
+    if "socs" in values and not config.workspace.catalog().matches(config.soc, values["socs"]):
         return False
     if "files" in values and not any(_names(pattern, source) for pattern in values["files"]):
         return False
-    if "profiles" in values and setup.profile not in (word.text for word in values["profiles"]):
+    if "profiles" in values and config.profile not in (word.text for word in values["profiles"]):
         return False
-    if "cann" not in values or not setup.toolkit:
+    if "cann" not in values or not config.toolkit:
         return "cann" not in values
-    if not setup.toolkit.version:
-        message = f"no file in {setup.toolkit.root} states its version, so this condition cannot be decided"
+    if not config.toolkit.version:
+        message = f"no file in {config.toolkit.root} states its version, so this condition cannot be decided"
         raise AscendError(message, values["cann"].at, "Reinstall the toolkit, or remove the condition.")
-    return satisfies(setup.toolkit.version, values["cann"])
+    return satisfies(config.toolkit.version, values["cann"])

@@ -9,14 +9,15 @@ from functools import cached_property
 
 from scons_ascend import PACKAGE
 from scons_ascend.errors import AscendError, diagnostic
-from scons_ascend.files.tracker import Memory, digest_of
+from scons_ascend.files.io import digest_of
+from scons_ascend.files.tracker import FileTracker
 from scons_ascend.manifest.project import Project
 from scons_ascend.manifest.variables import Variables
 from scons_ascend.manifest.versions import satisfies
 from scons_ascend.model import Pattern, Soc
 from scons_ascend.toolchain.catalog import Catalog
 from scons_ascend.toolchain.toolkit import BELOW, Search, candidates, find_toolkit
-from scons_ascend.workspace.configuration import Setup
+from scons_ascend.workspace.configuration import Configuration
 
 
 def _code_files(folder: str = PACKAGE) -> list[os.DirEntry[str]]:
@@ -43,33 +44,33 @@ class Workspace:
         stats = [(entry.path, entry.stat().st_ctime_ns) for entry in _code_files()]
         #: Kept answers are good for this copy of the code, this Python and this place alone.
         self.version = digest_of(stats, sys.version, root, variables.build_dir)
-        self.memory = self.open_memory()
+        self.tracker = self.open_tracker()
 
-    def open_memory(self) -> Memory:
-        return Memory(os.path.join(self.variables.build_dir, ".state", "project"), self.version)
+    def open_tracker(self) -> FileTracker:
+        return FileTracker(os.path.join(self.variables.build_dir, ".state", "project"), self.version)
 
     def add_manifest(self, manifest: Pattern) -> Project:
         def read() -> Project:
             from scons_ascend.manifest.reader import read_manifests
 
-            return read_manifests(manifest, self.memory, self.variables.build_dir)
+            return read_manifests(manifest, self.tracker, self.variables.build_dir)
 
-        project = self.memory.recall(f"project {manifest.folder} {manifest.text}", "", read)
+        project = self.tracker.memoize(f"project {manifest.folder} {manifest.text}", "", read)
         self.project.extend(project)
         return project
 
     @cached_property
     def code(self) -> str:
         """A digest of this package's code, for the steps that it carries out itself."""
-        return self.memory.recall("code", "", lambda: digest_of([self.memory.digest(e.path) for e in _code_files()]))
+        return self.tracker.memoize("code", "", lambda: digest_of([self.tracker.digest(e.path) for e in _code_files()]))
 
     def catalog(self) -> Catalog:
         def read() -> Catalog:
             from scons_ascend.toolchain.reader import read_catalog
 
-            return read_catalog(self.project.toolchains, self.memory)
+            return read_catalog(self.project.toolchains, self.tracker)
 
-        return self.memory.recall("catalog", repr(self.project.toolchains), read)
+        return self.tracker.memoize("catalog", repr(self.project.toolchains), read)
 
     def search(self) -> Search:
         places = candidates(self.variables.cann)
@@ -78,14 +79,14 @@ class Workspace:
             from scons_ascend.toolchain.identify import command_named
 
             named = self.variables.compiler
-            compiler = command_named(named, "compiler= or PYASC_COMPILER", self.memory)[0] if named else ""
-            return find_toolkit(places, compiler, self.memory)
+            compiler = command_named(named, "compiler= or PYASC_COMPILER", self.tracker)[0] if named else ""
+            return find_toolkit(places, compiler, self.tracker)
 
         # A link such as 'latest' can move to another release whose top folder lists the same names.
         real = [
             os.path.realpath(f"{folder}/{below}") for _, folder in places if os.path.isdir(folder) for below in BELOW
         ]
-        return self.memory.recall("toolkit", repr((places, real, self.variables.compiler, os.get_exec_path())), find)
+        return self.tracker.memoize("toolkit", repr((places, real, self.variables.compiler, os.get_exec_path())), find)
 
     def socs(self) -> tuple[list[Soc], str]:
         """Return the SoCs to build for, and a notice if they are the fallback."""
@@ -109,14 +110,14 @@ class Workspace:
         fix = "Pass soc=a2 (or soc=host for the CPU), set SOC_VERSION, or add 'socs: [a2]' to the manifest."
         raise AscendError("nothing says which SoC to build for, and npu-smi shows none", fix=fix)
 
-    def setups(self, socs: list[Soc]) -> list[Setup]:
-        return [Setup(self, soc, self.catalog().toolchains[soc.family]) for soc in socs]
+    def configs(self, socs: list[Soc]) -> list[Configuration]:
+        return [Configuration(self, soc, self.catalog().toolchains[soc.family]) for soc in socs]
 
-    def check_toolkit(self, setup: Setup) -> None:
+    def check_toolkit(self, config: Configuration) -> None:
         """Refuse a missing or unwanted toolkit before anything is compiled."""
         if self.variables.paper:
             raise AscendError("paper=1 builds nothing", fix="Name the target 'plan', or leave paper=1 out.")
-        if not (toolkit := setup.toolkit):
+        if not (toolkit := config.toolkit):
             return
         for line in self.search().wrong:
             self.notify(diagnostic("warning", f"{line}; using {toolkit.root}"))

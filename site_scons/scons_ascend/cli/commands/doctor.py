@@ -13,15 +13,15 @@ from typing import NamedTuple
 
 from scons_ascend.cli import options
 from scons_ascend.doctor import probes
-from scons_ascend.doctor.probe_builder import Bench
+from scons_ascend.doctor.probe_builder import ProbeBuilder
 from scons_ascend.errors import AscendError, Position
 from scons_ascend.formats.placeholders import fill_text
 from scons_ascend.manifest.variables import read_variables
 from scons_ascend.model import Pattern, Soc, Tool
 from scons_ascend.toolchain.npu_smi import detect_soc
 from scons_ascend.toolchain.toolkit import header_roots
-from scons_ascend.workspace.configuration import Setup
-from scons_ascend.workspace.settings import Contents, active_layers, merge
+from scons_ascend.workspace.configuration import Configuration
+from scons_ascend.workspace.settings import TargetKeys, active_layers, merge
 from scons_ascend.workspace.workspace import Workspace
 
 add_arguments = options.add_words
@@ -82,14 +82,14 @@ class _Doctor:
         if has_toolkit := self._toolkit(devices):
             families = {soc.family: soc for soc in reversed(devices or spare_device)}
             ready += [
-                setup for setup in self._lab.setups([*reversed(families.values())]) if self._tools(setup, devices)
+                config for config in self._lab.configs([*reversed(families.values())]) if self._tools(config, devices)
             ]
-        ready += [setup for setup in self._lab.setups(hosts or spare_host) if self._tools(setup, hosts) and hosts]
+        ready += [config for config in self._lab.configs(hosts or spare_host) if self._tools(config, hosts) and hosts]
         self._npu_smi()
         self._cache()
         types = self._types_in_use(socs if has_toolkit else hosts)
-        for setup in ready:
-            self._probe(setup, setup.soc in socs, types)
+        for config in ready:
+            self._probe(config, config.soc in socs, types)
 
     def _add(self, name: str, status: str, text: str, fix: str = "", soc: str = "") -> None:
         finding = Finding(name, status, text.strip(), fix.strip() if status != "ok" else "", soc)
@@ -165,18 +165,18 @@ class _Doctor:
             return True
         return False
 
-    def _tools(self, setup: Setup, needed: object) -> bool:
+    def _tools(self, config: Configuration, needed: object) -> bool:
         """Report each program that the family's commands run, and return whether those of a kernel are there."""
-        places = {**setup.toolchain.values, **({"cann": setup.toolkit.root} if setup.toolkit else {})}
+        places = {**config.toolchain.values, **({"cann": config.toolkit.root} if config.toolkit else {})}
         roles: dict[str, bool] = {}
-        for job, listed in sorted(setup.toolchain.commands.items(), key=lambda item: item[0] not in _KERNEL_JOBS):
+        for job, listed in sorted(config.toolchain.commands.items(), key=lambda item: item[0] not in _KERNEL_JOBS):
             for command in filter(None, listed):
                 roles.setdefault(fill_text(command[0], places).strip("{}"), job in _KERNEL_JOBS)
         has_libraries = not {"library", "program"}.isdisjoint(self._workspace.project.kinds.values())
         missing = {role for role, for_kernels in roles.items() if for_kernels}
         for role, for_kernels in roles.items():
             with self._finding(_ROLES.get(role, role), needed and (for_kernels or (has_libraries and role == "cxx"))):
-                tool = setup.tool(role)
+                tool = config.tool(role)
                 inside = "the toolkit" if role in ("compiler", "linker") else "PATH"
                 origin = (self._origin(role) if role in _ROLES else "") or inside
                 self._add(_ROLES.get(role, role), "ok", f"{shlex.join(tool.argv)}, from {origin}\n{tool.version}")
@@ -218,20 +218,20 @@ class _Doctor:
         """Apply the project's profile, range and conditions. Return the family and type of each typed kernel."""
         workspace, types = self._workspace, set()
         with self._finding("settings"):
-            for setup in workspace.setups(socs if self._has_manifest else []):
-                workspace.check_toolkit(setup)
-                for target in filter(setup.builds, map(workspace.project.target, workspace.project.kinds)):
-                    if given := merge(Contents, active_layers(target, setup)).type:
-                        types.add((setup.soc.family, given.text))
+            for config in workspace.configs(socs if self._has_manifest else []):
+                workspace.check_toolkit(config)
+                for target in filter(config.builds, map(workspace.project.target, workspace.project.kinds)):
+                    if given := merge(TargetKeys, active_layers(target, config)).type:
+                        types.add((config.soc.family, given.text))
         return types
 
-    def _probe(self, setup: Setup, needed: bool, types: set[tuple[str, str]]) -> None:
-        bench = Bench(setup)
-        if self._try(probes.basic_probe(bench), setup, needed) and setup.toolchain.device:
-            for probe in probes.other_probes(bench):
-                self._try(probe, setup, (setup.soc.family, probe.type) in types)
+    def _probe(self, config: Configuration, needed: bool, types: set[tuple[str, str]]) -> None:
+        builder = ProbeBuilder(config)
+        if self._try(probes.basic_probe(builder), config, needed) and config.toolchain.device:
+            for probe in probes.other_probes(builder):
+                self._try(probe, config, (config.soc.family, probe.type) in types)
 
-    def _try(self, probe: probes.Probe, setup: Setup, needed: bool) -> bool:
+    def _try(self, probe: probes.Probe, config: Configuration, needed: bool) -> bool:
         try:
             holds, seen = probe.run()
         except AscendError as error:
@@ -240,5 +240,5 @@ class _Doctor:
         fix = probe.fix
         if "cstdint" in seen:
             fix = "Install g++, or add the folder of <cstdint> and that of bits/c++config.h to CPLUS_INCLUDE_PATH."
-        self._add(probe.name, "ok" if holds else "error" if needed else "warning", seen, fix, setup.soc.spelling)
+        self._add(probe.name, "ok" if holds else "error" if needed else "warning", seen, fix, config.soc.spelling)
         return holds

@@ -15,10 +15,10 @@ import yaml
 
 from scons_ascend.cli import git, options, plan_client
 from scons_ascend.errors import AscendError, Position
-from scons_ascend.files.tracker import digest_of
+from scons_ascend.files.io import digest_of
 from scons_ascend.formats.placeholders import fill_text
 from scons_ascend.manifest.matrix import Job, Value, expand
-from scons_ascend.model import Layer, Pattern
+from scons_ascend.model import Pattern, SettingsLayer
 from scons_ascend.workspace.workspace import Workspace
 
 TEMPLATES = Path(__file__).parent.parent / "ci"
@@ -76,7 +76,7 @@ def _keyed_jobs(root: str, variables: Mapping[str, str]) -> list[_Keyed]:
     if variables.get("soc"):
         socs = [Value(name, at) for name in variables["soc"].replace(",", " ").split()]
     axes = {name: [Value(text, at) for text in texts] for name, texts in DEFAULTS["axes"].items()}
-    matrix = project.matrix or Layer("matrix", at, {"axes": {**axes, **({"soc": socs} if socs else {})}})
+    matrix = project.matrix or SettingsLayer("matrix", at, {"axes": {**axes, **({"soc": socs} if socs else {})}})
     lacking = {name: values[0] for name, values in axes.items()}
     lacking |= {"soc": Value(",".join(soc.data for soc in socs), socs[0].at)} if socs else {}
     given = {key: Value(variables[key], at) for key in _VARIABLES if key != "soc" and key in variables}

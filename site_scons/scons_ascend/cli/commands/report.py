@@ -9,7 +9,7 @@ from typing import Any
 
 from scons_ascend.cli import options, plan_client
 from scons_ascend.errors import AscendError
-from scons_ascend.files.tracker import write_atomically
+from scons_ascend.files.io import write_atomically
 from scons_ascend.manifest.variables import read_variables
 from scons_ascend.query import last_build
 from scons_ascend.query.graph import Graph

@@ -6,7 +6,7 @@ import os
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 
-from scons_ascend.files.tracker import Memory
+from scons_ascend.files.tracker import FileTracker
 from scons_ascend.formats.cxx.includes import Include
 
 #: A name that begins so can lead out of a folder, whatever the folder holds.
@@ -17,18 +17,18 @@ def head_of(name: str) -> str:
     return name.partition("/")[0]
 
 
-def hits_of(name: str, search: Sequence[str], memory: Memory) -> list[str]:
+def hits_of(name: str, search: Sequence[str], tracker: FileTracker) -> list[str]:
     """Return the files of a name along an include path."""
     head = head_of(name)
-    paths = (_joined(folder, name) for folder in search if head in ANYWHERE or head in memory.listing(folder))
-    return list(filter(memory.is_file, paths))
+    paths = (_joined(folder, name) for folder in search if head in ANYWHERE or head in tracker.listing(folder))
+    return list(filter(tracker.is_file, paths))
 
 
 class Trace:
     """The lookups behind some of the files that a compiler read. Paths are real ones."""
 
-    def __init__(self, memory: Memory, search: Sequence[str], read: Mapping[str, os.stat_result | None]) -> None:
-        self._memory = memory
+    def __init__(self, tracker: FileTracker, search: Sequence[str], read: Mapping[str, os.stat_result | None]) -> None:
+        self._tracker = tracker
         self._search = search
         self._read = read
         #: For each name, its hits as far as the search went. None stands for the end of the include path.
@@ -53,7 +53,7 @@ class Trace:
     def follow(self, folder: str, include: Include) -> None:
         """Retrace a directive of a file in ``folder``. One that led to no read file was switched off."""
         name, beside = include.name, _joined(folder, include.name)
-        is_beside = include.quoted and self._memory.is_file(beside)
+        is_beside = include.quoted and self._tracker.is_file(beside)
         if is_beside:
             self._neighbours.add(beside)
         if include.is_test and include.quoted:
@@ -62,7 +62,7 @@ class Trace:
             self._claim(beside)
         if is_beside and not include.is_next:
             return
-        hits = hits_of(name, self._search, self._memory)
+        hits = hits_of(name, self._search, self._tracker)
         if include.is_test:
             self.tested.update(_joined(start, name) for start in (*[folder] * include.quoted, *self._search))
         if reach := len(hits) + 1 if include.is_test else self._reach(name, hits):
@@ -100,7 +100,11 @@ class Trace:
             return same
         for other in self._by_base.get(os.path.basename(path), ()):
             is_as_long = (theirs := self._read[other]) and theirs.st_size == status.st_size
-            if is_as_long and b"once" in (text := self._memory.read(other) or b"") and text == self._memory.read(path):
+            if (
+                is_as_long
+                and b"once" in (text := self._tracker.read(other) or b"")
+                and text == self._tracker.read(path)
+            ):
                 return other
         return None
 

@@ -64,7 +64,7 @@ class Start:
         return self._stamp < stamp < time.time_ns() + 2 * _SECOND
 
 
-class Stock:
+class StatSnapshot:
     """The headers from outside the project that many steps read. While it is intact, one stat each vouches for them."""
 
     def __init__(self, paths: Sequence[str], look: Callable[[str], os.stat_result | None]) -> None:

@@ -21,9 +21,10 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from scons_ascend.engine.deps.lookups import ANYWHERE, Trace, head_of, hits_of
-from scons_ascend.engine.deps.races import Start, Stock
-from scons_ascend.files.portable_paths import Roots
-from scons_ascend.files.tracker import Memory, digest_of
+from scons_ascend.engine.deps.races import Start, StatSnapshot
+from scons_ascend.files.io import digest_of
+from scons_ascend.files.portable_paths import PortablePaths
+from scons_ascend.files.tracker import FileTracker
 from scons_ascend.formats.cxx.includes import Include, includes_in, names_in_macros
 from scons_ascend.model import Step
 
@@ -52,12 +53,12 @@ class _Shared(NamedTuple):
 
 
 class Reads:
-    def __init__(self, memory: Memory, roots: Roots) -> None:
-        self._memory = memory
+    def __init__(self, tracker: FileTracker, roots: PortablePaths) -> None:
+        self._tracker = tracker
         self._roots = roots
         self._includes: dict[str | None, list[Include]] = {}
         self._turn = threading.Lock()
-        self._stocks: dict[str, Stock] = {}
+        self._snapshots: dict[str, StatSnapshot] = {}
         folders = roots.folders
         self._own = tuple(f"{folders[name]}/" for name in ("project", "build") if name in folders)
         self._never_own = tuple(f"{folders[name]}/" for name in folders if name not in ("project", "build"))
@@ -74,10 +75,10 @@ class Reads:
             group = load()
             return list(self._file_changes(group)), frozenset(map(head_of, group["found"]))
 
-        changed, heads = self._memory.recall(f"files {shared_id}", "", files)
+        changed, heads = self._tracker.memoize(f"files {shared_id}", "", files)
         folders = self._folders_with(heads, search)
         key = f"lookups {shared_id} {digest_of(folders)}"
-        return changed or self._memory.recall(key, "", lambda: list(self._lookup_changes(load(), folders)))
+        return changed or self._tracker.memoize(key, "", lambda: list(self._lookup_changes(load(), folders)))
 
     def observe(self, step: Step, paths: Sequence[str], start: Start) -> Observation:
         """Record what a step read. ``paths`` are those of its depfiles."""
@@ -88,41 +89,41 @@ class Reads:
     def _observe(self, step: Step, paths: Sequence[str], start: Start) -> Observation:
         outside = [p for p in paths if p[0] == "/" and (p.startswith(self._never_own) or not p.startswith(self._own))]
         listed = hashlib.sha256(os.fsencode("\0".join(outside))).hexdigest()
-        if not (stock := self._stocks.get(listed)) or not stock.is_intact():
-            stock = self._stocks[listed] = Stock(outside, self._memory.look)
-        inside = sorted(set(paths) - stock.statuses.keys())
-        read = {**stock.statuses, **{path: self._memory.look(path) for path in inside}}
+        if not (snapshot := self._snapshots.get(listed)) or not snapshot.is_intact():
+            snapshot = self._snapshots[listed] = StatSnapshot(outside, self._tracker.refresh)
+        inside = sorted(set(paths) - snapshot.statuses.keys())
+        read = {**snapshot.statuses, **{path: self._tracker.refresh(path) for path in inside}}
 
         def retrace() -> tuple[_Shared, Trace]:
-            shared = self._shared(listed, list(stock.statuses), inside, read, step.search)
+            shared = self._shared(listed, list(snapshot.statuses), inside, read, step.search)
             return shared, self._own_trace(step, inside, read, shared)
 
         # What is remembered of a folder may be older than the step. A first go shows which folders matter.
-        before = self._memory.changes
-        with self._memory.watch() as seen:
+        before = self._tracker.changes
+        with self._tracker.watch() as seen:
             shared, trace = retrace()
-        for name in seen - read.keys() - stock.surroundings.keys():
-            stock.surroundings[name] = self._memory.paths_of([name]) - stock.statuses.keys()
-        for folder in {path for name in seen - read.keys() for path in stock.surroundings[name]}:
-            self._memory.look(folder)
-        if self._memory.changes != before:
+        for name in seen - read.keys() - snapshot.surroundings.keys():
+            snapshot.surroundings[name] = self._tracker.paths_of([name]) - snapshot.statuses.keys()
+        for folder in {path for name in seen - read.keys() for path in snapshot.surroundings[name]}:
+            self._tracker.refresh(folder)
+        if self._tracker.changes != before:
             shared, trace = retrace()
         own = self._group(inside, trace)
         # This comes last, so that it covers the digests above.
-        met = {*inside, *stock.witnesses, *(trace.present - stock.statuses.keys()), *shared.passed}
+        met = {*inside, *snapshot.witnesses, *(trace.present - snapshot.statuses.keys()), *shared.passed}
         return Observation(own, shared.id, shared.data, start.written_since(met) or start.removed_since(trace.tested))
 
     def _file_changes(self, group: Group) -> Iterator[str]:
         for path, digest in group["files"].items():
-            if (now := self._memory.digest(self._roots.real(path))) != digest:
+            if (now := self._tracker.digest(self._roots.real(path))) != digest:
                 yield f"{self._roots.shown(path)} {'changed' if now else 'is gone'}"
         for path, existed in group["probed"].items():
-            if self._memory.is_file(self._roots.real(path)) != existed:
+            if self._tracker.is_file(self._roots.real(path)) != existed:
                 yield f"{self._roots.shown(path)} {'is gone' if existed else 'appeared'}"
 
     def _lookup_changes(self, group: Group, search: Sequence[str]) -> Iterator[str]:
         for name, then in group["found"].items():
-            now = [*map(self._roots.portable, hits_of(name, search, self._memory)), None][: len(then)]
+            now = [*map(self._roots.portable, hits_of(name, search, self._tracker)), None][: len(then)]
             if now != then:
                 gone = [path for path in then if path and not os.path.isfile(self._roots.real(path))]
                 new = [path for path in now if path and path not in then]
@@ -132,7 +133,7 @@ class Reads:
     def _folders_with(self, heads: frozenset[str], search: Sequence[str]) -> list[str]:
         """Return the folders of an include path in which a name with one of these first parts could be found."""
         anywhere = not heads.isdisjoint(ANYWHERE)
-        return [folder for folder in search if anywhere or not heads.isdisjoint(self._memory.listing(folder))]
+        return [folder for folder in search if anywhere or not heads.isdisjoint(self._tracker.listing(folder))]
 
     def _shared(
         self, listed: str, outside: Sequence[str], inside: Sequence[str], read: _Read, search: Sequence[str]
@@ -152,12 +153,12 @@ class Reads:
             names = {
                 one.name
                 for folder, one in asked()
-                if one.name and (one.is_next or not one.quoted or not self._memory.is_file(f"{folder}/{one.name}"))
+                if one.name and (one.is_next or not one.quoted or not self._tracker.is_file(f"{folder}/{one.name}"))
             }
             return frozenset(map(head_of, names)), frozenset(map(os.path.basename, names))
 
         def retrace() -> _Shared:
-            trace = Trace(self._memory, folders, {path: read[path] for path in (*outside, *borrowed)})
+            trace = Trace(self._tracker, folders, {path: read[path] for path in (*outside, *borrowed)})
             directives = asked()
             for folder, one in directives:
                 if one.name:
@@ -167,14 +168,14 @@ class Reads:
             computed = frozenset((folder, one) for folder, one in directives if not one.name)
             return _Shared(digest_of(data), data.encode(), unclaimed, passed, computed)
 
-        heads, bases = self._memory.recall(f"names {listed}", "", name_parts)
+        heads, bases = self._tracker.memoize(f"names {listed}", "", name_parts)
         folders = self._folders_with(heads, search)
         # The project's files that stand in for a header which those outside ask for.
         borrowed = [path for path in inside if os.path.basename(path) in bases]
-        return self._memory.recall(f"group {listed} {digest_of(folders, borrowed)}", "", retrace)
+        return self._tracker.memoize(f"group {listed} {digest_of(folders, borrowed)}", "", retrace)
 
     def _own_trace(self, step: Step, inside: Sequence[str], read: _Read, shared: _Shared) -> Trace:
-        trace = Trace(self._memory, step.search, read)
+        trace = Trace(self._tracker, step.search, read)
         directives = self._directives(inside)
         for folder, one in directives:
             if one.name:
@@ -187,7 +188,7 @@ class Reads:
             trace.follow("", Include(name, quoted=False))
         if computed := sorted({*shared.computed, *((folder, one) for folder, one in directives if not one.name)}):
             defines = "".join(f"#define {word.partition('=')[2]}\n" for word in arguments if "=" in word)
-            texts = (os.fsencode(defines), *(self._memory.read(path) or b"" for path in inside))
+            texts = (os.fsencode(defines), *(self._tracker.read(path) or b"" for path in inside))
             guesses = {name for text in texts for name in names_in_macros(text)}
             names = guesses | _spellings({*rest, *inside} - given, step.search)
             for folder, one in computed:
@@ -201,9 +202,9 @@ class Reads:
         """Return the distinct directives of some files, each with the folder of its file."""
         found: dict[tuple[str, Include], None] = {}
         for path in paths:
-            if (includes := self._includes.get(self._memory.digest(path))) is None:
-                includes = includes_in(self._memory.read(path) or b"")
-                self._includes[self._memory.digest(path)] = includes
+            if (includes := self._includes.get(self._tracker.digest(path))) is None:
+                includes = includes_in(self._tracker.read(path) or b"")
+                self._includes[self._tracker.digest(path)] = includes
             folder = os.path.dirname(path)
             found.update({(folder, include): None for include in includes})
         return list(found)
@@ -211,7 +212,7 @@ class Reads:
     def _group(self, files: Iterable[str], trace: Trace) -> Group:
         portable = self._roots.portable
         return {
-            "files": {portable(path): self._memory.digest(path) for path in (*files, *sorted(trace.aliases))},
+            "files": {portable(path): self._tracker.digest(path) for path in (*files, *sorted(trace.aliases))},
             "found": {name: [hit and portable(hit) for hit in hits] for name, hits in sorted(trace.found.items())},
             "probed": dict(sorted((portable(path), exists) for path, exists in trace.probed.items())),
         }

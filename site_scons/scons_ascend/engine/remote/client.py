@@ -45,10 +45,10 @@ class Client:
                     "execute", f"{server.url} executes nothing", "It serves as a cache. Pass remote_mode=cache."
                 )
 
-    def find(self, step: Step, key: str, objections: Objections) -> tuple[Entry, bytes] | None:
+    def find(self, step: Step, key: str, mismatches: Objections) -> tuple[Entry, bytes] | None:
         if not self._server.is_lost:
             with self._tolerant(step):
-                if found := self._entries.find(step, key, objections):
+                if found := self._entries.find(step, key, mismatches):
                     self._count("from its cache")
                 return found
         return None

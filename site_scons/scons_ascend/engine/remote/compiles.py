@@ -15,7 +15,7 @@ from scons_ascend.engine.remote.protocol import Digest
 from scons_ascend.engine.remote.script import CHECKSUMS, LOG, OBJECTION, OUT, PLACES, SCRIPT, TOP, Layout, checksums
 from scons_ascend.engine.remote.server import Unusable
 from scons_ascend.engine.remote.tree import Tree
-from scons_ascend.files.portable_paths import Roots
+from scons_ascend.files.portable_paths import PortablePaths
 from scons_ascend.formats.depfile import read_depfile
 from scons_ascend.model import Step, Tool
 
@@ -44,11 +44,11 @@ class Compile:
     def __init__(self, job: Job, tool: Tool, argv: Sequence[str], inputs: Inputs, programs: Mapping[str, str]) -> None:
         self._job = job
         self._inputs = inputs
-        step, roots = job.step, job.setup.roots
+        step, roots = job.step, job.config.roots
         self._files = {**inputs.files, **programs}
         self._written = {path: f"<{OUT}>/{n}{os.path.splitext(path)[1]}" for n, path in enumerate(job.written)}
         folders = [folder for folder in map(roots.portable, step.search) if Layout.is_sent(folder)]
-        toolkit = job.setup.workspace.variables.remote_cann or roots.folders.get("cann", "")
+        toolkit = job.config.workspace.variables.remote_cann or roots.folders.get("cann", "")
         self._layout = layout = Layout(roots.folders, (*self._files, *folders), toolkit)
         self.outputs = [LOG, OBJECTION, PLACES, *map(layout.place, self._written.values())]
 
@@ -80,13 +80,13 @@ class Compile:
 
     def take(self, reply: Reply) -> str:
         """Check a reply, write the object, and return what the compiler printed, with our paths in it."""
-        files, roots, step = reply.files, self._job.setup.roots, self._job.step
+        files, roots, step = reply.files, self._job.config.roots, self._job.step
         if OBJECTION in files:
             raise Unusable(f"a worker is not like this machine: {_decoded(files[OBJECTION])}")
         if LOG not in files or PLACES not in files:
             raise Unusable(f"a worker ended with status {reply.status} before it compiled: {_decoded(reply.errors)}")
         places = dict(item.partition("=")[::2] for item in os.fsdecode(files[PLACES]).split("\0") if item)
-        theirs = Roots({name: places.get(name) or "/" for name in (*roots.folders, "project", OUT)})
+        theirs = PortablePaths({name: places.get(name) or "/" for name in (*roots.folders, "project", OUT)})
         text = theirs.portable(_decoded(files[LOG]))
         for path, portable in self._written.items():
             text = text.replace(portable, path)
@@ -107,9 +107,9 @@ class Compile:
                 file.write(files[output])
         return roots.real(text)
 
-    def _check_reads(self, depfile: bytes, theirs: Roots) -> None:
+    def _check_reads(self, depfile: bytes, theirs: PortablePaths) -> None:
         """The worker has proved the files that our preprocessor read, and no others."""
-        roots = self._job.setup.roots
+        roots = self._job.config.roots
         file = Path(f"{self._job.path(self._job.step.temps[0])}.worker")
         file.write_bytes(depfile)
         if not (read := read_depfile(str(file))):
@@ -121,12 +121,12 @@ class Compile:
                 raise Unusable(f"a worker read {roots.shown(path)}, which the preprocessor here did not")
 
     def _environment(self, programs: Mapping[str, str]) -> dict[str, str]:
-        setup = self._job.setup
-        variables = {name: setup.environment[name] for name in _LOCALE if setup.environment.get(name)}
-        variables |= {name: setup.roots.portable(value) for name, value in setup.compiler_variables.items()}
+        config = self._job.config
+        variables = {name: config.environment[name] for name in _LOCALE if config.environment.get(name)}
+        variables |= {name: config.roots.portable(value) for name, value in config.compiler_variables.items()}
         folders = sorted({os.path.dirname(path) for path in programs})
-        if setup.toolkit:
-            folders = [*filter(None, [setup.roots.portable(setup.toolkit.bin)]), "<cann>/bin", *folders]
+        if config.toolkit:
+            folders = [*filter(None, [config.roots.portable(config.toolkit.bin)]), "<cann>/bin", *folders]
             variables.update(ASCEND_HOME_PATH="<cann>", ASCEND_TOOLKIT_HOME="<cann>", ASCEND_OPP_PATH="<cann>/opp")
             variables.update(LD_LIBRARY_PATH="<cann>/lib64")
         return {**variables, "PATH": ":".join(dict.fromkeys((*folders, "/usr/bin", "/bin")))}

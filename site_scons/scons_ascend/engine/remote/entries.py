@@ -17,7 +17,7 @@ from scons_ascend.engine.remote.blobs import Blobs
 from scons_ascend.engine.remote.protocol import Digest, api
 from scons_ascend.engine.remote.server import Refused, Server, Unusable
 from scons_ascend.engine.remote.tree import Tree
-from scons_ascend.files.tracker import digest_of
+from scons_ascend.files.io import digest_of
 from scons_ascend.model import Step
 
 _VARIANTS = [f"{number:02}" for number in range(8)]
@@ -32,10 +32,10 @@ class Entries:
         self._shared: dict[Digest, bytes] = {}
         self._may_write = True
 
-    def find(self, step: Step, key: str, objections: Objections) -> tuple[Entry, bytes] | None:
+    def find(self, step: Step, key: str, mismatches: Objections) -> tuple[Entry, bytes] | None:
         for files in self._variants(_action(Tree(), key)):
             try:
-                if found := self._load(step, key, files, objections):
+                if found := self._load(step, key, files, mismatches):
                     return found
             except Refused:
                 continue
@@ -87,7 +87,7 @@ class Entries:
             variants.get(folder, {})[name] = file
         return [files for files in variants.values() if {"record", "shared"} <= files.keys()]
 
-    def _load(self, step: Step, key: str, files: dict[str, Any], objections: Objections) -> tuple[Entry, bytes] | None:
+    def _load(self, step: Step, key: str, files: dict[str, Any], mismatches: Objections) -> tuple[Entry, bytes] | None:
         def fetch(*names: str) -> list[bytes]:
             digests = [Digest.read(files[name].digest) for name in names]
             found = self._server.call(lambda: self._blobs.get(digests), ("NOT_FOUND",))
@@ -100,7 +100,7 @@ class Entries:
         # The id becomes the name of a file.
         if record.fingerprint.key != key or record.shared_id != (digest_of(shared.decode()) if shared else ""):
             raise ValueError(key)
-        if objections(record, lambda _: shared):
+        if mismatches(record, lambda _: shared):
             return None
         names = [f"output{number}" for number in range(len(step.outputs))]
         if [files[name].digest.hash for name in names] != list(record.outputs.values()):
@@ -108,7 +108,7 @@ class Entries:
         blobs = [Blob(data, files[name].is_executable) for name, data in zip(names, fetch(*names), strict=True)]
         messages = self._server.scrubbed(str(record.messages))
         return Entry(
-            record._replace(messages=messages, seconds=float(record.seconds), memory=int(record.memory)), blobs
+            record._replace(messages=messages, seconds=float(record.seconds), peak_rss=int(record.peak_rss)), blobs
         ), shared
 
 

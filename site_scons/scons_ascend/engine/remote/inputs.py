@@ -14,11 +14,11 @@ from scons_ascend.engine.deps.reads import Group, Reads
 from scons_ascend.engine.job import Job
 from scons_ascend.engine.remote.script import Layout
 from scons_ascend.engine.remote.server import Unusable
-from scons_ascend.files.tracker import Memory
+from scons_ascend.files.tracker import FileTracker
 from scons_ascend.formats.depfile import read_depfile
 from scons_ascend.model import Tool
 from scons_ascend.toolchain import identify
-from scons_ascend.workspace.configuration import Setup
+from scons_ascend.workspace.configuration import Configuration
 
 #: The flags that ask for an object.
 MODES = ("-c", "-dc")
@@ -41,9 +41,9 @@ def scanning(argv: Sequence[str]) -> list[str]:
 
 
 class Scanner:
-    def __init__(self, setup: Setup, memory: Memory, reads: Reads) -> None:
-        self._setup = setup
-        self._memory = memory
+    def __init__(self, config: Configuration, tracker: FileTracker, reads: Reads) -> None:
+        self._config = config
+        self._tracker = tracker
         self._reads = reads
         self._shared: dict[str, dict[str, str]] = {}
         self._programs: dict[Tool, dict[str, str]] = {}
@@ -62,15 +62,15 @@ class Scanner:
         own, shared_id, shared, _ = self._reads.observe(step, read, start)
         if shared_id not in self._shared:
             self._shared[shared_id] = self._files_of(json.loads(shared))
-        named = self._digests([self._setup.roots.portable(path) for path in step.inputs])
+        named = self._digests([self._config.roots.portable(path) for path in step.inputs])
         return Inputs(read, {**self._shared[shared_id], **self._files_of(own), **named}, text)
 
     def programs(self, tool: Tool) -> dict[str, str]:
         """Return the digests of the files that make up a compiler's identity."""
         if tool not in self._programs:
-            with self._memory.watch() as seen:
-                identify.identify(tool.argv, self._setup.environment, self._memory, is_compiler=True)
-            self._programs[tool] = self._digests([self._setup.roots.portable(p) for p in self._memory.paths_of(seen)])
+            with self._tracker.watch() as seen:
+                identify.identify(tool.argv, self._config.environment, self._tracker, is_compiler=True)
+            self._programs[tool] = self._digests([self._config.roots.portable(p) for p in self._tracker.paths_of(seen)])
         return self._programs[tool]
 
     def _files_of(self, group: Group) -> dict[str, str]:
@@ -81,5 +81,5 @@ class Scanner:
         return {**self._digests([path for path in met if path not in read and Layout.is_sent(path)]), **read}
 
     def _digests(self, paths: Sequence[str]) -> dict[str, str]:
-        real = self._setup.roots.real
-        return {path: self._memory.digest(real(path)) or "" for path in paths if os.path.isfile(real(path))}
+        real = self._config.roots.real
+        return {path: self._tracker.digest(real(path)) or "" for path in paths if os.path.isfile(real(path))}

@@ -46,7 +46,7 @@ class Entry(NamedTuple):
         return f"{self.namespace}::{self.name}" if self.namespace else self.name
 
 
-class Survey(NamedTuple):
+class KernelDeclarations(NamedTuple):
     entries: tuple[Entry, ...] = ()
     #: Types that are declared outside any entry, which hold for all of them.
     types: tuple[Declared, ...] = ()
@@ -55,7 +55,7 @@ class Survey(NamedTuple):
     synchronises: bool = False
     sets_ffts: bool = False
 
-    def joined(self, other: Survey) -> Survey:
+    def joined(self, other: KernelDeclarations) -> KernelDeclarations:
         """Add another core's view of the same source."""
         entries = {(entry.full_name, entry.parameters): entry for entry in self.entries}
         for entry in other.entries:
@@ -64,7 +64,7 @@ class Survey(NamedTuple):
             entries[entry.full_name, entry.parameters] = known._replace(
                 types=types, is_empty=known.is_empty and entry.is_empty
             )
-        return Survey(
+        return KernelDeclarations(
             tuple(entries.values()),
             tuple(dict.fromkeys(self.types + other.types)),
             tuple(dict.fromkeys(self.keys + other.keys)),
@@ -76,7 +76,7 @@ class Survey(NamedTuple):
         return [*self.types, *(declared for entry in self.entries for declared in entry.types)]
 
 
-def from_json(data: bytes, name_of: Callable[[str], str]) -> Survey:
+def from_json(data: bytes, name_of: Callable[[str], str]) -> KernelDeclarations:
     """Read what ``json.dumps`` made of a survey, and pass its file names through ``name_of``."""
 
     def place(at: list[Any]) -> Position:
@@ -86,7 +86,7 @@ def from_json(data: bytes, name_of: Callable[[str], str]) -> Survey:
         return tuple(Declared(name, key, place(at), form) for name, key, at, form in rows)
 
     entries, declared, keys, synchronises, sets_ffts = json.loads(data)
-    return Survey(
+    return KernelDeclarations(
         tuple(
             Entry(name, space, template, empty, tuple(Parameter(*p) for p in parameters), types(own), place(at))
             for name, space, template, empty, parameters, own, at, _ in entries
@@ -124,7 +124,7 @@ def without_noise(text: str) -> str:
     return _NOISE.sub(lambda match: " " + "\n" * match[0].count("\n"), text)
 
 
-def survey_preprocessed(text: str, name_of: Callable[[str], str | None]) -> Survey:
+def read_preprocessed(text: str, name_of: Callable[[str], str | None]) -> KernelDeclarations:
     """Survey the parts of a preprocessor's output that came from files for which ``name_of`` has a name."""
     pieces = LINE_MARKER.split(text)
     names = {raw: name_of(unescape(raw)) for raw in set(pieces[2::3])}
@@ -135,7 +135,7 @@ def survey_preprocessed(text: str, name_of: Callable[[str], str | None]) -> Surv
     return _Text(chunks).survey()
 
 
-def survey_source(text: str, path: str) -> Survey:
+def read_source(text: str, path: str) -> KernelDeclarations:
     """Survey a file as it is written. Its preprocessor lines are ignored."""
     return _Text([(path, 1, text)]).survey()
 
@@ -168,14 +168,14 @@ class _Text:
             self._starts.append(self._starts[-1] + len(body))
         self._text = "".join(bodies)
 
-    def survey(self) -> Survey:
+    def survey(self) -> KernelDeclarations:
         found = list(self._entries())
         declared = [(match.start(), self._macro_type(match)) for match in _TYPE_MACRO.finditer(self._text)]
         entries = [
             entry._replace(types=(*entry.types, *(kind for where, kind in declared if where in body)))
             for entry, body in found
         ]
-        return Survey(
+        return KernelDeclarations(
             tuple(entries),
             tuple(kind for where, kind in declared if not any(where in body for _, body in found)),
             tuple(self._key(match.end()) for match in _KEY_TEST.finditer(self._text)),

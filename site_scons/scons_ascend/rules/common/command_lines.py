@@ -11,8 +11,8 @@ from contextlib import suppress
 from scons_ascend.engine.plan import Plan
 from scons_ascend.errors import AscendError
 from scons_ascend.formats.placeholders import Values, fill, fill_text
-from scons_ascend.model import Command, KernelType, Layer, Tool
-from scons_ascend.workspace.configuration import SUPPORT
+from scons_ascend.model import Command, KernelType, SettingsLayer, Tool
+from scons_ascend.workspace.configuration import NATIVE
 from scons_ascend.workspace.settings import Settings, place_of
 
 _SEARCH_FLAGS = ("-iquote", "-I", "-isystem", "-idirafter")
@@ -36,8 +36,8 @@ def _tool(plan: Plan, program: str) -> Tool:
 
 
 def places(plan: Plan) -> dict[str, str]:
-    toolkit = plan.setup.toolkit
-    return {**plan.toolchain.values, "soc": plan.setup.soc.spelling, **({"cann": toolkit.root} if toolkit else {})}
+    toolkit = plan.config.toolkit
+    return {**plan.toolchain.values, "soc": plan.config.soc.spelling, **({"cann": toolkit.root} if toolkit else {})}
 
 
 def option(plan: Plan, tool: Tool, name: str, values: Values | None = None) -> list[str]:
@@ -54,7 +54,7 @@ def define_flags(defines: Mapping[str, str | None]) -> list[str]:
 
 def include_dirs(plan: Plan, settings: Settings) -> list[str]:
     """Return the user's folders. One inside the toolkit is left out where there is no toolkit."""
-    known = {**{name: f"{plan.setup.out}/gen/{name}" for name in plan.used}, **places(plan)}
+    known = {**{name: f"{plan.config.out}/gen/{name}" for name in plan.used}, **places(plan)}
     folders = [fill_text(folder, known) for folder in settings.include_dirs]
     for folder in folders:
         if (unknown := re.match(r"\{([\w.+-]+)\}", folder)) and unknown[1] != "cann":
@@ -65,7 +65,7 @@ def include_dirs(plan: Plan, settings: Settings) -> list[str]:
 
 def prefix_maps(plan: Plan, tool: Tool, packages: bool = False) -> list[str]:
     """Keep the places of the project, toolkit and build folder out of objects. Compilers cannot map one with '='."""
-    folders = [(folder, name) for name, folder in plan.setup.roots.folders.items() if "=" not in folder]
+    folders = [(folder, name) for name, folder in plan.config.roots.folders.items() if "=" not in folder]
     folders = [(folder, name) for folder, name in folders if packages or not name.startswith("package-")]
     pairs = [{"from": folder, "to": "." if name == "project" else name} for folder, name in folders]
     return [flag for pair in pairs for flag in option(plan, tool, "prefix_map", pair)]
@@ -73,9 +73,9 @@ def prefix_maps(plan: Plan, tool: Tool, packages: bool = False) -> list[str]:
 
 def device_flags(plan: Plan, settings: Settings, core: str, kind: KernelType | None, key: str | None) -> list[str]:
     """Return the flags of one pass. With no ``key``, they are those of a scan."""
-    toolchain, toolkit, tool = plan.toolchain, plan.setup.toolkit, tool_for(plan, "compile")
-    forced = toolkit.forced_includes if toolkit else (f"{SUPPORT}/cpu/include/scons_ascend/keywords.h",)
-    folders = (*include_dirs(plan, settings), *(toolkit.include_dirs if toolkit else (f"{SUPPORT}/cpu/include",)))
+    toolchain, toolkit, tool = plan.toolchain, plan.config.toolkit, tool_for(plan, "compile")
+    forced = toolkit.forced_includes if toolkit else (f"{NATIVE}/cpu/include/scons_ascend/keywords.h",)
+    folders = (*include_dirs(plan, settings), *(toolkit.include_dirs if toolkit else (f"{NATIVE}/cpu/include",)))
     own = [flag for flag in (*toolchain.flags, *toolchain.cores[core].flags) if flag not in tool.rejects]
     own += option(plan, tool, "dump" if settings.dump else "no_dump")
     for name in ("debug", "sanitize", "auto_sync"):
@@ -144,7 +144,7 @@ def search_path(plan: Plan, tool: Tool, flags: Sequence[str]) -> tuple[str, ...]
     """Return the include path in the order in which a compiler searches it."""
     flags = _with_response_files(plan, flags)
     quote, plain, system, last = (values_after(flags, flag) for flag in _SEARCH_FLAGS)
-    variables = plan.setup.compiler_variables
+    variables = plan.config.compiler_variables
     user, cxx = (variables[name].split(":") if name in variables else [] for name in ("CPATH", "CPLUS_INCLUDE_PATH"))
     folders = (*quote, *plain, *user, *system, *cxx, *tool.system_dirs, *last)
     return tuple(dict.fromkeys(folder.rstrip("/").removeprefix("./") or "." for folder in folders))
@@ -159,15 +159,15 @@ def named_files(plan: Plan, flags: Iterable[str]) -> tuple[str, ...]:
     libraries = []
     folders = [
         *values_after(flags, "-L"),
-        *filter(None, plan.setup.compiler_variables.get("LIBRARY_PATH", "").split(":")),
+        *filter(None, plan.config.compiler_variables.get("LIBRARY_PATH", "").split(":")),
     ]
     for library in values_after(flags, "-l"):
         files = [library[1:]] if library.startswith(":") else [f"lib{library}.so", f"lib{library}.a"]
         libraries += [os.path.normpath(os.path.join(folder, file)) for folder in folders for file in files]
-    plan.wait_for_foreign([*names, *libraries])
+    plan.wait_for_external([*names, *libraries])
     # A bare word is watched by itself. Its folder is the project's top, which changes for many other reasons.
-    named = [name for name in names if (plan.memory.is_file(name) if "/" in name else plan.memory.digest(name))]
-    return tuple(dict.fromkeys((*filter(os.path.isfile, named), *filter(plan.memory.is_file, libraries))))
+    named = [name for name in names if (plan.tracker.is_file(name) if "/" in name else plan.tracker.digest(name))]
+    return tuple(dict.fromkeys((*filter(os.path.isfile, named), *filter(plan.tracker.is_file, libraries))))
 
 
 def _with_response_files(plan: Plan, flags: Iterable[str]) -> list[str]:
@@ -178,18 +178,18 @@ def _with_response_files(plan: Plan, flags: Iterable[str]) -> list[str]:
         words.append(word := pending.pop())
         if word[:1] == "@" and word not in seen:
             seen.add(word)
-            text = os.fsdecode(plan.memory.read(os.path.normpath(word[1:])) or b"")
+            text = os.fsdecode(plan.tracker.read(os.path.normpath(word[1:])) or b"")
             with suppress(ValueError):
                 pending += shlex.split(text)[::-1]
     return words
 
 
-def check_arch(plan: Plan, layers: list[Layer], settings: Settings, arches: Iterable[str]) -> None:
+def check_arch(plan: Plan, layers: list[SettingsLayer], settings: Settings, arches: Iterable[str]) -> None:
     """Refuse a flag that names another architecture than the SoC's, and warn of a faked core macro."""
     arches = [arch for arch in arches if arch]
     for flag in (*settings.flags, *settings.device_flags):
         if flag.startswith(plan.toolchain.arch_flags) and flag.partition("=")[2] not in arches:
-            message = f"the flag {flag} contradicts {plan.setup.soc.spelling}, which needs {arches[0]} here"
+            message = f"the flag {flag} contradicts {plan.config.soc.spelling}, which needs {arches[0]} here"
             fix = "Remove the flag: soc= chooses the architecture. A toolchain file can add a new one."
             raise AscendError(message, place_of(layers, "flags", flag), fix)
     macros = {macro for core in plan.toolchain.cores.values() for macro in core.macros}

@@ -10,8 +10,8 @@ from collections.abc import Iterable, Sequence
 from scons_ascend.engine.plan import Plan
 from scons_ascend.errors import AscendError
 from scons_ascend.files import globs
-from scons_ascend.model import Pattern, Word
-from scons_ascend.rules.common.prescan import Skim
+from scons_ascend.model import Located, Pattern
+from scons_ascend.rules.common.prescan import Prescan
 
 _IN_GENERATOR = re.compile(r"\{([^{}/]+)\}/(.*)")
 _HEADER_SUFFIXES = (".h", ".hh", ".hpp", ".hxx", ".inc", ".inl", ".def", ".cuh", ".tpp")
@@ -19,23 +19,23 @@ _HEADER_SUFFIXES = (".h", ".hh", ".hpp", ".hxx", ".inc", ".inl", ".def", ".cuh",
 
 def listing_of(plan: Plan, generator: str) -> str:
     """Return the file that lists what a generator wrote."""
-    return f"{plan.setup.out}/obj/{generator}/outputs.json"
+    return f"{plan.config.out}/obj/{generator}/outputs.json"
 
 
-def needed_folders(plan: Plan, needs: Iterable[Word], patterns: Iterable[Pattern] = ()) -> list[str]:
+def needed_folders(plan: Plan, needs: Iterable[Located], patterns: Iterable[Pattern] = ()) -> list[str]:
     """Wait for what a target needs, and return the folders that it is written to."""
-    named = (Word(m[1], p.at) for p in patterns if (m := _IN_GENERATOR.fullmatch(p.text.removeprefix("!"))))
+    named = (Located(m[1], p.at) for p in patterns if (m := _IN_GENERATOR.fullmatch(p.text.removeprefix("!"))))
     words = [*needs, *(word for word in named if word.text != "cann")]
-    files = [word.text for word in words if word.text in plan.world.foreign]
+    files = [word.text for word in words if word.text in plan.context.external]
     generators = [n for word in words if word.text not in files for n in plan.project.resolve(word, "generator")]
     for name in generators:
-        if not plan.setup.builds(plan.project.target(name)):
-            message = f"'{plan.target.name}' needs '{name}', which is skipped on {plan.setup.soc.spelling}"
+        if not plan.config.builds(plan.project.target(name)):
+            message = f"'{plan.target.name}' needs '{name}', which is skipped on {plan.config.soc.spelling}"
             raise AscendError(message, plan.target.at, "Put 'needs' under a 'when' with the same 'socs'.")
     plan.use(generators)
     plan.wait(listing_of(plan, name) for name in generators)
-    plan.wait_for_foreign(files)
-    folders = [*(f"{plan.setup.out}/gen/{name}" for name in generators), *(os.path.dirname(f) or "." for f in files)]
+    plan.wait_for_external(files)
+    folders = [*(f"{plan.config.out}/gen/{name}" for name in generators), *(os.path.dirname(f) or "." for f in files)]
     return list(dict.fromkeys(folders))
 
 
@@ -46,9 +46,9 @@ def find_sources(plan: Plan, patterns: Iterable[Pattern], generated: Sequence[st
         text = pattern.text.removeprefix("!")
         folders = [pattern.folder, *generated]
         if inside := _IN_GENERATOR.fullmatch(text):
-            toolkit = plan.setup.toolkit
+            toolkit = plan.config.toolkit
             text = inside[2]
-            folders = [toolkit.root if inside[1] == "cann" and toolkit else f"{plan.setup.out}/gen/{inside[1]}"]
+            folders = [toolkit.root if inside[1] == "cann" and toolkit else f"{plan.config.out}/gen/{inside[1]}"]
         paths = next(filter(None, (_matches(plan, folder, text) for folder in folders)), [])
         if pattern.text.startswith("!"):
             found = {path: origin for path, origin in found.items() if path not in paths}
@@ -58,31 +58,33 @@ def find_sources(plan: Plan, patterns: Iterable[Pattern], generated: Sequence[st
             found[os.path.join(folders[-1], text)] = pattern
         else:
             raise globs.no_match(pattern)
-    plan.wait_for_foreign(found)
+    plan.wait_for_external(found)
     return found
 
 
 def _matches(plan: Plan, folder: str, text: str) -> list[str]:
     whole = os.path.normpath(os.path.join(folder, text))
     made = [
-        p for p in plan.world.foreign if p == whole or (fnmatch.fnmatch(p, whole) and p.count("/") == whole.count("/"))
+        p
+        for p in plan.context.external
+        if p == whole or (fnmatch.fnmatch(p, whole) and p.count("/") == whole.count("/"))
     ]
-    paths = {*made, *globs.expand(folder, text, plan.memory, plan.setup.workspace.variables.build_dir)}
-    inside = plan.setup.workspace.root + "/"
-    return sorted(path if path.startswith(plan.setup.out) else path.removeprefix(inside) for path in paths)
+    paths = {*made, *globs.expand(folder, text, plan.tracker, plan.config.workspace.variables.build_dir)}
+    inside = plan.config.workspace.root + "/"
+    return sorted(path if path.startswith(plan.config.out) else path.removeprefix(inside) for path in paths)
 
 
-def wait_for_headers(plan: Plan, skims: Iterable[Skim]) -> None:
+def wait_for_headers(plan: Plan, prescans: Iterable[Prescan]) -> None:
     """Wait for the headers of other SCons builders that the sources might include."""
-    if not plan.world.foreign:
+    if not plan.context.external:
         return
-    skims = list(skims)
-    names = {name for skim in skims for name in skim.names}
-    computed = any(file.has_computed_include for skim in skims for file in skim.files.values())
-    plan.wait_for_foreign(
+    prescans = list(prescans)
+    names = {name for prescan in prescans for name in prescan.names}
+    computed = any(file.has_computed_include for prescan in prescans for file in prescan.files.values())
+    plan.wait_for_external(
         [
             path
-            for path, made_from in plan.world.foreign.items()
+            for path, made_from in plan.context.external.items()
             if os.path.basename(path) in names or (computed and path.endswith(_HEADER_SUFFIXES) and not made_from())
         ]
     )

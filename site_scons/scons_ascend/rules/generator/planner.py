@@ -10,9 +10,9 @@ from scons_ascend.engine.plan import Plan
 from scons_ascend.errors import AscendError
 from scons_ascend.files import globs
 from scons_ascend.formats.placeholders import fill
-from scons_ascend.model import Command, Step, Word
+from scons_ascend.model import Command, Located, Step
 from scons_ascend.rules.common import command_lines, sources
-from scons_ascend.workspace.settings import Contents, active_layers, merge
+from scons_ascend.workspace.settings import TargetKeys, active_layers, merge
 
 
 def plan_generator(plan: Plan) -> None:
@@ -26,14 +26,14 @@ def plan_generator(plan: Plan) -> None:
     needed = sources.needed_folders(plan, target.get("needs", ()), target.get("inputs", ()))
     inputs = list(sources.find_sources(plan, target.get("inputs", ()), needed))
     values = {
-        **{name: f"{plan.setup.out}/gen/{name}" for name in plan.used},
+        **{name: f"{plan.config.out}/gen/{name}" for name in plan.used},
         **command_lines.places(plan),
         **_types(plan, target.get("command")),
         "out": plan.gen,
         "work": f"{plan.obj}/work",
         "python": sys.executable,
-        "soc": plan.setup.soc.name,
-        "profile": plan.setup.profile,
+        "soc": plan.config.soc.name,
+        "profile": plan.config.profile,
     }
     program, *arguments = fill(target.get("command"), values)
     if "/" in program:
@@ -43,8 +43,8 @@ def plan_generator(plan: Plan) -> None:
     except AscendError as error:
         raise AscendError(f"the generator '{target.name}' cannot run: {error.message}", target.at, error.fix) from None
     # A script or table that the command names counts as an input, listed or not.
-    named = [path for word in arguments if "." in word for path in globs.expand(target.folder, word, plan.memory)]
-    named = [path for path in named if not path.startswith(plan.setup.out)]
+    named = [path for word in arguments if "." in word for path in globs.expand(target.folder, word, plan.tracker)]
+    named = [path for path in named if not path.startswith(plan.config.out)]
     step = Step(
         "generate",
         target.name,
@@ -55,7 +55,7 @@ def plan_generator(plan: Plan) -> None:
         detail={
             "folder": target.folder,
             "outputs": [word.text for word in target.get("outputs")],
-            "environment": {name: plan.memory.ask(f"variable {name}") for name in target.get("environment", ())},
+            "environment": {name: plan.tracker.ask(f"variable {name}") for name in target.get("environment", ())},
         },
         cacheable=False,
     )
@@ -66,8 +66,8 @@ def _types(plan: Plan, command: tuple[str, ...]) -> dict[str, str]:
     """Fill {type.<kernel>}, so that a generator and the compiler cannot disagree on a kernel's type."""
     values = {}
     for name in re.findall(r"\{type\.([\w.+-]+)\}", " ".join(command)):
-        kernels = [plan.project.target(one) for one in plan.project.resolve(Word(name, plan.target.at), "kernel")]
-        given = (merge(Contents, active_layers(kernel, plan.setup)).type for kernel in kernels)
+        kernels = [plan.project.target(one) for one in plan.project.resolve(Located(name, plan.target.at), "kernel")]
+        given = (merge(TargetKeys, active_layers(kernel, plan.config)).type for kernel in kernels)
         types = sorted({word.text if word else "" for word in given})
         if "" in types:
             raise AscendError(f"'{name}' has no 'type' to pass on", plan.target.at, "Give the kernel a 'type'.")

@@ -11,7 +11,7 @@ from scons_ascend.engine.plan import Plan
 from scons_ascend.model import Command, KernelType, Step, Tool
 from scons_ascend.rules.common import command_lines
 from scons_ascend.rules.kernel import wrapper_source
-from scons_ascend.rules.kernel.kernel_types import Needs, Pass
+from scons_ascend.rules.kernel.kernel_types import Pass, WrapperFeatures
 from scons_ascend.workspace.settings import Settings
 
 
@@ -23,7 +23,7 @@ def link_image(
     kind: KernelType | None = None,
 ) -> None:
     toolchain = plan.toolchain
-    image, description = plan.setup.products(plan.target)
+    image, description = plan.config.products(plan.target)
     linker = command_lines.tool_for(plan, "link")
     steps: list[Command] = []
     temps: list[str] = []
@@ -43,7 +43,7 @@ def link_image(
     if settings.sanitize and "sanitize_merge" in toolchain.commands:
         objects = [merged("sanitize_merge", objects)]
     elif settings.sanitize and "sanitize" not in toolchain.options:
-        plan.warn(f"the vendor has no sanitizer for {plan.setup.soc.spelling}, so this is a plain build", None)
+        plan.warn(f"the vendor has no sanitizer for {plan.config.soc.spelling}, so this is a plain build", None)
     flags = [
         *command_lines.option(plan, linker, "sanitize_link" if settings.sanitize else "plain_link"),
         *(_clang_sanitizer(plan, linker) if settings.sanitize else ()),
@@ -55,7 +55,7 @@ def link_image(
     step = Step(
         "link",
         plan.target.name,
-        plan.setup.roots.shown(image),
+        plan.config.roots.shown(image),
         (image, description),
         inputs=(*(one.output for one in passes), *others, *named),
         commands=tuple(steps),
@@ -68,7 +68,7 @@ def link_image(
 def _clang_sanitizer(plan: Plan, linker: Tool) -> list[str]:
     """Unlike GCC, clang leaves its sanitizer out of a shared object, and keeps it off the loader's path."""
     homes = [os.path.dirname(folder) for folder in linker.system_dirs if re.search(r"/clang/[\d.]+/include$", folder)]
-    folders = [f"{home}/lib/{name}" for home in homes for name in sorted(plan.memory.listing(f"{home}/lib"))]
+    folders = [f"{home}/lib/{name}" for home in homes for name in sorted(plan.tracker.listing(f"{home}/lib"))]
     return command_lines.option(plan, linker, "clang_sanitize_link", {"folders": ":".join(folders)}) if folders else []
 
 
@@ -98,9 +98,9 @@ def _expectation(plan: Plan, settings: Settings, passes: Sequence[Pass], kind: K
                 "tiling_key": part.key,
                 "type": part.type._asdict(),
                 "type_from": entry.type_from,
-                "parameters": wrapper_source.parameters(entry, one.needs or Needs()),
+                "parameters": wrapper_source.parameters(entry, one.needs or WrapperFeatures()),
             }
-    soc, catalog = plan.setup.soc, plan.setup.workspace.catalog()
+    soc, catalog = plan.config.soc, plan.config.workspace.catalog()
     return {
         "entries": list(entries.values()),
         "exact": bool(passes) and all(one.exact for one in passes),

@@ -7,15 +7,15 @@ from typing import NamedTuple
 
 from scons_ascend.engine.plan import Plan
 from scons_ascend.errors import AscendError, Position, suggest
-from scons_ascend.formats.cxx.declarations import Entry, Survey
-from scons_ascend.model import KERNEL_TYPES, KernelType, Word
-from scons_ascend.workspace.settings import Contents
+from scons_ascend.formats.cxx.declarations import Entry, KernelDeclarations
+from scons_ascend.model import KERNEL_TYPES, KernelType, Located
+from scons_ascend.workspace.settings import TargetKeys
 
 #: The source has no words for the hard-sync types; they build as these do.
 _SAME = {"mix_aiv_hard_sync": "mix_aiv_1_0", "mix_aic_hard_sync": "mix_aic_1_0"}
 
 
-class Part(NamedTuple):
+class EntryGroup(NamedTuple):
     """The entries of one source that share a tiling key and a type. It is compiled once for each core of the type."""
 
     source: str
@@ -24,7 +24,7 @@ class Part(NamedTuple):
     entries: tuple[Entry, ...]
 
 
-class Needs(NamedTuple):
+class WrapperFeatures(NamedTuple):
     """What a wrapper has to do."""
 
     ffts: bool = False
@@ -38,13 +38,13 @@ class Needs(NamedTuple):
 class Pass(NamedTuple):
     """One object of a kernel."""
 
-    part: Part
+    part: EntryGroup
     core: str
     output: str
     #: Whether the part's entries are the preprocessor's findings, so that the image must have them all.
     exact: bool = False
     #: What its wrapper does, if it has one.
-    needs: Needs | None = None
+    needs: WrapperFeatures | None = None
     #: Whether its compiler may deliver a finished image.
     may_be_linked: bool = False
 
@@ -55,7 +55,7 @@ def kernel_type(plan: Plan, name: str, at: Position) -> KernelType:
     if name not in KERNEL_TYPES:
         fix = f"{suggest(name, plan.toolchain.types)}\nA 'type' in the manifest overrules a name that is unknown."
         raise AscendError(f"'{plan.target.name}' declares {name}, which is no kernel type", at, fix)
-    catalog = plan.setup.workspace.catalog()
+    catalog = plan.config.workspace.catalog()
     able = {
         catalog.socs[soc].line: None
         for soc in catalog.socs
@@ -65,10 +65,10 @@ def kernel_type(plan: Plan, name: str, at: Position) -> KernelType:
     lines = lines or [line.lower() for line in able]
     fix = f"It runs {', '.join(plan.toolchain.types)}."
     fix += f"\nTo skip this kernel there, add 'socs: [{', '.join(lines)}]' to it." if lines else ""
-    raise AscendError(f"{plan.setup.soc.spelling} cannot run '{plan.target.name}', a kernel of type {name}", at, fix)
+    raise AscendError(f"{plan.config.soc.spelling} cannot run '{plan.target.name}', a kernel of type {name}", at, fix)
 
 
-def split(plan: Plan, contents: Contents, surveys: Mapping[str, Survey]) -> list[Part]:
+def split(plan: Plan, contents: TargetKeys, surveys: Mapping[str, KernelDeclarations]) -> list[EntryGroup]:
     _refuse_twins(surveys)
     mains = [source for source, survey in surveys.items() if _launchable(survey)]
     # With no plain entry, the compiler may still find some: in templates or, failing those, anywhere.
@@ -79,29 +79,33 @@ def split(plan: Plan, contents: Contents, surveys: Mapping[str, Survey]) -> list
     for part in sorted(parts, key=lambda part: -len(part.type.cores)):
         covering.update({core: part.type for core in part.type.cores if core not in covering})
     for source in (source for source in surveys if source not in mains):
-        parts += [Part(source, None, kind, ()) for kind in {kind.name: kind for kind in covering.values()}.values()]
+        parts += [
+            EntryGroup(source, None, kind, ()) for kind in {kind.name: kind for kind in covering.values()}.values()
+        ]
         for _, at in surveys[source].keys[:1]:
             message = f"this file has no entry, so '{plan.target.name}' compiles it for tiling key 0 alone"
             plan.warn(message, at, "Test keys in the entry's file, or in a header that it includes.")
     return parts
 
 
-def _parts_of(plan: Plan, contents: Contents, source: str, survey: Survey) -> Iterator[Part]:
+def _parts_of(plan: Plan, contents: TargetKeys, source: str, survey: KernelDeclarations) -> Iterator[EntryGroup]:
     for key in _keys(plan, contents, survey):
         if not _launchable(survey):
-            yield Part(source, key, _type_of(plan, contents, survey, None, key)[0], ())
+            yield EntryGroup(source, key, _type_of(plan, contents, survey, None, key)[0], ())
         by_type: dict[str, list[Entry]] = {}
         for entry in _launchable(survey):
             kind, origin = _type_of(plan, contents, survey, entry, key)
             by_type.setdefault(kind.name, []).append(entry._replace(type_from=origin))
-        yield from (Part(source, key, plan.toolchain.types[name], tuple(found)) for name, found in by_type.items())
+        yield from (
+            EntryGroup(source, key, plan.toolchain.types[name], tuple(found)) for name, found in by_type.items()
+        )
 
 
-def _launchable(survey: Survey) -> tuple[Entry, ...]:
+def _launchable(survey: KernelDeclarations) -> tuple[Entry, ...]:
     return tuple(entry for entry in survey.entries if not entry.is_template)
 
 
-def _refuse_twins(surveys: Mapping[str, Survey]) -> None:
+def _refuse_twins(surveys: Mapping[str, KernelDeclarations]) -> None:
     first: dict[str, Entry] = {}
     for entry in (entry for survey in surveys.values() for entry in _launchable(survey)):
         if first.setdefault(entry.name, entry) is not entry:
@@ -109,9 +113,9 @@ def _refuse_twins(surveys: Mapping[str, Survey]) -> None:
             raise AscendError(f"the entry '{entry.name}' is defined twice in one kernel", entry.at, fix)
 
 
-def _keys(plan: Plan, contents: Contents, survey: Survey) -> tuple[int | None, ...]:
+def _keys(plan: Plan, contents: TargetKeys, survey: KernelDeclarations) -> tuple[int | None, ...]:
     tested = dict(reversed(survey.keys))
-    if isinstance(contents.tiling_keys, Word):
+    if isinstance(contents.tiling_keys, Located):
         for key, at in tested.items():
             if not isinstance(key, int) or key >> 64:
                 fix = "Make it a macro for a 64-bit number, or list the keys: 'tiling_keys: [1, 2]'."
@@ -127,7 +131,7 @@ def _keys(plan: Plan, contents: Contents, survey: Survey) -> tuple[int | None, .
 
 
 def _type_of(
-    plan: Plan, contents: Contents, survey: Survey, entry: Entry | None, key: int | None
+    plan: Plan, contents: TargetKeys, survey: KernelDeclarations, entry: Entry | None, key: int | None
 ) -> tuple[KernelType, str]:
     """Return the type of an entry for one key, and what gave it."""
     given = contents.type

@@ -12,26 +12,26 @@ from scons_ascend.rules.common import command_lines
 from scons_ascend.rules.kernel import guard_warnings, kernel_types, scan, wrapper_policy
 from scons_ascend.rules.kernel.frontends import pyasc
 from scons_ascend.rules.kernel.kernel_types import Pass
-from scons_ascend.rules.kernel.resolved import Recipe, front_end_of
+from scons_ascend.rules.kernel.resolved import ResolvedKernel, front_end_of
 
 
 class Passes:
     """Works out a kernel's passes, which adds any translations and scans to the plan. ``compile`` adds the passes."""
 
-    def __init__(self, recipe: Recipe, embedded: bool = False) -> None:
+    def __init__(self, recipe: ResolvedKernel, embedded: bool = False) -> None:
         self._recipe = recipe
         self._embedded = embedded
         self._plan = plan = recipe.plan
         contents = recipe.contents
         files = [pyasc.translate(recipe, path) if front_end_of(path) == "pyasc" else path for path in recipe.sources]
-        skims = scan.skim_all(recipe, files)
+        prescans = scan.prescan_all(recipe, files)
         self._wrapped = wrapper_policy.manifest_calls_for_it(recipe)
 
         # A plain kernel of a known type costs one compiler call for each pass. Any other is preprocessed first.
         may_skip_scan = (recipe.given or contents.implied_type) and not (self._wrapped or embedded)
-        plain = scan.plain_surveys(skims) if may_skip_scan else None
+        plain = scan.plain_surveys(prescans) if may_skip_scan else None
         self._scanned = plain is None
-        self._surveys = plain or scan.scan_all(recipe, skims)
+        self._surveys = plain or scan.scan_all(recipe, prescans)
         self._surveys |= {file: pyasc.with_supplied(self._surveys[file]) for file in recipe.origins}
         self._parts = kernel_types.split(plan, contents, self._surveys)
 
@@ -39,7 +39,7 @@ class Passes:
             self._wrapped = wrapper_policy.sources_call_for_it(recipe, self._parts, self._surveys, embedded)
         if self._wrapped and not plan.waiting:
             self._check_entries()
-        guard_warnings.check(plan, skims, self._parts, self._scanned)
+        guard_warnings.check(plan, prescans, self._parts, self._scanned)
 
     def all(self) -> list[Pass]:
         types = Counter((part.source, part.key) for part in self._parts if part.entries)
@@ -71,14 +71,14 @@ class Passes:
             plan.write("wrapper", texts)
         for one in passes:
             plan.add(self._step("compile", one, one.output, files[one.output]))
-            if plan.setup.workspace.variables.intermediates:
+            if plan.config.workspace.variables.intermediates:
                 plan.add(self._step("preprocess", one, one.output.removesuffix(".o") + ".ii", files[one.output]))
 
     def _check_entries(self) -> None:
         """A wrapper calls the entries that the scan found, and it cannot call a template."""
         plan = self._plan
         if not any(part.entries for part in self._parts):
-            names = ", ".join(map(plan.setup.roots.shown, self._recipe.sources))
+            names = ", ".join(map(plan.config.roots.shown, self._recipe.sources))
             fix = "An entry is a '__global__' function that is no template. Check the #if lines around it."
             raise AscendError(f"'{plan.target.name}' has no entry in {names}", plan.target.at, fix)
         for entry in (entry for survey in self._surveys.values() for entry in survey.entries if entry.is_template):
@@ -101,11 +101,11 @@ class Passes:
         return Step(
             job,
             plan.target.name,
-            f"{plan.target.name} ({one.core}{key}) {plan.setup.roots.shown(self._recipe.origin(part.source))}",
+            f"{plan.target.name} ({one.core}{key}) {plan.config.roots.shown(self._recipe.origin(part.source))}",
             (output,),
             inputs=(*files, *command_lines.named_files(plan, settings.flags)),
             commands=command_lines.commands(plan, job, {**values, "opt_level": settings.opt_level, "flags": flags}),
-            after=tuple(plan.foreign),
+            after=tuple(plan.external),
             temps=(depfile,),
             source=part.source,
             view=one.core,

@@ -15,8 +15,8 @@ from scons_ascend.rules.kernel.frontends import llvm, mlir
 from scons_ascend.rules.kernel.image_link import link_image
 from scons_ascend.rules.kernel.kernel_types import Pass
 from scons_ascend.rules.kernel.passes import Passes
-from scons_ascend.rules.kernel.resolved import Recipe, front_end_of
-from scons_ascend.workspace.settings import Contents, Settings, active_layers, merge, with_core
+from scons_ascend.rules.kernel.resolved import ResolvedKernel, front_end_of
+from scons_ascend.workspace.settings import Settings, TargetKeys, active_layers, merge, with_core
 
 #: The front ends that bypass Ascend C.
 _FROM_IR = {"mlir": mlir.plan_passes, "llvm": llvm.plan_passes}
@@ -24,7 +24,7 @@ _FROM_IR = {"mlir": mlir.plan_passes, "llvm": llvm.plan_passes}
 
 def plan_kernel(plan: Plan) -> None:
     embedded = plan.target.name in plan.project.embedded()
-    recipe = Recipe(plan)
+    recipe = ResolvedKernel(plan)
     if language := _ir_language(recipe):
         passes = _FROM_IR[language](recipe)
     else:
@@ -32,20 +32,20 @@ def plan_kernel(plan: Plan) -> None:
         passes = kernel.all()
         kernel.compile(passes)
     cores = dict.fromkeys(core for one in passes for core in one.part.type.cores)
-    link_image(plan, merge(Settings, with_core(active_layers(plan.target, plan.setup), cores)), passes, ())
+    link_image(plan, merge(Settings, with_core(active_layers(plan.target, plan.config), cores)), passes, ())
     if embedded:
         _launch_headers(plan)
     if recipe.contents.check:
         (script, *_) = sources.find_sources(plan, [recipe.contents.check])
-        arguments = ("-m", "scons_ascend.runtime.check", script, plan.setup.products(plan.target)[1])
+        arguments = ("-m", "scons_ascend.runtime.check", script, plan.config.products(plan.target)[1])
         command = Command(Tool((sys.executable,), "python"), arguments)
-        name, inputs = plan.target.name, (script, *plan.setup.products(plan.target))
+        name, inputs = plan.target.name, (script, *plan.config.products(plan.target))
         plan.checks.append(
             Step("check", name, name, (f"{plan.obj}/check.log",), inputs, (), (command,), cacheable=False)
         )
 
 
-def _ir_language(recipe: Recipe) -> str:
+def _ir_language(recipe: ResolvedKernel) -> str:
     """Return 'mlir' or 'llvm' for a kernel in one of those, and refuse what they cannot be combined with."""
     languages = {source: front_end_of(source) for source in recipe.sources}
     language = next((name for name in languages.values() if name in _FROM_IR), "")
@@ -67,9 +67,9 @@ def _launch_headers(plan: Plan) -> None:
     """Declare the launchers. Their parameters are known once the image has been described."""
     from scons_ascend.rules.kernel import launchers
 
-    description = plan.setup.products(plan.target)[1]
+    description = plan.config.products(plan.target)[1]
     plan.wait([description])
-    if data := plan.memory.read(description):
+    if data := plan.tracker.read(description):
         try:
             headers = launchers.headers(json.loads(data), launcher_suffix(plan.target))
         except AscendError as error:
@@ -77,12 +77,12 @@ def _launch_headers(plan: Plan) -> None:
         except (ValueError, KeyError, TypeError):
             # Only a forecast can meet a damaged description: the link is about to replace it.
             return
-        plan.write("launch headers", {f"{plan.setup.out}/include/{name}": text for name, text in headers.items()})
+        plan.write("launch headers", {f"{plan.config.out}/include/{name}": text for name, text in headers.items()})
 
 
 def plan_object(plan: Plan) -> Pass:
     """Plan a CceObject."""
-    recipe = Recipe(plan)
+    recipe = ResolvedKernel(plan)
     if _ir_language(recipe):
         raise AscendError("a CceObject compiles Ascend C, not IR", plan.target.at, "Use AscendKernel for this source.")
     kernel = Passes(recipe)
@@ -104,14 +104,14 @@ def plan_object(plan: Plan) -> Pass:
 
 def plan_image(plan: Plan) -> None:
     """Plan an AicoreLink. Its objects are CceObjects, or files from elsewhere."""
-    layers = active_layers(plan.target, plan.setup)
+    layers = active_layers(plan.target, plan.config)
     names = {path: object_name(path) for path in plan.target.get("objects", ())}
     others = [path for path, name in names.items() if name not in plan.project]
     ours = [name for path, name in names.items() if path not in others]
     plan.use(ours)
-    plan.wait_for_foreign(others)
-    given = merge(Contents, layers).type
+    plan.wait_for_external(others)
+    given = merge(TargetKeys, layers).type
     if not ours and not given:
         raise AscendError("nothing tells the type of this image", plan.target.at, "Pass type='aiv_only' or another.")
-    passes = [plan_object(Plan(plan.project.target(name), plan.world)) for name in ours]
+    passes = [plan_object(Plan(plan.project.target(name), plan.context)) for name in ours]
     link_image(plan, merge(Settings, layers), passes, others, kernel_types.kernel_type(plan, *given) if given else None)

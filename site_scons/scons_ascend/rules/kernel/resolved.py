@@ -7,10 +7,10 @@ from typing import Any
 
 from scons_ascend.engine.plan import Plan
 from scons_ascend.errors import AscendError
-from scons_ascend.model import Layer
+from scons_ascend.model import SettingsLayer
 from scons_ascend.rules.common import command_lines, sources
 from scons_ascend.rules.kernel import kernel_types
-from scons_ascend.workspace.settings import Contents, Settings, active_layers, merge, with_core
+from scons_ascend.workspace.settings import Settings, TargetKeys, active_layers, merge, with_core
 
 #: The front end for each suffix. Any other file is Ascend C.
 _FRONT_ENDS = {".py": "pyasc", ".mlir": "mlir", ".ll": "llvm"}
@@ -20,14 +20,14 @@ def front_end_of(source: str) -> str:
     return _FRONT_ENDS.get(os.path.splitext(source)[1].lower(), "")
 
 
-class Recipe:
+class ResolvedKernel:
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
-        self.contents = merge(Contents, active_layers(plan.target, plan.setup))
+        self.contents = merge(TargetKeys, active_layers(plan.target, plan.config))
         #: The manifest's type, if it has one.
         self.given = kernel_types.kernel_type(plan, *self.contents.type) if self.contents.type else None
         generated = tuple(sources.needed_folders(plan, self.contents.needs, self.contents.sources))
-        self._needs = [Layer("needs", plan.target.at, {"include_dirs": generated})] if generated else []
+        self._needs = [SettingsLayer("needs", plan.target.at, {"include_dirs": generated})] if generated else []
         #: Each source, and the pattern that found it.
         self.sources = sources.find_sources(plan, self.contents.sources, generated)
         if not self.sources:
@@ -38,14 +38,14 @@ class Recipe:
     def origin(self, source: str) -> str:
         return self.origins.get(source, source)
 
-    def layers(self, source: str = "", core: str = "") -> list[Layer]:
+    def layers(self, source: str = "", core: str = "") -> list[SettingsLayer]:
         """Return the layers of one pass. With no ``core``, those of both cores count."""
         units: tuple[str, ...] = (core,) if core else ("cube", "vec")
         if core not in ("", "cube", "vec"):
             # A core that has both units takes the settings of the one that the kernel was written for.
             written_for = self.contents.type.text if self.contents.type else ""
             units = {"aiv_only": ("vec",), "aic_only": ("cube",)}.get(written_for, ())
-        return with_core([*active_layers(self.plan.target, self.plan.setup, self.origin(source)), *self._needs], units)
+        return with_core([*active_layers(self.plan.target, self.plan.config, self.origin(source)), *self._needs], units)
 
     def settings(self, source: str = "", core: str = "") -> Settings:
         return merge(Settings, self.layers(source, core))
@@ -58,7 +58,7 @@ class Recipe:
             *(text.partition("=")[0] for text in command_lines.values_after(settings.flags, "-D")),
         }
 
-    def front_end_layers(self, source: str) -> list[Layer]:
+    def front_end_layers(self, source: str) -> list[SettingsLayer]:
         """Return the 'pyasc' or 'mlir' mappings that apply to a source, the most specific last."""
         key = front_end_of(source)
         return [layer.values[key] for layer in self.layers(source) if key in layer.values]
@@ -74,5 +74,5 @@ class Recipe:
     def require_front_end(self, source: str, is_usable: bool, fix: str) -> None:
         """Refuse a source whose front end the SoC's family lacks."""
         if not is_usable:
-            what = f"{os.path.splitext(source)[1]} sources cannot be built for {self.plan.setup.soc.spelling}"
+            what = f"{os.path.splitext(source)[1]} sources cannot be built for {self.plan.config.soc.spelling}"
             raise AscendError(f"'{self.plan.target.name}': {what}", self.sources[source].at, fix)

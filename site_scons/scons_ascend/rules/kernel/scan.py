@@ -5,51 +5,51 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 
 from scons_ascend.formats.cxx import declarations
-from scons_ascend.formats.cxx.declarations import Survey
+from scons_ascend.formats.cxx.declarations import KernelDeclarations
 from scons_ascend.model import Command, Step
 from scons_ascend.rules.common import command_lines, sources
-from scons_ascend.rules.common.prescan import Skim, skim
-from scons_ascend.rules.kernel.resolved import Recipe
-from scons_ascend.workspace.configuration import SUPPORT
+from scons_ascend.rules.common.prescan import Prescan, prescan
+from scons_ascend.rules.kernel.resolved import ResolvedKernel
+from scons_ascend.workspace.configuration import NATIVE
 
 
-def skim_all(recipe: Recipe, files: Sequence[str]) -> dict[str, Skim]:
+def prescan_all(recipe: ResolvedKernel, files: Sequence[str]) -> dict[str, Prescan]:
     plan = recipe.plan
     tool = command_lines.tool_for(plan, "compile")._replace(system_dirs=())
-    skims = {}
+    prescans = {}
     for source in files:
         settings = recipe.settings(source)
         words = [*command_lines.define_flags(settings.defines), *settings.flags, *settings.device_flags]
         folders = [f"-I{folder}" for folder in command_lines.include_dirs(plan, settings)]
-        skims[source] = skim(source, command_lines.search_path(plan, tool, folders + words), words, plan.memory)
-    sources.wait_for_headers(plan, skims.values())
-    return skims
+        prescans[source] = prescan(source, command_lines.search_path(plan, tool, folders + words), words, plan.tracker)
+    sources.wait_for_headers(plan, prescans.values())
+    return prescans
 
 
-def plain_surveys(skims: Mapping[str, Skim]) -> dict[str, Survey] | None:
+def plain_surveys(prescans: Mapping[str, Prescan]) -> dict[str, KernelDeclarations] | None:
     """Return what the skims found, unless only the preprocessor can tell."""
-    plain = {source: found.plain for source, found in skims.items() if found.plain}
+    plain = {source: found.plain for source, found in prescans.items() if found.plain}
     names = [entry.name for found in plain.values() for entry in found.entries]
     # A name that is there twice may be under #if and #else.
-    return plain if len(plain) == len(skims) and len(set(names)) == len(names) else None
+    return plain if len(plain) == len(prescans) and len(set(names)) == len(names) else None
 
 
-def scan_all(recipe: Recipe, skims: Mapping[str, Skim]) -> dict[str, Survey]:
+def scan_all(recipe: ResolvedKernel, prescans: Mapping[str, Prescan]) -> dict[str, KernelDeclarations]:
     """Add a scan for each source, and return their findings."""
     plan = recipe.plan
-    outputs = {source: plan.add(_scan(recipe, source, found)).outputs[0] for source, found in skims.items()}
+    outputs = {source: plan.add(_scan(recipe, source, found)).outputs[0] for source, found in prescans.items()}
     plan.wait(outputs.values())
     surveys = {}
     for source, output in outputs.items():
         try:
-            surveys[source] = declarations.from_json(plan.memory.read(output) or b"", plan.setup.roots.shown)
+            surveys[source] = declarations.from_json(plan.tracker.read(output) or b"", plan.config.roots.shown)
         except (ValueError, TypeError):
             # The scan has yet to run, so the plan is a forecast.
-            surveys[source] = Survey()
+            surveys[source] = KernelDeclarations()
     return surveys
 
 
-def _scan(recipe: Recipe, source: str, skimmed: Skim) -> Step:
+def _scan(recipe: ResolvedKernel, source: str, skimmed: Prescan) -> Step:
     plan, given = recipe.plan, recipe.given
     stem = f"{plan.obj}/{plan.stem(recipe.origin(source))}"
     tool = command_lines.tool_for(plan, "preprocess")
@@ -61,7 +61,7 @@ def _scan(recipe: Recipe, source: str, skimmed: Skim) -> Step:
     searches: dict[tuple[str, ...], None] = {}
     for core in cores:
         settings = recipe.settings(source, core)
-        flags = [*command_lines.device_flags(plan, settings, core, given, None), "-include", f"{SUPPORT}/scan.h"]
+        flags = [*command_lines.device_flags(plan, settings, core, given, None), "-include", f"{NATIVE}/scan.h"]
         files = {
             "source": command_lines.as_argument(source),
             "output": f"{stem}.{core}.ii",
@@ -74,10 +74,10 @@ def _scan(recipe: Recipe, source: str, skimmed: Skim) -> Step:
     return Step(
         "scan",
         plan.target.name,
-        f"{plan.target.name} {plan.setup.roots.shown(recipe.origin(source))}",
+        f"{plan.target.name} {plan.config.roots.shown(recipe.origin(source))}",
         (f"{stem}.json",),
         inputs=(source, *command_lines.named_files(plan, recipe.settings(source).flags)),
-        after=tuple(plan.foreign),
+        after=tuple(plan.external),
         commands=tuple(views),
         temps=tuple(f"{stem}.{core}{suffix}" for core in cores for suffix in (".ii", ".d")),
         search=tuple(folder for search in searches for folder in search),

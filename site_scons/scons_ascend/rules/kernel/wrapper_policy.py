@@ -6,16 +6,16 @@ from collections.abc import Mapping, Sequence
 
 from scons_ascend.engine.plan import Plan
 from scons_ascend.formats.cxx import parameter_types
-from scons_ascend.formats.cxx.declarations import Survey
+from scons_ascend.formats.cxx.declarations import KernelDeclarations
 from scons_ascend.model import KernelType
 from scons_ascend.rules.common import command_lines
 from scons_ascend.rules.kernel import wrapper_source
-from scons_ascend.rules.kernel.kernel_types import Needs, Part
-from scons_ascend.rules.kernel.resolved import Recipe
-from scons_ascend.workspace.configuration import SUPPORT
+from scons_ascend.rules.kernel.kernel_types import EntryGroup, WrapperFeatures
+from scons_ascend.rules.kernel.resolved import ResolvedKernel
+from scons_ascend.workspace.configuration import NATIVE
 
 
-def manifest_calls_for_it(recipe: Recipe) -> bool:
+def manifest_calls_for_it(recipe: ResolvedKernel) -> bool:
     """The reasons for a wrapper that are known before any source is read."""
     contents = recipe.contents
     if not recipe.plan.toolchain.device or contents.tiling_keys or contents.wrapper:
@@ -27,7 +27,9 @@ def manifest_calls_for_it(recipe: Recipe) -> bool:
     )
 
 
-def sources_call_for_it(recipe: Recipe, parts: Sequence[Part], surveys: Mapping[str, Survey], embedded: bool) -> bool:
+def sources_call_for_it(
+    recipe: ResolvedKernel, parts: Sequence[EntryGroup], surveys: Mapping[str, KernelDeclarations], embedded: bool
+) -> bool:
     """The reasons that a scan brings. 'wrapper: false' overrules only those that leave a sound image."""
     plan, parts = recipe.plan, [part for part in parts if part.entries]
     if len({part.type.name for part in parts}) > 1 or any(_must_name_halves(plan, part.type) for part in parts):
@@ -40,11 +42,11 @@ def sources_call_for_it(recipe: Recipe, parts: Sequence[Part], surveys: Mapping[
     return any(surveys[part.source].synchronises and _needs_ffts(plan, part, surveys[part.source]) for part in parts)
 
 
-def needs(recipe: Recipe, part: Part, survey: Survey, embedded: bool) -> Needs:
+def needs(recipe: ResolvedKernel, part: EntryGroup, survey: KernelDeclarations, embedded: bool) -> WrapperFeatures:
     """A wrapper that is only there for tiling keys, printing or names leaves the kernel's launch as it was."""
     macros = recipe.macros(part.source)
     like_vendors = embedded or bool(recipe.contents.wrapper) or "HAVE_WORKSPACE" in macros
-    return Needs(
+    return WrapperFeatures(
         ffts=_needs_ffts(recipe.plan, part, survey) and (like_vendors or survey.synchronises),
         dump=recipe.settings(part.source).dump,
         workspace=0 if "HAVE_WORKSPACE" not in macros else 2 if "HAVE_TILING" in macros else 1,
@@ -53,13 +55,13 @@ def needs(recipe: Recipe, part: Part, survey: Survey, embedded: bool) -> Needs:
 
 
 def files(
-    plan: Plan, part: Part, core: str, stem: str, survey: Survey, needed: Needs
+    plan: Plan, part: EntryGroup, core: str, stem: str, survey: KernelDeclarations, needed: WrapperFeatures
 ) -> tuple[list[str], dict[str, str]]:
     """Return the files of a wrapped pass in the order in which they are read, and the text of the generated ones."""
     texts = {}
     if plan.toolchain.device:
         texts[f"{stem}.h"] = wrapper_source.opening(list(survey.entries), part.key)
-    order = [*[f"{SUPPORT}/layout.h"] * _has_unknown_types(part), *texts, part.source, f"{stem}.cpp"]
+    order = [*[f"{NATIVE}/layout.h"] * _has_unknown_types(part), *texts, part.source, f"{stem}.cpp"]
     add_suffix = not command_lines.compiler_adds_suffix(plan, part.type)
     return order, {**texts, f"{stem}.cpp": wrapper_source.closing(plan.toolchain, part, core, needed, add_suffix)}
 
@@ -68,9 +70,9 @@ def _must_name_halves(plan: Plan, kind: KernelType) -> bool:
     return len(kind.cores) > 1 and not command_lines.compiler_adds_suffix(plan, kind)
 
 
-def _needs_ffts(plan: Plan, part: Part, survey: Survey) -> bool:
+def _needs_ffts(plan: Plan, part: EntryGroup, survey: KernelDeclarations) -> bool:
     return part.type.cross_core and "ffts" in plan.toolchain.wrapper and not survey.sets_ffts
 
 
-def _has_unknown_types(part: Part) -> bool:
+def _has_unknown_types(part: EntryGroup) -> bool:
     return not all(parameter_types.is_known(parameter) for entry in part.entries for parameter in entry.parameters)

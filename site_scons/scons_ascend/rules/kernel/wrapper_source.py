@@ -14,7 +14,7 @@ from scons_ascend.formats.cxx import parameter_types
 from scons_ascend.formats.cxx.declarations import Entry, Parameter
 from scons_ascend.formats.placeholders import fill
 from scons_ascend.model import Toolchain
-from scons_ascend.rules.kernel.kernel_types import Needs, Part
+from scons_ascend.rules.kernel.kernel_types import EntryGroup, WrapperFeatures
 
 _KEYWORDS = {
     "__global__": "__global__ inline",
@@ -31,7 +31,7 @@ def function_name(entry: Entry, key: int | None) -> str:
     return entry.name if key is None else f"{entry.name}_{key}"
 
 
-def parameters(entry: Entry, needs: Needs) -> list[dict[str, Any]]:
+def parameters(entry: Entry, needs: WrapperFeatures) -> list[dict[str, Any]]:
     """Describe the parameters of the function that is launched."""
     return [
         *([parameter_types.describe(_FFTS, "ffts")] if needs.ffts else []),
@@ -49,7 +49,7 @@ def opening(entries: list[Entry], key: int | None) -> str:
     return "\n".join(lines) + "\n"
 
 
-def closing(toolchain: Toolchain, part: Part, core: str, needs: Needs, add_suffix: bool) -> str:
+def closing(toolchain: Toolchain, part: EntryGroup, core: str, needs: WrapperFeatures, add_suffix: bool) -> str:
     """Return the text that follows the source. ``add_suffix`` is false where the compiler does that."""
     lines = ["// Generated. The entries that are launched."]
     if toolchain.device:
@@ -68,7 +68,7 @@ def closing(toolchain: Toolchain, part: Part, core: str, needs: Needs, add_suffi
 
 
 def _definition(
-    toolchain: Toolchain, part: Part, entry: Entry, core: str, needs: Needs, add_suffix: bool
+    toolchain: Toolchain, part: EntryGroup, entry: Entry, core: str, needs: WrapperFeatures, add_suffix: bool
 ) -> Iterator[str]:
     function = function_name(entry, part.key)
     suffix = part.type.suffixes.get(core, "")
@@ -100,7 +100,7 @@ def _constant(section: str, declaration: str, values: list[Any]) -> str:
     return f"static const {declaration}[] {attribute} = {{{', '.join(map(str, values))}}};"
 
 
-def _preparation(toolchain: Toolchain, part: Part, entry: Entry, needs: Needs) -> Iterator[str]:
+def _preparation(toolchain: Toolchain, part: EntryGroup, entry: Entry, needs: WrapperFeatures) -> Iterator[str]:
     values = {"ffts": _FFTS.name, "dump": _DUMP.name, "mixed": str(part.type.cross_core).lower()}
     jobs = ["ffts"] * needs.ffts + ["dump"] * needs.dump
     yield from fill([line for job in jobs for line in toolchain.wrapper.get(job, ())], values)

@@ -12,8 +12,8 @@ from scons_ascend.formats.placeholders import fill
 from scons_ascend.model import Step, Target, Tool
 from scons_ascend.rules.common import command_lines
 from scons_ascend.rules.library.objects import flow_of
-from scons_ascend.toolchain.outside_packages import Use
-from scons_ascend.workspace.settings import Contents, Settings
+from scons_ascend.toolchain.outside_packages import OutsidePackage
+from scons_ascend.workspace.settings import Settings, TargetKeys
 
 #: Offered to every link where the toolkit has them. The linker keeps those that are used. The two archives come
 #: first, as a library serves only what stands before it.
@@ -33,7 +33,7 @@ class Dependency(NamedTuple):
 
     target: Target
     file: str
-    contents: Contents
+    contents: TargetKeys
     settings: Settings
 
 
@@ -42,11 +42,11 @@ def link(
     kind: str,
     output: str,
     objects: Sequence[str],
-    contents: Contents,
+    contents: TargetKeys,
     settings: Settings,
     libraries: Sequence[Dependency],
-    uses: Sequence[Use],
-    inherited: Sequence[Use],
+    uses: Sequence[OutsidePackage],
+    inherited: Sequence[OutsidePackage],
 ) -> None:
     """``inherited`` has the packages that the ``libraries`` use."""
     static = [library for library in libraries if library.file.endswith(".a")]
@@ -63,7 +63,7 @@ def link(
         flags += _passed("-rpath", folder)
     # A library may do all its work as it loads, as one that registers torch operators does. Ubuntu's g++ would drop it.
     flags += ["-Wl,--no-as-needed"]
-    flags += [*_passed("-rpath-link", f"{plan.setup.out}/lib"), *(library.file for library in libraries)]
+    flags += [*_passed("-rpath-link", f"{plan.config.out}/lib"), *(library.file for library in libraries)]
     own = [*settings.link_flags, *(flag for library in static for flag in library.settings.link_flags)]
     flags += own
     flags += [word for use in (*uses, *inherited) for folder in use.library_dirs for word in _searched(folder)]
@@ -79,7 +79,7 @@ def link(
     inputs = dict.fromkeys(
         (*objects, *(library.file for library in libraries), *command_lines.named_files(plan, own), *archives)
     )
-    plan.add(Step("link", plan.target.name, plan.setup.roots.shown(output), (output,), tuple(inputs), commands=made))
+    plan.add(Step("link", plan.target.name, plan.config.roots.shown(output), (output,), tuple(inputs), commands=made))
 
 
 def _passed(flag: str, value: str) -> list[str]:
@@ -92,18 +92,18 @@ def _searched(folder: str) -> list[str]:
 
 
 def _has(plan: Plan, folders: Sequence[str], library: str) -> bool:
-    return any(plan.memory.is_file(f"{folder}/lib{library}{end}") for folder in folders for end in (".so", ".a"))
+    return any(plan.tracker.is_file(f"{folder}/lib{library}{end}") for folder in folders for end in (".so", ".a"))
 
 
-def _libraries_of(plan: Plan, use: Use, kind: str) -> list[str]:
+def _libraries_of(plan: Plan, use: OutsidePackage, kind: str) -> list[str]:
     optional = [name for name in use.python_libraries if kind == "python" and _has(plan, use.library_dirs, name)]
     return [*(f"-l{name}" for name in (*use.libraries, *optional)), *use.link_flags]
 
 
 def _toolkit_flags(plan: Plan, tool: Tool, flow: str) -> list[str]:
-    if not (toolkit := plan.setup.toolkit):
+    if not (toolkit := plan.config.toolkit):
         return []
-    mode, lib = plan.setup.workspace.variables.run_mode, f"{toolkit.root}/lib64"
+    mode, lib = plan.config.workspace.variables.run_mode, f"{toolkit.root}/lib64"
     flags = _searched(lib)
     names = [name for name in _TOOLKIT_LIBRARIES if _has(plan, [lib], name)]
     if mode == "cpu":
@@ -118,9 +118,9 @@ def _toolkit_flags(plan: Plan, tool: Tool, flow: str) -> list[str]:
         flags += _simulator_flags(plan, tool, flow)
         names = [name for name in names if name != "runtime"]
     # The stand-ins in devlib serve the linker on a machine with no driver. They must never be found at run time.
-    drivers = [folder for folder in _DRIVER if plan.memory.is_file(f"{folder}/libascend_hal.so")]
+    drivers = [folder for folder in _DRIVER if plan.tracker.is_file(f"{folder}/libascend_hal.so")]
     stubs = [f"{toolkit.root}/{folder}" for folder in ("devlib", f"{toolkit.host}/devlib")]
-    for folder in drivers or filter(plan.memory.is_dir, stubs):
+    for folder in drivers or filter(plan.tracker.is_dir, stubs):
         flags += _searched(folder)
     return [*flags, "-Wl,--as-needed", *(f"-l{name}" for name in names)]
 
@@ -131,9 +131,9 @@ def _simulator_flags(plan: Plan, tool: Tool, flow: str) -> list[str]:
     ways = ["asc_simulator", "simulator"][:: 1 if flow == "asc" else -1]
     folders = {way: fill(plan.toolchain.options.get(f"{way}_dir", ()), places) for way in ways}
     for way in ways:
-        for folder in filter(plan.memory.is_dir, folders[way]):
+        for folder in filter(plan.tracker.is_dir, folders[way]):
             flags = [*_searched(folder), *_passed("-rpath", folder), "-Wl,--disable-new-dtags", "-Wl,--no-as-needed"]
             return flags + command_lines.option(plan, tool, f"{way}_link")
     tried = "".join(f"Tried {folder}\n" for way in ways for folder in folders[way] if "{" not in folder)
-    message = f"the toolkit has no simulator for {plan.setup.soc.spelling}"
+    message = f"the toolkit has no simulator for {plan.config.soc.spelling}"
     raise AscendError(message, plan.target.at, f"{tried}Install the toolkit's simulator, or leave run_mode at npu.")

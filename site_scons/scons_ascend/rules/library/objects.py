@@ -10,13 +10,13 @@ from typing import Any
 from scons_ascend.engine.plan import Plan
 from scons_ascend.errors import AscendError, Position
 from scons_ascend.formats.placeholders import Values
-from scons_ascend.model import Layer, Step, Tool
+from scons_ascend.model import SettingsLayer, Step, Tool
 from scons_ascend.rules.common import command_lines, sources
-from scons_ascend.rules.common.prescan import skim
+from scons_ascend.rules.common.prescan import prescan
 from scons_ascend.rules.kernel import kernel_types
-from scons_ascend.toolchain.outside_packages import Use
-from scons_ascend.workspace.configuration import SUPPORT
-from scons_ascend.workspace.settings import Contents, Settings, active_layers, merge
+from scons_ascend.toolchain.outside_packages import OutsidePackage
+from scons_ascend.workspace.configuration import NATIVE
+from scons_ascend.workspace.settings import Settings, TargetKeys, active_layers, merge
 
 _TOOLKIT_HEADERS = (
     *("include", "include/ascendc/highlevel_api", "include/experiment", "include/experiment/runtime"),
@@ -24,21 +24,21 @@ _TOOLKIT_HEADERS = (
 )
 
 
-def flow_of(plan: Plan, contents: Contents) -> str:
+def flow_of(plan: Plan, contents: TargetKeys) -> str:
     """Return how single-source files are built: asc, cce, or host for the CPU."""
     if not plan.toolchain.device:
         return "host"
     wanted = contents.flow.text if contents.flow else "auto"
     at = contents.flow.at if contents.flow else plan.target.at
-    needs_asc = "run_mode=cpu" if plan.setup.workspace.variables.run_mode == "cpu" else ""
+    needs_asc = "run_mode=cpu" if plan.config.workspace.variables.run_mode == "cpu" else ""
     needs_asc = needs_asc or ("'separable'" if contents.separable else "")
     if wanted == "cce" and needs_asc:
         raise AscendError(f"{needs_asc} needs the ASC flow", at, "Remove 'flow: cce'.")
-    if wanted != "cce" and "npu_arch" in plan.toolchain.values and plan.memory.ask("accepts asc_probe"):
+    if wanted != "cce" and "npu_arch" in plan.toolchain.values and plan.tracker.ask("accepts asc_probe"):
         return "asc"
     if wanted == "asc" or needs_asc:
         message = (
-            f"this toolkit has no ASC language for {plan.setup.soc.spelling}, and {needs_asc or 'flow: asc'} needs it"
+            f"this toolkit has no ASC language for {plan.config.soc.spelling}, and {needs_asc or 'flow: asc'} needs it"
         )
         raise AscendError(message, at, "Use a newer CANN, or do without it.")
     return "cce"
@@ -47,7 +47,9 @@ def flow_of(plan: Plan, contents: Contents) -> str:
 class Objects:
     """Each method adds compile steps to the plan, and returns their outputs."""
 
-    def __init__(self, plan: Plan, generated: Sequence[str], uses: Sequence[Use], abi: str, headers: list[str]) -> None:
+    def __init__(
+        self, plan: Plan, generated: Sequence[str], uses: Sequence[OutsidePackage], abi: str, headers: list[str]
+    ) -> None:
         self._plan = plan
         self._generated = tuple(generated)
         self._uses = uses
@@ -59,7 +61,7 @@ class Objects:
     def generated(self, source: str, *more: str) -> str:
         """Compile code of our own. It takes none of the target's flags, so that libraries share its object."""
         plan = self._plan
-        settings = merge(Settings, plan.setup.profile_layers)
+        settings = merge(Settings, plan.config.profile_layers)
         tool = command_lines.tool_for(plan, "host_compile")
         flags = [
             *self._host_own(tool, settings, "c++"),
@@ -70,7 +72,7 @@ class Objects:
         label = os.path.basename(source).removesuffix(".cpp").replace(".launcher", " launcher")
         return self._add("host_compile", source, "host", flags, {"opt_level": "2", "language": "c++"}, label=label)
 
-    def host(self, paths: Sequence[str], contents: Contents) -> list[str]:
+    def host(self, paths: Sequence[str], contents: TargetKeys) -> list[str]:
         plan = self._plan
         header = next(
             iter(sources.find_sources(plan, filter(None, [contents.precompiled_header]), self._generated)), ""
@@ -93,14 +95,14 @@ class Objects:
             objects.append(self._add("host_compile", path, "host", flags, values, settings, **more))
         return objects
 
-    def single_source(self, paths: Sequence[str], contents: Contents) -> list[str]:
+    def single_source(self, paths: Sequence[str], contents: TargetKeys) -> list[str]:
         flow = flow_of(self._plan, contents) if paths else ""
         return [(self._on_cpu if flow == "host" else self._on_device)(path, flow) for path in paths]
 
     def _on_device(self, path: str, flow: str) -> str:
         plan, toolchain = self._plan, self._plan.toolchain
         layers, settings = self._layers(path), self._settings(path)
-        contents = merge(Contents, layers)
+        contents = merge(TargetKeys, layers)
         tool = command_lines.tool_for(plan, f"{flow}_compile")
         cores = kernel_types.kernel_type(plan, *contents.type).cores if contents.type else ()
         arch = toolchain.cores[cores[0]].arch if len(cores) == 1 else toolchain.values.get("arch", "")
@@ -111,9 +113,9 @@ class Objects:
         names += ["source_debug"] * settings.debug
         names += [f"{flow}_auto_sync" if settings.auto_sync else "source_no_auto_sync"]
         names += ["source_sanitize"] * (settings.sanitize and "sanitize" in toolchain.options)
-        on_cpu = plan.setup.workspace.variables.run_mode == "cpu"
+        on_cpu = plan.config.workspace.variables.run_mode == "cpu"
         own = [flag for name in (*names, *["cpu"] * on_cpu) for flag in command_lines.option(plan, tool, name)]
-        toolkit = plan.setup.toolkit
+        toolkit = plan.config.toolkit
         assert toolkit
         # The ASC driver finds the Ascend C headers by itself, except for its CPU debugger.
         own += [w for folder in (toolkit.include_dirs if flow == "cce" or on_cpu else ()) for w in ("-isystem", folder)]
@@ -127,7 +129,7 @@ class Objects:
 
     def _on_cpu(self, path: str, flow: str) -> str:
         plan, toolchain = self._plan, self._plan.toolchain
-        settings, given = self._settings(path), merge(Contents, self._layers(path)).type
+        settings, given = self._settings(path), merge(TargetKeys, self._layers(path)).type
         kind = kernel_types.kernel_type(plan, *given) if given else None
         tool = command_lines.tool_for(plan, "host_compile")
         codegen = [flag for flag in toolchain.flags if flag not in tool.rejects and not flag.startswith("-fvisibility")]
@@ -142,7 +144,7 @@ class Objects:
         ]
         own += toolchain.cores[kind.cores[0]].flags if kind and len(kind.cores) == 1 else ()
         for header in ("cpu/include/scons_ascend/keywords.h", "cpu/include/scons_ascend/chevrons.h", "scan.h"):
-            own += ["-include", f"{SUPPORT}/{header}"]
+            own += ["-include", f"{NATIVE}/{header}"]
         user = command_lines.for_host(plan, (*settings.flags, *settings.host_flags, *settings.device_flags))
         flags = [*self._project_flags(tool, settings, [*codegen, *own]), *user]
         later = [
@@ -161,11 +163,11 @@ class Objects:
     def _warn_of_core_macros(self, path: str, user: list[str], flags: list[str]) -> None:
         plan = self._plan
         macros = {macro for core in plan.toolchain.cores.values() for macro in core.macros}
-        for name, file in skim(path, command_lines.values_after(flags, "-I"), user, plan.memory).files.items():
+        for name, file in prescan(path, command_lines.values_after(flags, "-I"), user, plan.tracker).files.items():
             if tested := next((macro for macro in file.guards if macro in macros), None):
                 message = f"{tested} is not defined on the CPU, where all cores share one compile of this file"
                 fix = "Test ASCEND_IS_AIC or ASCEND_IS_AIV instead, or give the file a 'type' with one core."
-                plan.warn(message, Position(plan.setup.roots.shown(name), file.guards[tested]), fix)
+                plan.warn(message, Position(plan.config.roots.shown(name), file.guards[tested]), fix)
 
     def _precompile(self, header: str, settings: Settings) -> str:
         """Return a file that changes with what the header read. The compiler's own file differs from run to run."""
@@ -177,10 +179,10 @@ class Objects:
         step = Step(
             "precompile",
             plan.target.name,
-            f"{plan.target.name} {plan.setup.roots.shown(header)}",
+            f"{plan.target.name} {plan.config.roots.shown(header)}",
             (f"{name}.reads", f"{name}.gch"),
             (header,),
-            (*self.headers, *plan.foreign),
+            (*self.headers, *plan.external),
             made,
             temps=(f"{name}.d",),
             search=command_lines.search_path(plan, made[0].tool, flags),
@@ -188,9 +190,9 @@ class Objects:
         )
         return plan.add(step).outputs[0]
 
-    def _layers(self, path: str) -> list[Layer]:
-        needs = Layer("needs", self._plan.target.at, {"include_dirs": self._generated})
-        return [*active_layers(self._plan.target, self._plan.setup, path), needs]
+    def _layers(self, path: str) -> list[SettingsLayer]:
+        needs = SettingsLayer("needs", self._plan.target.at, {"include_dirs": self._generated})
+        return [*active_layers(self._plan.target, self._plan.config, path), needs]
 
     def _settings(self, path: str) -> Settings:
         return merge(Settings, self._layers(path))
@@ -237,27 +239,27 @@ class Objects:
         ]
 
     def _system_flags(self) -> list[str]:
-        plan, toolkit = self._plan, self._plan.setup.toolkit
-        folders = [f"{toolkit.root}/{name}" for name in _TOOLKIT_HEADERS] if toolkit else [f"{SUPPORT}/cpu/include"]
+        plan, toolkit = self._plan, self._plan.config.toolkit
+        folders = [f"{toolkit.root}/{name}" for name in _TOOLKIT_HEADERS] if toolkit else [f"{NATIVE}/cpu/include"]
         return [
             "-I",
-            f"{plan.setup.out}/include",
-            *(w for f in folders if plan.memory.is_dir(f) for w in ("-isystem", f)),
+            f"{plan.config.out}/include",
+            *(w for f in folders if plan.tracker.is_dir(f) for w in ("-isystem", f)),
         ]
 
     def _python_headers(self) -> str:
         # Debian's default scheme points into /usr/local, where the headers are not.
         folder = sysconfig.get_path("include", "posix_prefix")
-        if not self._plan.memory.is_file(f"{folder}/Python.h"):
+        if not self._plan.tracker.is_file(f"{folder}/Python.h"):
             raise AscendError(
                 f"{folder}/Python.h is missing", self._plan.target.at, "Install python3-dev or python3-devel."
             )
         return folder
 
     def _wait_for_headers(self, path: str, flags: list[str]) -> None:
-        if self._plan.world.foreign:
+        if self._plan.context.external:
             search = [*command_lines.values_after(flags, "-iquote"), *command_lines.values_after(flags, "-I")]
-            sources.wait_for_headers(self._plan, [skim(path, search, flags, self._plan.memory)])
+            sources.wait_for_headers(self._plan, [prescan(path, search, flags, self._plan.tracker)])
 
     def _add(
         self,
@@ -282,10 +284,10 @@ class Objects:
         step = Step(
             "compile",
             plan.target.name,
-            f"{plan.target.name} ({tag}) {label or plan.setup.roots.shown(source)}",
+            f"{plan.target.name} ({tag}) {label or plan.config.roots.shown(source)}",
             (output,),
             (source, *inputs, *named),
-            (*after, *self.headers, *plan.foreign),
+            (*after, *self.headers, *plan.external),
             made,
             temps=(files["depfile"], *[files["preprocessed"]] * (len(made) > 1)),
             search=command_lines.search_path(plan, made[0].tool, flags),

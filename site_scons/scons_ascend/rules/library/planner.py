@@ -6,7 +6,7 @@ import json
 
 from scons_ascend.engine.plan import Plan
 from scons_ascend.errors import AscendError
-from scons_ascend.model import Step, Target, Word
+from scons_ascend.model import Located, Step, Target
 from scons_ascend.rules.common import command_lines, sources
 from scons_ascend.rules.kernel import launchers
 from scons_ascend.rules.kernel.planner import launcher_suffix
@@ -14,15 +14,15 @@ from scons_ascend.rules.library import acl_options, linking
 from scons_ascend.rules.library.linking import Dependency
 from scons_ascend.rules.library.objects import Objects
 from scons_ascend.toolchain import outside_packages
-from scons_ascend.toolchain.outside_packages import Use
-from scons_ascend.workspace.configuration import SUPPORT, kinds_of
-from scons_ascend.workspace.settings import Contents, Settings, active_layers, merge
+from scons_ascend.toolchain.outside_packages import OutsidePackage
+from scons_ascend.workspace.configuration import NATIVE, kinds_of
+from scons_ascend.workspace.settings import Settings, TargetKeys, active_layers, merge
 
 
 def plan_library(plan: Plan) -> None:
     target = plan.target
-    layers = active_layers(target, plan.setup)
-    contents, settings = merge(Contents, layers), merge(Settings, layers)
+    layers = active_layers(target, plan.config)
+    contents, settings = merge(TargetKeys, layers), merge(Settings, layers)
     kernels = _present(plan, contents.kernels, "kernel")
     libraries = _dependencies(plan, contents, (target.name,))
     plan.use([*(kernel.name for kernel in kernels), *(library.target.name for library in libraries)])
@@ -30,9 +30,9 @@ def plan_library(plan: Plan) -> None:
     own = _uses(plan, contents.uses, wants_pybind11="python" in kinds_of(target))
     theirs = [use for library in libraries for use in _uses(plan, library.contents.uses)]
     # Only those that this build may still write need to be waited for.
-    headers = [path for path in plan.world.producers if path.startswith(f"{plan.setup.out}/include/")]
+    headers = [path for path in plan.context.producers if path.startswith(f"{plan.config.out}/include/")]
     writers = _header_writers(plan, kernels, libraries)
-    headers = [path for path in headers if plan.world.producers[path].owner in writers]
+    headers = [path for path in headers if plan.context.producers[path].owner in writers]
     maker = Objects(plan, generated, own, _abi(plan, [*own, *theirs]), headers)
     objects = [*_launchers(plan, maker, kernels), *_acl_options(plan, maker, contents)]
     objects += maker.host(list(sources.find_sources(plan, contents.host_sources, generated)), contents)
@@ -44,31 +44,31 @@ def plan_library(plan: Plan) -> None:
         # No kernel may be left for this SoC. That makes an empty library, so that its users still link.
         plan.write("placeholder", {f"{plan.gen}/empty.cpp": "// This library has nothing for this SoC.\n"})
         objects.append(maker.generated(f"{plan.gen}/empty.cpp"))
-    for kind, output in zip(kinds_of(target), plan.setup.products(target), strict=True):
+    for kind, output in zip(kinds_of(target), plan.config.products(target), strict=True):
         if kind == "static":
             _archive(plan, output, objects)
         else:
             linking.link(plan, kind, output, objects, contents, settings, libraries, own, theirs)
 
 
-def _present(plan: Plan, words: tuple[Word, ...], kind: str) -> list[Target]:
+def _present(plan: Plan, words: tuple[Located, ...], kind: str) -> list[Target]:
     names = dict.fromkeys(name for word in words for name in plan.project.resolve(word, kind))
-    return [target for target in map(plan.project.target, names) if plan.setup.builds(target)]
+    return [target for target in map(plan.project.target, names) if plan.config.builds(target)]
 
 
-def _dependencies(plan: Plan, contents: Contents, chain: tuple[str, ...]) -> list[Dependency]:
+def _dependencies(plan: Plan, contents: TargetKeys, chain: tuple[str, ...]) -> list[Dependency]:
     """Return the libraries that a target links, each ahead of those that it needs itself."""
     found: dict[str, Dependency] = {}
     for target in _present(plan, contents.libraries, "library"):
         if target.name in chain:
             cycle = " -> ".join((*chain, target.name))
             raise AscendError(f"libraries depend on each other: {cycle}", target.at, "Remove one of these links.")
-        files = dict(zip(kinds_of(target), plan.setup.products(target), strict=True))
+        files = dict(zip(kinds_of(target), plan.config.products(target), strict=True))
         if not (file := files.get("shared") or files.get("static")):
             fix = "Move what is shared into a shared or static library."
             raise AscendError(f"'{chain[-1]}' cannot link the Python module '{target.name}'", plan.target.at, fix)
-        layers = active_layers(target, plan.setup)
-        library = Dependency(target, file, merge(Contents, layers), merge(Settings, layers))
+        layers = active_layers(target, plan.config)
+        library = Dependency(target, file, merge(TargetKeys, layers), merge(Settings, layers))
         for each in (library, *_dependencies(plan, library.contents, (*chain, target.name))):
             found.pop(each.target.name, None)
             found[each.target.name] = each
@@ -81,24 +81,24 @@ def _header_writers(plan: Plan, kernels: list[Target], libraries: list[Dependenc
     return {target.name for target in (*kernels, *theirs, *(library.target for library in libraries))}
 
 
-def _uses(plan: Plan, words: tuple[Word, ...], wants_pybind11: bool = False) -> list[Use]:
+def _uses(plan: Plan, words: tuple[Located, ...], wants_pybind11: bool = False) -> list[OutsidePackage]:
     if not words and not wants_pybind11:
         return []
-    known = outside_packages.definitions(plan.setup.workspace)
+    known = outside_packages.definitions(plan.config.workspace)
     named = outside_packages.with_needs(words, known)
     # torch brings a pybind11 of its own, and a module must use the same one.
     if wants_pybind11 and not {"torch", "pybind11"} & {word.text for word in named}:
-        named.append(Word("pybind11", plan.target.at))
+        named.append(Located("pybind11", plan.target.at))
     found = []
     for word in named:
         try:
-            found.append(plan.memory.ask(f"use {word.text}"))
+            found.append(plan.tracker.ask(f"use {word.text}"))
         except AscendError as error:
             raise AscendError(error.message, word.at, error.fix) from None
     return list(filter(None, found))
 
 
-def _abi(plan: Plan, packages: list[Use]) -> str:
+def _abi(plan: Plan, packages: list[OutsidePackage]) -> str:
     wanted = {use.abi: use for use in packages if use.abi}
     if len(wanted) > 1:
         message = " but ".join(f"'{use.name}' ({use.root}) has C++ ABI {abi}" for abi, use in wanted.items())
@@ -107,7 +107,7 @@ def _abi(plan: Plan, packages: list[Use]) -> str:
 
 
 def _launchers(plan: Plan, maker: Objects, kernels: list[Target]) -> list[str]:
-    if kernels and plan.toolchain.device and plan.setup.workspace.variables.run_mode == "cpu":
+    if kernels and plan.toolchain.device and plan.config.workspace.variables.run_mode == "cpu":
         fix = "Use soc=host, or run_mode=sim. The toolkit's CPU debugger takes single-source files only."
         raise AscendError(
             f"'{plan.target.name}' embeds device images, which run_mode=cpu cannot run", plan.target.at, fix
@@ -115,9 +115,9 @@ def _launchers(plan: Plan, maker: Objects, kernels: list[Target]) -> list[str]:
     objects = []
     owners: dict[str, Target] = {}
     for kernel in kernels:
-        image, description = plan.setup.products(kernel)
+        image, description = plan.config.products(kernel)
         suffix = launcher_suffix(kernel)
-        for name in () if plan.waiting else launchers.names(json.loads(plan.memory.read(description) or b""), suffix):
+        for name in () if plan.waiting else launchers.names(json.loads(plan.tracker.read(description) or b""), suffix):
             if (other := owners.setdefault(name, kernel)) is not kernel:
                 places = f"in '{other.name}' ({other.at}) and in '{kernel.name}'"
                 raise AscendError(
@@ -138,15 +138,15 @@ def _launchers(plan: Plan, maker: Objects, kernels: list[Target]) -> list[str]:
                 cacheable=False,
             )
         )
-        objects.append(maker.generated(source, f"-I{SUPPORT}/launch"))
+        objects.append(maker.generated(source, f"-I{NATIVE}/launch"))
     return objects
 
 
-def _acl_options(plan: Plan, maker: Objects, contents: Contents) -> list[str]:
+def _acl_options(plan: Plan, maker: Objects, contents: TargetKeys) -> list[str]:
     if contents.acl_options is None:
         return []
     name = plan.target.name
-    header, source = f"{plan.setup.out}/include/{name}_acl_options.h", f"{plan.gen}/acl_options.cpp"
+    header, source = f"{plan.config.out}/include/{name}_acl_options.h", f"{plan.gen}/acl_options.cpp"
     texts = acl_options.files(name, {**plan.toolchain.acl_options, **contents.acl_options})
     plan.write("ACL options", dict(zip((header, source), texts, strict=True)))
     maker.headers.append(header)
@@ -155,5 +155,5 @@ def _acl_options(plan: Plan, maker: Objects, contents: Contents) -> list[str]:
 
 def _archive(plan: Plan, output: str, objects: list[str]) -> None:
     made = command_lines.commands(plan, "archive", {"objects": objects, "output": output})
-    label = plan.setup.roots.shown(output)
+    label = plan.config.roots.shown(output)
     plan.add(Step("archive", plan.target.name, label, (output,), tuple(objects), commands=made))

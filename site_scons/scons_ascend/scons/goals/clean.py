@@ -10,23 +10,23 @@ from scons_ascend.engine.records import Records
 from scons_ascend.manifest.project import Project
 from scons_ascend.scons.selection import Request
 from scons_ascend.scons.step_nodes import Graph
-from scons_ascend.workspace.configuration import Setup
+from scons_ascend.workspace.configuration import Configuration
 
 
-def prepare_cleaning(graph: Graph, setups: Sequence[Setup], request: Request) -> list[Any]:
+def prepare_cleaning(graph: Graph, configs: Sequence[Configuration], request: Request) -> list[Any]:
     """Give a builder to what has been built, so that SCons removes it and honours NoClean. Return the nodes."""
     files: dict[Any, None] = {}
     folders = []
-    for setup in setups:
-        project, records = setup.workspace.project, Records(setup.out)
-        names = _with_parts(project, list(project.kinds if request.goals else request.names[setup.out]))
-        paths = [path for name in names for path in setup.products(project.target(name))]
-        private = [f"{setup.out}/{part}/{name}" for name in names for part in ("obj", "gen")]
+    for config in configs:
+        project, records = config.workspace.project, Records(config.out)
+        names = _with_parts(project, list(project.kinds if request.goals else request.names[config.out]))
+        paths = [path for name in names for path in config.products(project.target(name))]
+        private = [f"{config.out}/{part}/{name}" for name in names for part in ("obj", "gen")]
         if len(names) == len(project.kinds):
-            private = [f"{setup.out}/obj", f"{setup.out}/gen"]
+            private = [f"{config.out}/obj", f"{config.out}/gen"]
             names = os.listdir(private[0]) if os.path.isdir(private[0]) else []
         for record in filter(None, (records.load(file) for name in names for file in records.of_target(name))):
-            paths += [path.replace("<build>", setup.out, 1) for path in record.outputs if path.startswith("<build>")]
+            paths += [path.replace("<build>", config.out, 1) for path in record.outputs if path.startswith("<build>")]
         files.update(dict.fromkeys(map(graph.file, paths)))
         folders += private
     for file in files:

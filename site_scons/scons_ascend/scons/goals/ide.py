@@ -6,17 +6,17 @@ from collections.abc import Sequence
 
 from SCons.Script import ARGUMENTS, GetOption
 
-from scons_ascend.engine.build_state import Configuration
+from scons_ascend.engine.build_state import BuildState
 from scons_ascend.errors import AscendError, Position, diagnostic
 from scons_ascend.ide.view import DATABASE, Editor
 from scons_ascend.scons.session import Session
 
 
-def update_editor(configurations: Sequence[Configuration], session: Session, asked: bool) -> None:
-    editor = Editor(session.workspace, configurations[0].foreign)
+def update_editor(states: Sequence[BuildState], session: Session, asked: bool) -> None:
+    editor = Editor(session.workspace, states[0].external)
     try:
         if asked:
-            _set_up(editor, configurations, session)
+            _set_up(editor, states, session)
         else:
             editor.refresh()
     except (AscendError, OSError) as problem:
@@ -28,16 +28,16 @@ def update_editor(configurations: Sequence[Configuration], session: Session, ask
         session.console.notify(diagnostic("warning", message, error.at, "Run 'scons ide' again."))
 
 
-def _set_up(editor: Editor, configurations: Sequence[Configuration], session: Session) -> None:
+def _set_up(editor: Editor, states: Sequence[BuildState], session: Session) -> None:
     from scons_ascend.ide import target_views, vscode
 
-    setups = [configuration.setup for configuration in configurations]
+    configs = [state.config for state in states]
     names = target_views.preferred_names(session.workspace, strict=True)
     options = [f"--file={file}" for file in GetOption("file") or ()]
-    vscode.write_settings(setups, names, ARGUMENTS, options)
-    count = editor.choose(setups)
+    vscode.write_settings(configs, names, ARGUMENTS, options)
+    count = editor.choose(configs)
     variables = session.workspace.variables
-    view = f"soc={','.join(setup.soc.name for setup in setups)} profile={variables.profile} core={variables.core}"
+    view = f"soc={','.join(config.soc.name for config in configs)} profile={variables.profile} core={variables.core}"
     view += f" variant={variables.variant}" if variables.variant else ""
     session.console.say(f"ascend: {DATABASE} describes {count} file{'s' * (count != 1)} for {view}")
 

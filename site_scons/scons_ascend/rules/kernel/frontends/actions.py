@@ -15,9 +15,9 @@ def lower(job: Job) -> None:
     """Run bishengir-compile. It reports success whether or not hivmc wrote anything."""
     step, (command,) = job.step, job.step.commands
     folders = command.tool.system_dirs
-    path = os.pathsep.join(dict.fromkeys((*reversed(folders), job.setup.environment.get("PATH", os.defpath))))
+    path = os.pathsep.join(dict.fromkeys((*reversed(folders), job.config.environment.get("PATH", os.defpath))))
     result = job.attempt(command, environment={"PATH": path, "BISHENG_INSTALL_PATH": folders[0]})
-    text = _LOCATION.sub(lambda at: f"{job.setup.roots.shown(at[1])}:{at[2]}:{at[3]}: ", result.text)
+    text = _LOCATION.sub(lambda at: f"{job.config.roots.shown(at[1])}:{at[2]}:{at[3]}: ", result.text)
     job.accept(result._replace(text=text))
 
     output, lowered = map(job.path, step.outputs)

@@ -9,8 +9,8 @@ from scons_ascend.formats.cxx.declarations import Entry, Parameter
 from scons_ascend.model import KernelType, Step
 from scons_ascend.rules.common import command_lines
 from scons_ascend.rules.common.prescan import text_of
-from scons_ascend.rules.kernel.kernel_types import Part, Pass
-from scons_ascend.rules.kernel.resolved import Recipe
+from scons_ascend.rules.kernel.kernel_types import EntryGroup, Pass
+from scons_ascend.rules.kernel.resolved import ResolvedKernel
 
 _ENTRY = re.compile(
     r"^define (?![^@]*\b(?:internal|private|linkonce\w*|weak\w*|hidden|available_externally)\b)"
@@ -27,7 +27,7 @@ _SCALARS = {
 }
 
 
-def plan_passes(recipe: Recipe) -> list[Pass]:
+def plan_passes(recipe: ResolvedKernel) -> list[Pass]:
     """Add the steps. A module is already for one core, so a mixed kernel has a file for each."""
     plan, kind = recipe.plan, recipe.given
     fix = "Device IR compiles for A2, A3 and A5. Add 'socs: [a2, a3, a5]' to the kernel."
@@ -37,20 +37,20 @@ def plan_passes(recipe: Recipe) -> list[Pass]:
         raise AscendError(f"'{plan.target.name}' has no kernel type, and LLVM IR declares none", plan.target.at, fix)
     passes = []
     for source in recipe.sources:
-        text, at = text_of(source, plan.memory), Position(plan.setup.roots.shown(source))
+        text, at = text_of(source, plan.tracker), Position(plan.config.roots.shown(source))
         entries = _entries(text, at)
         core = _core(recipe, kind, text, entries, at)
         entries = [entry._replace(name=entry.name.removesuffix(kind.suffixes.get(core, ""))) for entry in entries]
-        passes.append(Pass(Part(source, None, kind, tuple(entries)), core, _add_steps(recipe, source, core)))
+        passes.append(Pass(EntryGroup(source, None, kind, tuple(entries)), core, _add_steps(recipe, source, core)))
     return passes
 
 
-def _add_steps(recipe: Recipe, source: str, core: str) -> str:
+def _add_steps(recipe: ResolvedKernel, source: str, core: str) -> str:
     plan, settings = recipe.plan, recipe.settings(source, core)
-    name, shown, arch = plan.target.name, plan.setup.roots.shown(source), plan.toolchain.cores[core].arch
+    name, shown, arch = plan.target.name, plan.config.roots.shown(source), plan.toolchain.cores[core].arch
     rewritten, output = f"{plan.gen}/{plan.stem(source)}.ll", f"{plan.obj}/{plan.stem(source)}.{core}.o"
     plan.add(
-        Step("rewrite", name, f"{name} {shown}", (rewritten,), (source,), detail={"code": plan.setup.workspace.code})
+        Step("rewrite", name, f"{name} {shown}", (rewritten,), (source,), detail={"code": plan.config.workspace.code})
     )
     command_lines.check_arch(plan, recipe.layers(source, core), settings, [arch])
     tool = command_lines.tool_for(plan, "ir_compile")
@@ -70,14 +70,14 @@ def _add_steps(recipe: Recipe, source: str, core: str) -> str:
     return plan.add(step).outputs[0]
 
 
-def _core(recipe: Recipe, kind: KernelType, text: str, entries: list[Entry], at: Position) -> str:
+def _core(recipe: ResolvedKernel, kind: KernelType, text: str, entries: list[Entry], at: Position) -> str:
     plan = recipe.plan
     arches = {plan.toolchain.cores[core].arch: core for core in kind.cores}
-    families = plan.setup.workspace.catalog().toolchains.values()
+    families = plan.config.workspace.catalog().toolchains.values()
     known = {core.arch for family in families for core in family.cores.values()}
     if match := next((cpu for cpu in re.finditer(r'"target-cpu"="([^"]+)"', text) if cpu[1] in known), None):
         if match[1] not in arches:
-            needed = f"{kind.name} on {plan.setup.soc.spelling} needs {' or '.join(arches)}"
+            needed = f"{kind.name} on {plan.config.soc.spelling} needs {' or '.join(arches)}"
             at = at._replace(line=text.count("\n", 0, match.start()) + 1)
             raise AscendError(f"this module is for {match[1]}, but {needed}", at, "Correct the kernel's type or socs.")
         return arches[match[1]]

@@ -11,8 +11,8 @@ from scons_ascend.rules.common import command_lines
 from scons_ascend.rules.common.prescan import text_of
 from scons_ascend.rules.kernel import kernel_types
 from scons_ascend.rules.kernel.frontends.bishengir import find_bishengir
-from scons_ascend.rules.kernel.kernel_types import Part, Pass
-from scons_ascend.rules.kernel.resolved import Recipe
+from scons_ascend.rules.kernel.kernel_types import EntryGroup, Pass
+from scons_ascend.rules.kernel.resolved import ResolvedKernel
 
 _TYPES = {"AIV": "aiv_only", "AIC": "aic_only", "MIX": "mix_aic_1_2"}
 _SCALARS = {
@@ -25,7 +25,7 @@ _SCALARS = {
 }
 
 
-def plan_passes(recipe: Recipe) -> list[Pass]:
+def plan_passes(recipe: ResolvedKernel) -> list[Pass]:
     """Add the step. Its one output holds the code of every core, so it counts as one pass."""
     plan, (source, *others) = recipe.plan, recipe.sources
     fix = "bishengir-compile serves A2, A3 and A5. Add 'socs: [a2, a3, a5]' to the kernel."
@@ -33,8 +33,8 @@ def plan_passes(recipe: Recipe) -> list[Pass]:
     if others:
         raise AscendError("a kernel takes one .mlir source", recipe.sources[others[0]].at, "Make it two kernels.")
     options, settings = recipe.front_end_options(source), recipe.settings(source)
-    dialect = options.get("input") or _dialect(text_of(source, plan.memory))
-    tool, target = find_bishengir(plan.setup, plan.memory, recipe.sources[source].at)
+    dialect = options.get("input") or _dialect(text_of(source, plan.tracker))
+    tool, target = find_bishengir(plan.config, plan.tracker, recipe.sources[source].at)
     stem = f"{plan.obj}/{plan.stem(source)}"
     output, lowered, folder = f"{stem}.o", f"{stem}.hivm.mlir", f"{stem}.temps"
     names = [f"mlir_{dialect}", *["mlir_debug"] * settings.debug, *["mlir_sanitize"] * settings.sanitize]
@@ -46,7 +46,7 @@ def plan_passes(recipe: Recipe) -> list[Pass]:
         Step(
             "lower",
             plan.target.name,
-            f"{plan.target.name} {plan.setup.roots.shown(source)}",
+            f"{plan.target.name} {plan.config.roots.shown(source)}",
             (output, lowered),
             inputs=(source, *command_lines.named_files(plan, options["flags"])),
             commands=(Command(tool, tuple(arguments)),),
@@ -54,10 +54,10 @@ def plan_passes(recipe: Recipe) -> list[Pass]:
         )
     )
     plan.wait([output])
-    text, at = text_of(lowered, plan.memory), Position(plan.setup.roots.shown(source))
+    text, at = text_of(lowered, plan.tracker), Position(plan.config.roots.shown(source))
     kind, origin = _type(recipe, text, at)
     entries = tuple(entry._replace(type_from=origin) for entry in _entries(text, dialect == "triton", at))
-    return [Pass(Part(source, None, kind, entries), kind.cores[0], output, may_be_linked=True)]
+    return [Pass(EntryGroup(source, None, kind, entries), kind.cores[0], output, may_be_linked=True)]
 
 
 def _dialect(text: str) -> str:
@@ -67,7 +67,7 @@ def _dialect(text: str) -> str:
     return "linalg" if re.search(r"\b(linalg|hfusion)\.\w", code) else "hivm"
 
 
-def _type(recipe: Recipe, lowered: str, at: Position) -> tuple[KernelType, str]:
+def _type(recipe: ResolvedKernel, lowered: str, at: Position) -> tuple[KernelType, str]:
     """The compiler decides which cores the module uses. A manifest can add only the ratio and the like."""
     plan, given, word = recipe.plan, recipe.given, recipe.contents.type
     match = re.search(r"module_core_type<(AIV|AIC|MIX)>", lowered)

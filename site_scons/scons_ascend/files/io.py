@@ -1,0 +1,27 @@
+"""Hashing values, and replacing files safely."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import threading
+from contextlib import suppress
+
+
+def digest_of(*parts: object) -> str:
+    """Hash plain values by their ``repr``."""
+    return hashlib.sha256(repr(parts).encode("utf-8", "backslashreplace")).hexdigest()
+
+
+def write_atomically(path: str, data: bytes) -> None:
+    """Replace a file so that a reader, or a kill, finds the old content or the new."""
+    temporary = f"{path}.{os.getpid()}.{threading.get_ident()}.tmp"
+    os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
+    try:
+        with open(temporary, "wb") as file:
+            file.write(data)
+        os.replace(temporary, path)
+    except OSError:
+        with suppress(OSError):
+            os.unlink(temporary)
+        raise
