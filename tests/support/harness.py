@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-CHECKOUT = Path(__file__).resolve().parent.parent
+CHECKOUT = Path(__file__).resolve().parents[2]
 HEADER = 'import scons_ascend\nenv = Environment(tools=["ascend"], toolpath=[scons_ascend.TOOLPATH])\n'
 SCONSTRUCT = HEADER + 'env.AscendProject("ascend.yaml")\n'
 A2 = "build/ascend910b1/release"

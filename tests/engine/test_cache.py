@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import standin
-from harness import Project, kernel_source, need
+from harness import CHECKOUT, Project, kernel_source, need
 from scons_ascend.files.portable_paths import PortablePaths
 
 
@@ -60,7 +60,7 @@ def test_debug_outputs_hold_no_path_and_are_shared_whatever_the_places(npu, tool
     npu.scons(*words, CPATH=npu / "inc")
     outputs = npu.outputs()
     assert any(b"inc/name.h" in data for data in outputs.values())
-    for place in (tmp_path, Path(__file__).parent.parent):
+    for place in (tmp_path, CHECKOUT):
         assert [path for path, data in outputs.items() if os.fsencode(place) in data] == []
 
     other = clone(npu, tmp_path / "another place/checkout")

@@ -10,12 +10,12 @@ import pytest
 
 import kernel_json
 import published
+from elf_files import MIXED, damaged, host
 from harness import A2, HOST, kernel_source
 from scons_ascend.cli.commands import inspect
 from scons_ascend.errors import AscendError
 from scons_ascend.formats import embedded_kernels
 from scons_ascend.formats.elf import find_images
-from test_elf import MIXED, damaged, host
 
 
 @pytest.fixture

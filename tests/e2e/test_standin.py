@@ -9,6 +9,7 @@ import pytest
 from elftools.elf.elffile import ELFFile
 
 import standin
+from harness import CHECKOUT
 
 KERNEL = """
 #include "kernel_operator.h"
@@ -150,6 +151,6 @@ def test_faults_are_scripted_and_calls_logged(toolkit, monkeypatch):
 
 def test_a_sample_kernel_builds_over_the_subset(tmp_path):
     toolkit = standin.install(tmp_path / "cann", "8", headers="subset")
-    build(toolkit, Path(__file__).parents[1] / "kernels/add/add.cpp", tmp_path / "a.o", "-std=c++17", arch="dav-m200")
+    build(toolkit, CHECKOUT / "kernels/add/add.cpp", tmp_path / "a.o", "-std=c++17", arch="dav-m200")
     assert run(toolkit.linker, *LINK, tmp_path / "a.o", "-o", tmp_path / "add.o").stderr == ""
     assert entries(tmp_path / "add.o") == ["add"]

@@ -7,15 +7,15 @@ import runpy
 import shutil
 import subprocess
 import time
-from pathlib import Path
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-ROOT = Path(__file__).resolve().parent.parent
-INCLUDE = ROOT / "site_scons/scons_ascend/native/cpu/include"
-DATA = ROOT / "tests/data/subset"
+from harness import CHECKOUT
+
+INCLUDE = CHECKOUT / "site_scons/scons_ascend/native/cpu/include"
+DATA = CHECKOUT / "tests/data/subset"
 COMMON = ["-x", "c++", "-I", INCLUDE, "-include", INCLUDE / "scons_ascend/keywords.h", "-Wall", "-Wextra", "-Werror"]
 # Between them, the compilers cover both language versions, and builds with and without optimisation.
 COMPILERS = {"g++": ["-std=c++20", "-O2", "-fno-gnu-unique"], "clang++": ["-std=c++17", "-O0"]}
@@ -463,17 +463,17 @@ def test_declarations_expand_for_the_build_and_vanish_after(compiler):
 
 
 def check_of(sample):
-    return runpy.run_path(ROOT / "kernels" / sample / "check.py")["check"]
+    return runpy.run_path(CHECKOUT / "kernels" / sample / "check.py")["check"]
 
 
 @pytest.mark.parametrize(("sample", "ratio"), [("add", (0, 1)), ("matmul", (1, 0)), ("matmul_relu", (1, 2))])
 def test_samples_pass_their_checks(build, compiler, sample, ratio):
-    check_of(sample)(build(compiler, ROOT / "kernels" / sample / f"{sample}.cpp", ratio))
+    check_of(sample)(build(compiler, CHECKOUT / "kernels" / sample / f"{sample}.cpp", ratio))
 
 
 @pytest.mark.parametrize("blocks", [1, 7, 300])
 def test_add_takes_any_length(build, compiler, blocks):
-    kernel = build(compiler, ROOT / "kernels/add/add.cpp", (0, 1))
+    kernel = build(compiler, CHECKOUT / "kernels/add/add.cpp", (0, 1))
     for length in [0, 1, 7, 8, 9, 2047, 2048, 2049, 30001]:
         x, z = np.arange(length, dtype=np.float32), np.full(length, -1, np.float32)
         kernel.launch("add", blocks, x, 2 * x, z, u32(length))
@@ -492,7 +492,7 @@ def test_add_takes_any_length(build, compiler, blocks):
 )
 def test_a_broken_mixed_sample_fails_its_check(build, any_compiler, tmp_path, old, new, error, text):
     source = tmp_path / "broken.cpp"
-    source.write_text((ROOT / "kernels/matmul_relu/matmul_relu.cpp").read_text().replace(old, new))
+    source.write_text((CHECKOUT / "kernels/matmul_relu/matmul_relu.cpp").read_text().replace(old, new))
     kernel = build(any_compiler, source, (1, 2), "-O0")
     with pytest.raises(error, match=text):
         check_of("matmul_relu")(kernel)
