@@ -81,7 +81,7 @@ class Toolchain(NamedTuple):
     """A toolchain file, merged over the files that it extends. docs/toolchains.md explains the keys."""
 
     family: str
-    device: bool
+    needs_toolkit: bool
     image_suffix: str
     entry_prefix: str
     cores: Mapping[str, Core]

@@ -43,7 +43,7 @@ class Probe(NamedTuple):
 def basic_probe(builder: ProbeBuilder) -> Probe:
     """Nothing can be built if this one fails."""
     fix = "Mend the fault above. The compiler, the linker and the headers must come from one toolkit that has this SoC."
-    if not builder.toolchain.device:
+    if not builder.toolchain.needs_toolkit:
         fix = "Install g++ 10 or clang 14, or later, and name it with cxx=."
     return Probe("a kernel builds", partial(_plain_kernel, builder), fix)
 
@@ -125,7 +125,7 @@ def _builds(builder: ProbeBuilder, kind: KernelType, before: str = _KEYWORDS, **
 def _plain_kernel(builder: ProbeBuilder) -> Seen:
     before = "#include <cstdint>\n" + (_HEADER if _has_headers(builder) else _KEYWORDS)
     built = builder.build([before + _entry()], {"type": _plain(builder).name})
-    if not builder.toolchain.device:
+    if not builder.toolchain.needs_toolkit:
         return True, "compiled and linked"
     # The link step has refused any other machine.
     return True, f"e_machine {DEVICE_MACHINE:#x}, e_flags {int.from_bytes(built.data[48:52], 'little'):#010x}"

@@ -74,7 +74,7 @@ def arguments(plan: Plan, step: Step) -> list[str]:
     if step.view == "host":
         language = "c" if step.source.endswith(".c") else "c++"
         return ["clang" if language == "c" else "clang++", "-x", language, *own, *flags]
-    if not toolchain.device:
+    if not toolchain.needs_toolkit:
         return ["clang++", *(("-x", "c++") if step.view in toolchain.cores else _CUDA), *own, *flags]
     core = step.view if step.view in toolchain.cores else _core_of_single_source(plan, step)
     own += command_lines.option(plan, step.commands[0].tool, "editor")

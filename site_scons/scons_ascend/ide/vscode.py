@@ -91,7 +91,7 @@ def _environment(config: Configuration) -> dict[str, str]:
 def _host_setup(workspace: Workspace) -> Configuration | None:
     debugged, catalog = copy.copy(workspace), workspace.catalog()
     debugged.variables = workspace.variables._replace(profile="debug")
-    usable = [name for name, t in catalog.toolchains.items() if not t.device and "debug" in t.profiles]
+    usable = [name for name, t in catalog.toolchains.items() if not t.needs_toolkit and "debug" in t.profiles]
     return next(iter(debugged.configs([soc for soc in catalog.socs.values() if soc.family in usable])), None)
 
 

@@ -67,7 +67,7 @@ def _files(config: Configuration) -> Iterator[tuple[str, Path | bytes]]:
         if text := package_file(config, target):
             yield f"lib/cmake/{target.name}/{target.name}Config.cmake", text.encode()
     yield from _tree(f"{config.out}/include", "include")
-    if not config.toolchain.device and any(target.kind == "library" for target in targets):
+    if not config.toolchain.needs_toolkit and any(target.kind == "library" for target in targets):
         yield from _tree(f"{NATIVE}/cpu/include", "share/scons-ascend/host")
 
 

@@ -167,7 +167,7 @@ class InputFinder:
                 if "profiles" in values and config.profile not in (word.text for word in values["profiles"]):
                     continue
                 if "cann" in values and (
-                    not config.toolchain.device or (version and not satisfies(version, values["cann"]))
+                    not config.toolchain.needs_toolkit or (version and not satisfies(version, values["cann"]))
                 ):
                     continue
                 yield part, "files" not in values and ("cann" not in values or bool(version))

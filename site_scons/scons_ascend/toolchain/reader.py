@@ -185,7 +185,7 @@ def _toolchain(family: str, values: Mapping[str, Any], at: Position) -> Toolchai
             types[name] = types[kind.text]
     return Toolchain(
         family=family,
-        device=values.get("device", True),
+        needs_toolkit=values.get("device", True),
         image_suffix=values.get("image_suffix", ".o"),
         entry_prefix=values.get("entry_prefix", ""),
         cores=cores,

@@ -53,7 +53,7 @@ class Configuration:
 
     @cached_property
     def toolkit(self) -> Toolkit | None:
-        if not self.toolchain.device or self.workspace.variables.paper:
+        if not self.toolchain.needs_toolkit or self.workspace.variables.paper:
             return None
         toolkit = self.workspace.search().require(self.soc.spelling)
         if not toolkit.has_headers and not self.workspace.variables.compiler:
@@ -133,8 +133,8 @@ class Configuration:
         catalog = self.workspace.catalog()
         return (
             self.toolchain
-            if not self.toolchain.device
-            else next(t for t in catalog.toolchains.values() if not t.device)
+            if not self.toolchain.needs_toolkit
+            else next(t for t in catalog.toolchains.values() if not t.needs_toolkit)
         )
 
     def _packages(self) -> dict[str, str]:

@@ -96,7 +96,7 @@ class Workspace:
         socs = list(dict.fromkeys(catalog.find(*word) for word in self.project.socs))
         if self.project.fallback:
             fallback = catalog.find(*self.project.fallback)
-            wanted = [soc for soc in socs if catalog.toolchains[soc.family].device]
+            wanted = [soc for soc in socs if catalog.toolchains[soc.family].needs_toolkit]
             if (wanted or not socs) and not self.variables.cann and not self.search().toolkit:
                 instead = f" instead of {', '.join(soc.spelling for soc in wanted)}" if wanted else ""
                 notice = f"no CANN toolkit is installed, so this builds for '{fallback.name}'{instead}"

@@ -73,11 +73,13 @@ class _Doctor:
         self._project()
         socs = self._socs()
         catalog = self._lab.catalog()
-        devices = [soc for soc in socs if catalog.toolchains[soc.family].device]
+        devices = [soc for soc in socs if catalog.toolchains[soc.family].needs_toolkit]
         hosts = [soc for soc in socs if soc not in devices]
         # With no NPU asked for, a toolkit is still worth testing: on the first family that has the most kernel types.
         spare = sorted(catalog.socs.values(), key=lambda soc: -len(catalog.toolchains[soc.family].types))
-        spare_device, spare_host = ([s for s in spare if catalog.toolchains[s.family].device == d][:1] for d in (1, 0))
+        spare_device, spare_host = (
+            [s for s in spare if catalog.toolchains[s.family].needs_toolkit == d][:1] for d in (1, 0)
+        )
         ready = []
         if has_toolkit := self._toolkit(devices):
             families = {soc.family: soc for soc in reversed(devices or spare_device)}
@@ -227,7 +229,7 @@ class _Doctor:
 
     def _probe(self, config: Configuration, needed: bool, types: set[tuple[str, str]]) -> None:
         builder = ProbeBuilder(config)
-        if self._try(probes.basic_probe(builder), config, needed) and config.toolchain.device:
+        if self._try(probes.basic_probe(builder), config, needed) and config.toolchain.needs_toolkit:
             for probe in probes.other_probes(builder):
                 self._try(probe, config, (config.soc.family, probe.type) in types)
 

@@ -110,7 +110,9 @@ def _workspace(root: str, variables: Mapping[str, str]) -> Workspace:
     os.chdir(root)
     workspace = options.open_workspace(dict(variables))
     if not workspace.project.matrix:
-        cpu = next(s for s in workspace.catalog().socs.values() if not workspace.catalog().toolchains[s.family].device)
+        cpu = next(
+            s for s in workspace.catalog().socs.values() if not workspace.catalog().toolchains[s.family].needs_toolkit
+        )
         known = [variables.get("soc"), *(word.text for word in workspace.project.socs), cpu.name]
         plan, _ = plan_client.run_plan(root, {**variables, "soc": next(filter(None, known)), "paper": "1"})
         workspace = Workspace(root, workspace.variables, workspace.notify)

@@ -95,7 +95,7 @@ def device_flags(plan: Plan, settings: Settings, core: str, kind: KernelType | N
         *(word for folder in tool.missed_dirs for word in ("-isystem", folder)),
         *prefix_maps(plan, tool),
         *define_flags(settings.defines),
-        *(user if toolchain.device else for_host(plan, user)),
+        *(user if toolchain.needs_toolkit else for_host(plan, user)),
     ]
 
 

@@ -35,9 +35,9 @@ def link_image(
 
     objects = [
         merged("merge", group)
-        if "merge" in toolchain.commands and (len(group) > 1 or not toolchain.device)
+        if "merge" in toolchain.commands and (len(group) > 1 or not toolchain.needs_toolkit)
         else group[0]
-        for group in _groups(passes, toolchain.device)
+        for group in _groups(passes, toolchain.needs_toolkit)
     ]
     objects += others
     if settings.sanitize and "sanitize_merge" in toolchain.commands:
@@ -109,7 +109,7 @@ def _expectation(plan: Plan, settings: Settings, passes: Sequence[Pass], kind: K
         "prefix": plan.toolchain.entry_prefix,
         "facts": {
             "soc": soc.name,
-            "device": plan.toolchain.device,
+            "device": plan.toolchain.needs_toolkit,
             "runs_on": sorted(other.name for other in catalog.socs.values() if other.family == soc.family),
             "defines": dict(settings.defines),
             "sanitize": settings.sanitize,

@@ -18,7 +18,7 @@ from scons_ascend.workspace.configuration import NATIVE
 def manifest_calls_for_it(recipe: ResolvedKernel) -> bool:
     """The reasons for a wrapper that are known before any source is read."""
     contents = recipe.contents
-    if not recipe.plan.toolchain.device or contents.tiling_keys or contents.wrapper:
+    if not recipe.plan.toolchain.needs_toolkit or contents.tiling_keys or contents.wrapper:
         return True
     if recipe.given and _must_name_halves(recipe.plan, recipe.given):
         return True
@@ -59,7 +59,7 @@ def files(
 ) -> tuple[list[str], dict[str, str]]:
     """Return the files of a wrapped pass in the order in which they are read, and the text of the generated ones."""
     texts = {}
-    if plan.toolchain.device:
+    if plan.toolchain.needs_toolkit:
         texts[f"{stem}.h"] = wrapper_source.opening(list(survey.entries), part.key)
     order = [*[f"{NATIVE}/layout.h"] * _has_unknown_types(part), *texts, part.source, f"{stem}.cpp"]
     add_suffix = not command_lines.compiler_adds_suffix(plan, part.type)

@@ -52,7 +52,7 @@ def opening(entries: list[Entry], key: int | None) -> str:
 def closing(toolchain: Toolchain, part: EntryGroup, core: str, needs: WrapperFeatures, add_suffix: bool) -> str:
     """Return the text that follows the source. ``add_suffix`` is false where the compiler does that."""
     lines = ["// Generated. The entries that are launched."]
-    if toolchain.device:
+    if toolchain.needs_toolkit:
         lines += ["#include <stdint.h>"]
         lines += [f"#undef {entry.name}" for entry in part.entries]
         lines += [f'#pragma pop_macro("{keyword}")' for keyword in _KEYWORDS]
@@ -73,17 +73,17 @@ def _definition(
     function = function_name(entry, part.key)
     suffix = part.type.suffixes.get(core, "")
     listed = ", ".join(f"{parameter['type']} {parameter['name']}" for parameter in parameters(entry, needs))
-    if toolchain.device:
+    if toolchain.needs_toolkit:
         yield f'extern "C" __global__ __aicore__ void {function}{suffix if add_suffix else ""}({listed}) {{'
     else:
         yield f"static void scons_ascend_run_{function}({listed}) {{"
     yield from (f"    {line}" for line in _preparation(toolchain, part, entry, needs))
-    callee = f"{function}_origin" if toolchain.device else entry.name
+    callee = f"{function}_origin" if toolchain.needs_toolkit else entry.name
     scope = f"::{entry.namespace}::" if entry.namespace else "::"
     yield f"    {scope}{callee}({', '.join(parameter.name for parameter in entry.parameters)});"
     yield from (f"    {line}" for line in toolchain.wrapper.get("end", ()) if needs.ending)
     yield "}"
-    if toolchain.device:
+    if toolchain.needs_toolkit:
         # Records of 16-bit type, 16-bit length and value, from which the loader takes the kernel's type and ratio.
         words = [_TYPE_RECORD, 4, part.type.meta, 0, *([_RATIO_RECORD, 4, *part.type.ratio] if suffix else [])]
         yield _constant(f".ascend.meta.{function}{suffix}", f"unsigned short scons_ascend_meta_{function}", words)

@@ -26,7 +26,7 @@ _TOOLKIT_HEADERS = (
 
 def flow_of(plan: Plan, contents: TargetKeys) -> str:
     """Return how single-source files are built: asc, cce, or host for the CPU."""
-    if not plan.toolchain.device:
+    if not plan.toolchain.needs_toolkit:
         return "host"
     wanted = contents.flow.text if contents.flow else "auto"
     at = contents.flow.at if contents.flow else plan.target.at
@@ -200,7 +200,7 @@ class Objects:
     def _host_own(self, tool: Tool, settings: Settings, language: str) -> list[str]:
         plan = self._plan
         names = [*["host_cxx"] * (language == "c++"), "host", *["host_debug"] * settings.debug]
-        names += ["sanitize"] * (settings.sanitize and not plan.toolchain.device)
+        names += ["sanitize"] * (settings.sanitize and not plan.toolchain.needs_toolkit)
         return [flag for name in names for flag in command_lines.option(plan, tool, name)]
 
     def _host_flags(self, path: str, settings: Settings, language: str) -> list[str]:

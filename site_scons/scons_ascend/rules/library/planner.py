@@ -107,7 +107,7 @@ def _abi(plan: Plan, packages: list[OutsidePackage]) -> str:
 
 
 def _launchers(plan: Plan, maker: Objects, kernels: list[Target]) -> list[str]:
-    if kernels and plan.toolchain.device and plan.config.workspace.variables.run_mode == "cpu":
+    if kernels and plan.toolchain.needs_toolkit and plan.config.workspace.variables.run_mode == "cpu":
         fix = "Use soc=host, or run_mode=sim. The toolkit's CPU debugger takes single-source files only."
         raise AscendError(
             f"'{plan.target.name}' embeds device images, which run_mode=cpu cannot run", plan.target.at, fix
