@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import NamedTuple
 
+_MAX_CHOICES_SHOWN = 30
+
 
 class Position(NamedTuple):
     """A place in a file. Lines and columns count from 1; 0 means unknown."""
@@ -19,12 +21,14 @@ class Position(NamedTuple):
 
 def diagnostic(severity: str, message: str, at: Position | None = None, fix: str = "") -> str:
     """Format a message as compilers do, so that one pattern in an editor catches both."""
-    text = f"{at or 'ascend'}: {severity}: {message}"
-    return text + "".join(f"\n  {line}" for line in fix.splitlines())
+    lines = [f"{at or 'ascend'}: {severity}: {message}"]
+    for line in fix.splitlines():
+        lines.append(f"  {line}")
+    return "\n".join(lines)
 
 
 class AscendError(Exception):
-    """Something that the user can mend. It is shown without a traceback."""
+    """Something that the user can fix. It is shown without a traceback."""
 
     def __init__(self, message: str, at: Position | None = None, fix: str = "") -> None:
         super().__init__(message, at, fix)
@@ -36,13 +40,29 @@ class AscendError(Exception):
         return diagnostic("error", self.message, self.at, self.fix)
 
 
-def suggest(word: str, choices: Iterable[str]) -> str:
-    """Return a fix that names the choices nearest to a mistyped word, or else the first few of them."""
+def close_matches(word: str, choices: Iterable[str]) -> list[str]:
+    """Return up to three choices that look like a word, in any letter case. The closest is first."""
     import difflib
 
-    spelled = {choice.lower(): choice for choice in choices}
-    near = difflib.get_close_matches(word.lower(), spelled, n=3)
-    if near:
-        return "Did you mean " + " or ".join(f"'{spelled[name]}'" for name in near) + "?"
-    names = list(spelled.values())
-    return "Choose from: " + ", ".join(names[:30]) + (", ..." if len(names) > 30 else "") if names else ""
+    spellings = _by_lower_case(choices)
+    closest = difflib.get_close_matches(word.lower(), spellings, n=3)
+    return [spellings[name] for name in closest]
+
+
+def suggest(word: str, choices: Iterable[str]) -> str:
+    """Return a fix that names the choices closest to a mistyped word, or else the first few."""
+    names = list(_by_lower_case(choices).values())
+    if not names:
+        return ""
+    closest = close_matches(word, names)
+    if closest:
+        quoted = [f"'{name}'" for name in closest]
+        return f"Did you mean {' or '.join(quoted)}?"
+    shown = names[:_MAX_CHOICES_SHOWN]
+    if len(names) > _MAX_CHOICES_SHOWN:
+        shown.append("...")
+    return f"Choose from: {', '.join(shown)}"
+
+
+def _by_lower_case(choices: Iterable[str]) -> dict[str, str]:
+    return {choice.lower(): choice for choice in choices}
