@@ -9,44 +9,89 @@ from scons_ascend.errors import AscendError, Position, suggest
 from scons_ascend.model import Located, Soc, Toolchain
 
 
-class Catalog(NamedTuple):
-    """Keys are lower case."""
+def full_names(text: str) -> tuple[str, ...]:
+    """Return the names that a text may mean, in lower case. The vendor's prefix may be left out."""
+    name = text.lower()
+    return (name, f"ascend{name}")
 
+
+class Catalog(NamedTuple):
+    """All that the toolchain files say. Names of SoCs are in lower case."""
+
+    #: The toolchain of each family.
     toolchains: dict[str, Toolchain]
     socs: dict[str, Soc]
     #: Names that stand for one SoC when building, and for its product line in a ``socs`` filter.
     aliases: dict[str, str]
     #: Other spellings of one SoC.
     synonyms: dict[str, str]
-    #: Names that are refused, with the readings to choose from.
+    #: Names that are refused, with the names to choose from instead.
     ambiguous: dict[str, tuple[str, ...]]
     digest: str
 
-    def look_up(self, text: str) -> Soc | None:
-        """Return the SoC of a name, even an ambiguous one. The vendor's prefix may be left out."""
-        for name in (text.lower(), "ascend" + text.lower()):
-            if soc := self.socs.get(self.aliases.get(name) or self.synonyms.get(name) or name):
+    def toolchain_of(self, soc: Soc) -> Toolchain:
+        return self.toolchains[soc.family]
+
+    def socs_of(self, family: str) -> list[Soc]:
+        """Return the SoCs of a family, in the order of its toolchain file."""
+        return [soc for soc in self.socs.values() if soc.family == family]
+
+    def cpu_soc(self) -> Soc:
+        """Return the first SoC that needs no toolkit. It is ``host``, unless a project adds one."""
+        for soc in self.socs.values():
+            if not self.toolchain_of(soc).needs_toolkit:
                 return soc
+        fix = "Set 'device: false' in the project's toolchain file for the CPU."
+        raise AscendError("no toolchain file builds for the CPU", fix=fix)
+
+    def cpu_toolchain(self) -> Toolchain:
+        """Return the toolchain that builds for the CPU."""
+        return self.toolchain_of(self.cpu_soc())
+
+    def look_up(self, text: str) -> Soc | None:
+        """Return the SoC of a name, even of an ambiguous one, or None if the name is unknown."""
+        for name in full_names(text):
+            soc_name = self.aliases.get(name) or self.synonyms.get(name) or name
+            if soc_name in self.socs:
+                return self.socs[soc_name]
         return None
 
     def find(self, text: str, at: Position | None = None) -> Soc:
+        """Return the SoC of a name that a user typed. An unknown or ambiguous name is an error."""
         name = text.strip().lower()
         if name in self.ambiguous:
-            readings = [(choice, soc) for choice in self.ambiguous[name] if (soc := self.look_up(choice))]
-            fix = "\n".join(f"Write {choice} for the {soc.line} chip ({soc.family})." for choice, soc in readings)
-            raise AscendError(f"the SoC name '{text}' is ambiguous", at, fix)
-        if found := self.look_up(name):
-            return found
-        near = suggest(text, [*self.aliases, *(soc.spelling for soc in self.socs.values())])
-        more = "'scons-ascend socs' lists them. A toolchain file of your own can add one."
-        raise AscendError(f"no toolchain file knows the SoC '{text}'", at, f"{near}\n{more}")
+            raise AscendError(f"the SoC name '{text}' is ambiguous", at, self._fix_for_ambiguous(name))
+        soc = self.look_up(name)
+        if soc is None:
+            raise AscendError(f"no toolchain file knows the SoC '{text}'", at, self._fix_for_unknown(text))
+        return soc
 
     def matches(self, soc: Soc, words: Iterable[Located]) -> bool:
-        """Tell whether a ``socs`` filter admits a SoC. Every word is checked, so that a typo never hides."""
-        found = [(word.text.strip().lower(), self.find(*word)) for word in words]
-        return any(
-            other == soc or (other.line == soc.line and (name in self.aliases or "ascend" + name in self.aliases))
-            if name not in self.socs
-            else other == soc
-            for name, other in found
-        )
+        """Tell whether a ``socs`` filter admits a SoC."""
+        admitted = False
+        # The loop does not stop at the first match, so that a typo in a later name is reported.
+        for word in words:
+            named = self.find(word.text, word.at)
+            if named == soc or (named.line == soc.line and self._stands_for_line(word.text)):
+                admitted = True
+        return admitted
+
+    def _stands_for_line(self, text: str) -> bool:
+        """Tell whether a name in a filter means a product line. A SoC's own name never does."""
+        name = text.strip().lower()
+        if name in self.socs:
+            return False
+        return any(full_name in self.aliases for full_name in full_names(name))
+
+    def _fix_for_ambiguous(self, name: str) -> str:
+        lines = []
+        for choice in self.ambiguous[name]:
+            soc = self.look_up(choice)
+            if soc:
+                lines.append(f"Write {choice} for the {soc.line} chip ({soc.family}).")
+        return "\n".join(lines)
+
+    def _fix_for_unknown(self, text: str) -> str:
+        spellings = [soc.spelling for soc in self.socs.values()]
+        similar = suggest(text, [*self.aliases, *spellings])
+        return f"{similar}\n'scons-ascend socs' lists them. A toolchain file of your own can add one."
