@@ -16,6 +16,7 @@ from scons_ascend.cli.commands import inspect
 from scons_ascend.errors import AscendError
 from scons_ascend.formats import embedded_kernels
 from scons_ascend.formats.elf import find_images
+from scons_ascend.formats.kernel_json import JsonParameter, with_offsets
 
 
 @pytest.fixture
@@ -74,8 +75,6 @@ def test_a_damaged_record_is_read_or_refused(tmp_path, show):
 
 
 def test_the_published_pto_kernels_library(show):
-    from scons_ascend.rules.kernel.image_check import _parameters
-
     library = published.package("pto-kernels==0.1.7") / "lib64/libno_workspace_kernel.so"
     images = show(library)
     entries = {entry["name"]: entry for image in images for entry in image["entries"]}
@@ -87,6 +86,7 @@ def test_the_published_pto_kernels_library(show):
     assert (len(places["kda_chunk_h"]), sum(places["kda_chunk_h"][-1])) == (11, 88)
 
     # From the sizes alone, the build places every parameter where the vendor's compiler did.
-    for symbol in (symbol for image in find_images(library.read_bytes(), "lib") for symbol in image.symbols):
-        declared = [{"size": slot.size, "align": slot.size} for slot in symbol.parameters]
-        assert [p["offset"] for p in _parameters(declared, b"", symbol)] == [slot.offset for slot in symbol.parameters]
+    for image in find_images(library.read_bytes(), "lib"):
+        for symbol in image.symbols:
+            declared = [JsonParameter(size=slot.size, align=slot.size) for slot in symbol.parameters]
+            assert [p.offset for p in with_offsets(declared)] == [slot.offset for slot in symbol.parameters]
