@@ -2,44 +2,21 @@
 
 from __future__ import annotations
 
-import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from scons_ascend.files.tracker import FileTracker
+from scons_ascend.formats.cxx.includes import Define, Include, defines_in, include_named_by, includes_in
+from scons_ascend.formats.cxx.lexer import Source
+from scons_ascend.rules.common.header_search import Folder, find_headers, resolved
 from scons_ascend.rules.common.prescan import text_of
 
-_NAME = r'(?:"([^"\n]+)"|<([^>\n]+)>|(\w+))'
-_DIRECTIVE = re.compile(
-    rf"(?:^[ \t]*#[ \t]*(?:include|import|embed)|__has_include)(_next)?\b[ \t(]*{_NAME}", re.MULTILINE
-)
-#: An #include line within a generator's script or template, where it may stand in a string.
-_QUOTED_DIRECTIVE = re.compile(r'#[ \t]*include[ \t]*\\?["<]([\w./+-]+)\\?[">]')
-_DEFINE = re.compile(r"^[ \t]*#[ \t]*define[ \t]+(\w+)(.*)", re.MULTILINE)
-_COMMENT_OR_STRING = re.compile(
-    r'("(?:\\.|[^"\\\n])*"|\'(?:\\.|[^\'\\\n])\'|<[\w./+-]+>)|//[^\n]*|/\*.*?\*/', re.DOTALL
-)
+__all__ = ["Folder", "Included", "Includes", "resolved"]
 
-
-class Folder(NamedTuple):
-    path: str
-    #: Whether every compile of the target searches it. Only then does a header in it hide later ones.
-    certain: bool
-
-
-class _Include(NamedTuple):
-    name: str
-    quoted: bool
-    #: Whether it is an #include_next.
-    goes_on: bool = False
-
-
-class _Text(NamedTuple):
-    includes: list[_Include]
-    #: The macros that stand for an included name.
-    computed: list[str]
-    defines: list[tuple[str, str]]
+#: An #include line within a generator's script or template. That is not C++, and the line may stand in a string.
+_MENTIONED_INCLUDE = re.compile(r'#[ \t]*include[ \t]*\\?["<]([\w./+-]+)\\?[">]')
 
 
 class Included(NamedTuple):
@@ -51,12 +28,27 @@ class Included(NamedTuple):
     unknown: bool
 
 
+class _Directives(NamedTuple):
+    """What one file includes and defines."""
+
+    includes: list[Include]
+    #: The macros that stand for an included name.
+    name_macros: list[str]
+    defines: list[Define]
+
+
+class _Request(NamedTuple):
+    #: The file that has the include.
+    asker: str
+    include: Include
+
+
 class Includes:
     def __init__(self, tracker: FileTracker, is_made: Callable[[str], bool]) -> None:
         """A file that ``is_made`` by the build counts as being there, and is never read."""
         self._tracker = tracker
         self._is_made = is_made
-        self._texts: dict[str, _Text] = {}
+        self._known: dict[str, _Directives] = {}
 
     def follow(
         self,
@@ -66,66 +58,86 @@ class Includes:
         defines: Iterable[tuple[str, str]],
     ) -> Included:
         """``names`` has what is included from outside the sources, each with the file that asks for it."""
-        files = dict.fromkeys(sources, "")
-        absent: set[str] = set()
-        queue = [(path, include) for path in files for include in self._text(path).includes]
-        queue += [(asker, _Include(name, True)) for name, asker in names]
-        defines = list(defines)
-        asked: set[tuple[str, _Include]] = set()
+        found = Included(dict.fromkeys(sources, ""), set(), unknown=False)
+        given_defines = [Define(name, value) for name, value in defines]
+        requests = []
+        for path in found.files:
+            requests += self._requests_of(path)
+        for name, asker in names:
+            requests.append(_Request(asker, Include(name)))
+
+        # A header that a computed name leads to may define or use more such names.
+        followed: set[_Request] = set()
         while True:
-            for asker, include in queue:
-                asked.add((asker, include))
-                for path in self._hits(os.path.dirname(asker), include, search, absent):
-                    if path not in files:
-                        files[path] = asker
-                        queue += [(path, inner) for inner in self._text(path).includes]
-            computed = [(path, macro) for path in files for macro in self._text(path).computed]
-            known = [*defines, *(pair for path in files for pair in self._text(path).defines)] if computed else []
-            meanings = [(path, name) for path, macro in computed for name in _meanings(macro, known)]
-            queue = [(path, name) for path, name in meanings if name and (path, name) not in asked]
-            if not queue:
-                return Included(files, absent, not all(name for _, name in meanings))
+            self._add_headers(found, requests, search)
+            followed.update(requests)
+            computed, unknown = self._computed_requests(list(found.files), given_defines)
+            requests = [request for request in computed if request not in followed]
+            if not requests:
+                return found._replace(unknown=unknown)
 
     def mentioned(self, path: str) -> list[str]:
         """Return the names that a generator's input may put into #include lines."""
-        return [] if self._is_made(path) else _QUOTED_DIRECTIVE.findall(text_of(path, self._tracker))
+        return _MENTIONED_INCLUDE.findall(self._text(path))
 
-    def _hits(self, here: str, include: _Include, search: Sequence[Folder], absent: set[str]) -> Iterator[str]:
-        for folder in (*[Folder(here, True)] * include.quoted, *search):
-            path = resolved(os.path.join(folder.path, include.name))
+    def _add_headers(self, found: Included, requests: Iterable[_Request], search: Sequence[Folder]) -> None:
+        """Add to ``found`` the headers that some includes lead to, directly or through other headers."""
+
+        def exists(path: str) -> bool:
             if self._is_made(path) or self._tracker.is_file(path):
-                yield path
-                if folder.certain and not include.goes_on:
-                    return
-            else:
-                absent.add(path)
+                return True
+            found.absent.add(path)
+            return False
 
-    def _text(self, path: str) -> _Text:
-        if path not in self._texts:
-            text = "" if self._is_made(path) else text_of(path, self._tracker).replace("\\\n", "")
-            text = _COMMENT_OR_STRING.sub(lambda match: match[1] or " ", text)
-            found = _DIRECTIVE.findall(text)
-            self._texts[path] = _Text(
-                [
-                    _Include(quoted or angled, bool(quoted), bool(on))
-                    for on, quoted, angled, macro in found
-                    if not macro
-                ],
-                [macro for *_, macro in found if macro],
-                _DEFINE.findall(text),
-            )
-        return self._texts[path]
+        pending = deque(requests)
+        while pending:
+            asker, include = pending.popleft()
+            for header in find_headers(include, asker, search, exists):
+                if header not in found.files:
+                    found.files[header] = asker
+                    pending.extend(self._requests_of(header))
 
+    def _computed_requests(self, paths: Sequence[str], given: Sequence[Define]) -> tuple[list[_Request], bool]:
+        """Return an include for each definition of a macro that names a file, and whether one is no plain name."""
+        if not any(self._directives(path).name_macros for path in paths):
+            return [], False
+        values = self._macro_values(paths, given)
+        requests = []
+        unknown = False
+        for path in paths:
+            for macro in self._directives(path).name_macros:
+                for value in values.get(macro, ()):
+                    if include := include_named_by(value):
+                        requests.append(_Request(path, include))
+                    else:
+                        unknown = True
+        return requests, unknown
 
-def resolved(path: str) -> str:
-    """Take the dots out of a path. After a link, '..' leads to the parent of where the link points."""
-    plain = os.path.normpath(path)
-    if "/../" not in path or (real := os.path.realpath(path)) == os.path.realpath(plain):
-        return plain
-    return real if os.path.isabs(path) else os.path.relpath(real)
+    def _macro_values(self, paths: Iterable[str], given: Sequence[Define]) -> dict[str, list[str]]:
+        defines = list(given)
+        for path in paths:
+            defines += self._directives(path).defines
+        values: dict[str, list[str]] = {}
+        for define in defines:
+            values.setdefault(define.name, []).append(define.value)
+        return values
 
+    def _requests_of(self, path: str) -> list[_Request]:
+        return [_Request(path, include) for include in self._directives(path).includes]
 
-def _meanings(macro: str, defines: Sequence[tuple[str, str]]) -> list[_Include | None]:
-    """Return a name for each definition of a macro, and None for one that is not a plain name."""
-    matches = [re.fullmatch(r'"([^"]+)"|<([^>]+)>', value.strip()) for name, value in defines if name == macro]
-    return [_Include(match[1] or match[2], bool(match[1])) if match else None for match in matches]
+    def _directives(self, path: str) -> _Directives:
+        if path not in self._known:
+            source = Source.from_file(self._text(path))
+            directives = _Directives([], [], defines_in(source))
+            for include in includes_in(source):
+                if include.name:
+                    directives.includes.append(include)
+                elif include.macro:
+                    directives.name_macros.append(include.macro)
+            self._known[path] = directives
+        return self._known[path]
+
+    def _text(self, path: str) -> str:
+        if self._is_made(path):
+            return ""
+        return text_of(path, self._tracker)

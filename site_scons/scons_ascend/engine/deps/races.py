@@ -21,30 +21,37 @@ class Start:
         self._out = f"{out}/"
 
     def written_since(self, paths: Collection[str]) -> str:
-        """Return a file that has since been written, removed, or reached by another way."""
+        """Return a file that has since been written or removed, or a folder above one that has been replaced."""
         for path in paths:
-            try:
-                status = os.lstat(path)
-                stamps = (status.st_ctime_ns, *([os.stat(path).st_ctime_ns] if stat.S_ISLNK(status.st_mode) else ()))
-            except OSError:
+            if self._was_written(path):
                 return path
-            if any(self._is_later(stamp, path) for stamp in stamps):
-                return path
-        return next(filter(self._was_replaced, _folders_above(paths)), "")
+        for folder in _folders_above(paths):
+            if self._was_replaced(folder):
+                return folder
+        return ""
 
     def removed_since(self, paths: Iterable[str]) -> str:
         """Return an absent file that may have been there. Only the time of its folder can tell."""
-        # Other steps write in the build folder all the time, and those that this one reads from have ended.
-        for path in (path for path in paths if not path.startswith(self._out) and not os.path.exists(path)):
-            folder = os.path.dirname(path)
-            while folder and not os.path.isdir(folder):
-                folder = os.path.dirname(folder)
+        for path in paths:
+            # Other steps write in the build folder all the time, and those that this one reads from have ended.
+            if path.startswith(self._out) or os.path.exists(path):
+                continue
             try:
-                if self._is_later(os.stat(folder or ".").st_mtime_ns, path):
-                    return path
+                folder_status = os.stat(_nearest_folder(path))
             except OSError:
                 return path
+            if self._is_later(folder_status.st_mtime_ns, path):
+                return path
         return ""
+
+    def _was_written(self, path: str) -> bool:
+        try:
+            status = os.lstat(path)
+            if self._is_later(status.st_ctime_ns, path):
+                return True
+            return stat.S_ISLNK(status.st_mode) and self._is_later(os.stat(path).st_ctime_ns, path)
+        except OSError:
+            return True
 
     def _was_replaced(self, folder: str) -> bool:
         try:
@@ -53,39 +60,62 @@ class Start:
             return True
         # Renaming a folder into place moves its ctime and not its mtime; writing in it moves both.
         # Outside the project that proves nothing, as an overlay file system does the same to the folders above a write.
-        was_renamed = folder[0] != "/" and status.st_ctime_ns != status.st_mtime_ns
-        return (was_renamed or stat.S_ISLNK(status.st_mode)) and self._is_later(status.st_ctime_ns, folder)
+        was_renamed = not os.path.isabs(folder) and status.st_ctime_ns != status.st_mtime_ns
+        if was_renamed or stat.S_ISLNK(status.st_mode):
+            return self._is_later(status.st_ctime_ns, folder)
+        return False
 
     def _is_later(self, stamp: int, path: str) -> bool:
         # A stamp in whole seconds may hide a later write, except to a file that this build made before the step.
         if stamp % _SECOND == 0 and not path.startswith(self._out):
             stamp += _SECOND - 1
-        # One from the future comes from another machine's clock.
+        # A stamp from the future comes from another machine's clock.
         return self._stamp < stamp < time.time_ns() + 2 * _SECOND
 
 
 class StatSnapshot:
-    """The headers from outside the project that many steps read. While it is intact, one stat each vouches for them."""
+    """The status of the external headers that many steps read. One stat of each shows whether it still holds."""
 
-    def __init__(self, paths: Sequence[str], look: Callable[[str], os.stat_result | None]) -> None:
-        self.statuses = {path: look(path) for path in paths}
+    def __init__(self, paths: Sequence[str], refresh: Callable[[str], os.stat_result | None]) -> None:
+        self.statuses = {path: refresh(path) for path in paths}
         self._stamps = [status and _STAMP(status) for status in self.statuses.values()]
-        by_age = sorted(paths, key=lambda path: status.st_ctime_ns if (status := self.statuses[path]) else math.inf)
-        #: If any of the files was written after a given moment, or a way to them changed, one of these shows it.
-        self.witnesses = {*{os.path.dirname(path): path for path in by_age}.values(), *filter(os.path.islink, paths)}
-        #: For each kept answer about these files, the other paths that it rests on.
-        self.surroundings: dict[str, set[str]] = {}
+        #: The newest file of each folder, and every link.
+        #: If any file was written after a given moment, or its folder was replaced, one of these shows it.
+        self.representatives = {*self._newest_of_each_folder(), *filter(os.path.islink, paths)}
+        #: For each memoized answer about these files, the other paths that it depends on.
+        self.other_inputs: dict[str, set[str]] = {}
 
     def is_intact(self) -> bool:
         try:
-            return self._stamps == list(map(_STAMP, map(os.stat, self.statuses)))
+            return self._stamps == [_STAMP(os.stat(path)) for path in self.statuses]
         except OSError:
             return False
+
+    def _newest_of_each_folder(self) -> Iterable[str]:
+        newest = {}
+        for path in sorted(self.statuses, key=self._change_time):
+            newest[os.path.dirname(path)] = path
+        return newest.values()
+
+    def _change_time(self, path: str) -> float:
+        status = self.statuses[path]
+        if status is None:
+            return math.inf
+        return status.st_ctime_ns
+
+
+def _nearest_folder(path: str) -> str:
+    """Return the innermost folder above a path that exists."""
+    folder = os.path.dirname(path)
+    while folder and not os.path.isdir(folder):
+        folder = os.path.dirname(folder)
+    return folder or "."
 
 
 def _folders_above(paths: Iterable[str]) -> set[str]:
     folders: set[str] = set()
-    for folder in {path.rpartition("/")[0] for path in paths}:
+    for path in paths:
+        folder = path.rpartition("/")[0]
         while folder and folder not in folders:
             folders.add(folder)
             folder = folder.rpartition("/")[0]

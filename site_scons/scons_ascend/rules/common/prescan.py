@@ -9,23 +9,26 @@ from __future__ import annotations
 import itertools
 import os
 import re
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from scons_ascend.files.tracker import FileTracker
-from scons_ascend.formats.cxx.declarations import SYNCHRONISES, KernelDeclarations, read_source, without_noise
+from scons_ascend.formats.cxx.declarations import SYNCHRONISES, KernelDeclarations, read_source
+from scons_ascend.formats.cxx.includes import Include, defines_in, includes_in
+from scons_ascend.formats.cxx.lexer import Source
+from scons_ascend.rules.common.header_search import Folder, find_headers
 
-_INCLUDE = re.compile(r'^[ \t]*#[ \t]*include(?:_next)?[ \t]*(?:"([^"\n]+)"|<([^>\n]+)>|(\w))', re.MULTILINE)
+#: The words that bear on a kernel's type, its tiling keys or its wrapper.
 _SIGNS = re.compile(rf"KERNEL_TASK_TYPE|TILING_KEY_|\b__(?:vector|cube|mix)__\b|set_ffts_base_addr|{SYNCHRONISES}")
-#: An entry whose head has a condition in it, or whose body may be for another generation's chips alone.
-_CONDITIONAL_ENTRY = re.compile(r"__global__[^{;]*(?:#|\{\s*#[ \t]*if.*\b__(?:CCE_AICORE|NPU_ARCH)__\b)")
-_GUARD = re.compile(r"^[ \t]*#[ \t]*(?:if|elif)(?:\\\n|[^\n])*", re.MULTILINE)
+_ENTRY_START = re.compile(r"__global__(?P<head>[^{;]*)(?P<first_condition>\{\s*#[ \t]*if.*)?")
 
 
 class FilePrescan(NamedTuple):
-    #: Each name, and whether it is in quotes.
-    includes: tuple[tuple[str, bool], ...]
+    #: The includes of headers whose names are known.
+    includes: tuple[Include, ...]
     has_computed_include: bool
+    #: Whether the file has a word that bears on a kernel's type, its tiling keys or its wrapper.
     has_signs: bool
     entry_keywords: int
     #: The first line at which each __MACRO__ is tested.
@@ -50,47 +53,91 @@ def text_of(path: str, tracker: FileTracker) -> str:
 
 def prescan(source: str, search: Sequence[str], arguments: Sequence[str], tracker: FileTracker) -> Prescan:
     """``search`` has the project's include folders, and ``arguments`` the user's defines and flags."""
-    forced = [after for flag, after in itertools.pairwise(arguments) if flag in ("-include", "-imacros")]
     text = text_of(source, tracker)
-    files = {source: _skim_text(text)}
-    queue = [("", name, True) for name in forced]
-    queue += [(os.path.dirname(source), *include) for include in files[source].includes]
-    for folder, name, quoted in queue:
-        paths = (os.path.normpath(os.path.join(start, name)) for start in ([folder] if quoted else []) + [*search])
-        path = next(filter(tracker.is_file, paths), None)
-        if path and path not in files:
-            files[path] = _skim_header(path, tracker)
-            queue += [(os.path.dirname(path), *include) for include in files[path].includes]
-    found = read_source(text, source)
-    names = {entry.name for entry in found.entries}
-    is_plain = (
-        not any(file.has_signs or file.has_computed_include for file in files.values())
-        and sum(file.entry_keywords for file in files.values()) == len(names)
-        and not any(_SIGNS.search(word) or "__global__" in word or word[:1] == "@" for word in arguments)
-        and names.isdisjoint(
-            re.findall(r"#[ \t]*define[ \t]+(\w+)", text) + re.findall(r"-D(\w+)", " ".join(arguments))
-        )
-        and not _CONDITIONAL_ENTRY.search(without_noise(text))
-    )
-    return Prescan(files, {os.path.basename(name) for _, name, _ in queue}, found if is_plain else None)
+    main = Source.from_file(text, source)
+    files = {source: _prescan_file(main)}
+    folders = [Folder(path, certain=True) for path in search]
+    names = set()
+
+    pending = deque(("", include) for include in _forced_includes(arguments))
+    pending.extend((source, include) for include in files[source].includes)
+    while pending:
+        asker, include = pending.popleft()
+        names.add(os.path.basename(include.name))
+        for header in find_headers(include, asker, folders, tracker.is_file):
+            if header not in files:
+                files[header] = _prescan_header(header, tracker)
+                pending.extend((header, inner) for inner in files[header].includes)
+
+    return Prescan(files, names, _plain_declarations(main, text, list(files.values()), arguments))
 
 
-def _skim_header(path: str, tracker: FileTracker) -> FilePrescan:
-    return tracker.memoize(f"skim {path}", "", lambda: _skim_text(text_of(path, tracker)))
+def _forced_includes(arguments: Sequence[str]) -> list[Include]:
+    return [Include(value) for flag, value in itertools.pairwise(arguments) if flag in ("-include", "-imacros")]
 
 
-def _skim_text(text: str) -> FilePrescan:
-    includes = _INCLUDE.findall(text)
-    code = without_noise(text)
-    guards: dict[str, int] = {}
-    for match in _GUARD.finditer(code):
-        for macro in re.findall(r"\b__\w+__\b", match[0]):
-            if macro not in guards:
-                guards[macro] = code.count("\n", 0, match.start()) + 1
+def _prescan_header(path: str, tracker: FileTracker) -> FilePrescan:
+    return tracker.memoize(f"prescan {path}", "", lambda: _prescan_file(Source.from_file(text_of(path, tracker))))
+
+
+def _prescan_file(source: Source) -> FilePrescan:
+    headers = []
+    has_computed_include = False
+    for include in includes_in(source):
+        if include.is_header:
+            headers.append(include)
+        elif include.macro and not include.is_test and not include.is_data:
+            has_computed_include = True
     return FilePrescan(
-        includes=tuple((quoted or angled, bool(quoted)) for quoted, angled, computed in includes if not computed),
-        has_computed_include=any(computed for _, _, computed in includes),
-        has_signs=_SIGNS.search(code) is not None,
-        entry_keywords=len(re.findall(r"\b(?:__global__|cce_kernel)\b", code)),
-        guards=guards,
+        includes=tuple(headers),
+        has_computed_include=has_computed_include,
+        has_signs=_SIGNS.search(source.code) is not None,
+        entry_keywords=len(re.findall(r"\b(?:__global__|cce_kernel)\b", source.code)),
+        guards=_tested_macros(source),
     )
+
+
+def _tested_macros(source: Source) -> dict[str, int]:
+    lines: dict[str, int] = {}
+    for directive in source.directives:
+        if directive.name.startswith(("if", "elif")):
+            for macro in re.findall(r"\b__\w+__\b", source.code[directive.argument_start : directive.end]):
+                lines.setdefault(macro, source.line(directive.start))
+    return lines
+
+
+def _plain_declarations(
+    main: Source, text: str, files: Sequence[FilePrescan], arguments: Sequence[str]
+) -> KernelDeclarations | None:
+    """Return what the source declares, unless the preprocessor might come to another result."""
+    if any(file.has_signs or file.has_computed_include for file in files):
+        return None
+    if any(map(_may_declare_something, arguments)) or _has_conditional_entry(main):
+        return None
+    found = read_source(text, main.path)
+    entry_names = {entry.name for entry in found.entries}
+    # A keyword that is left over belongs to a macro, a prototype or an entry in a header.
+    if sum(file.entry_keywords for file in files) != len(entry_names):
+        return None
+    if not entry_names.isdisjoint(_macro_names(main, arguments)):
+        return None
+    return found
+
+
+def _may_declare_something(argument: str) -> bool:
+    is_response_file = argument.startswith("@")
+    return is_response_file or "__global__" in argument or _SIGNS.search(argument) is not None
+
+
+def _has_conditional_entry(source: Source) -> bool:
+    """Tell whether an entry has a directive in its head, or a body that may be for other chips alone."""
+    for match in _ENTRY_START.finditer(source.code):
+        condition = match["first_condition"] or ""
+        if "#" in match["head"] or "__CCE_AICORE__" in condition or "__NPU_ARCH__" in condition:
+            return True
+    return False
+
+
+def _macro_names(source: Source, arguments: Iterable[str]) -> list[str]:
+    in_source = [define.name for define in defines_in(source)]
+    return in_source + re.findall(r"-D(\w+)", " ".join(arguments))
