@@ -2,8 +2,10 @@
 
 import copy
 import ctypes
+import hashlib
 import json
 import struct
+from pathlib import Path
 
 import numpy
 import pytest
@@ -13,9 +15,10 @@ from kernel_json import POINTER, UINT32, entry, parameter, write
 from scons_ascend import runtime
 from scons_ascend.errors import AscendError
 from scons_ascend.formats.elf import find_images
+from scons_ascend.formats.kernel_json import JsonEntry, JsonParameter
 from scons_ascend.runtime.arguments import pack
-from scons_ascend.runtime.description import Entry, Parameter
 
+RELEASED = Path(__file__).parents[1] / "data/released/kernel_json"
 BFLOAT16 = parameter("float", 2, type="bfloat16_t")
 
 
@@ -24,13 +27,37 @@ class Tiling(ctypes.Structure):
 
 
 def packed(parameters, *arguments):
-    known = parameters and tuple(Parameter(**one) for one in parameters)
-    return pack(Entry("f", "f", None, (0, 1), {"vec": "f"}, known), arguments)
+    if parameters is not None:
+        parameters = tuple(JsonParameter(**fields) for fields in parameters)
+    return pack(JsonEntry("f", "f", parameters=parameters), arguments)
 
 
 def test_a_kernel_describes_itself(tmp_path):
     kernel = runtime.load(write(tmp_path, b"", entry("a", tiling_key=1), entry("a", tiling_key=2), entry("b")))
     assert (kernel.name, kernel.soc, kernel.defines, kernel.entries) == ("demo", "host", {"TILE": "128"}, ["a", "b"])
+
+
+@pytest.mark.parametrize(
+    ("sample", "soc", "entry_name"),
+    [
+        ("plain", "ascend910b1", "plain"),
+        ("mixed", "ascend910b1", "mixed"),
+        ("keyed", "ascend910b1", "keyed"),
+        ("wrapped", "ascend910b1", "wrapped"),
+        ("unsized", "ascend910b1", "unsized"),
+        ("templated", "ascend910b1", "templated"),
+        ("single_core", "ascend310p1", "plain"),
+        ("host", "host", "wrapped"),
+    ],
+)
+def test_a_released_json_loads(tmp_path, sample, soc, entry_name):
+    # The samples come without their images, so each gets another image and its checksum.
+    description = json.loads((RELEASED / f"{sample}.json").read_text())
+    description["sha256"] = hashlib.sha256(b"image").hexdigest()
+    (tmp_path / (description["binFileName"] + description["binFileSuffix"])).write_bytes(b"image")
+    (tmp_path / "k.json").write_text(json.dumps(description))
+    kernel = runtime.load(tmp_path / "k.json")
+    assert (kernel.soc, kernel.entries) == (soc, [entry_name])
 
 
 @pytest.mark.parametrize(
@@ -42,6 +69,7 @@ def test_a_kernel_describes_itself(tmp_path):
         (lambda path: path.write_text('{"scons_ascend": {"format": 2}}'), "format 2"),
         (lambda path: path.with_suffix(".so").unlink(), "cannot read the image"),
         (lambda path: path.with_suffix(".so").write_text("newer"), "sha256 differs"),
+        (lambda path: path.write_text(path.read_text().replace('"vec"', '"gpu"')), "'symbols' must name"),
     ],
 )
 def test_bad_files_are_refused(tmp_path, damage, message):
@@ -51,15 +79,23 @@ def test_bad_files_are_refused(tmp_path, damage, message):
         runtime.load(path)
 
 
-def test_no_wrong_value_in_the_json_gives_a_traceback(tmp_path):
-    def spoiled(node):
-        yield from (None, "", "../x", -1, 2**70, [None], {"a": 1})
-        for key in node if isinstance(node, dict) else range(len(node)) if isinstance(node, list) else ():
-            for value in spoiled(node[key]):
-                changed = copy.copy(node)
-                changed[key] = value
-                yield changed
+def spoiled(node):
+    """Yield copies of a JSON value, each with one wrong value somewhere in it."""
+    yield from (None, "", "../x", -1, 2**70, [None], {"a": 1})
+    if isinstance(node, dict):
+        keys = list(node)
+    elif isinstance(node, list):
+        keys = range(len(node))
+    else:
+        return
+    for key in keys:
+        for value in spoiled(node[key]):
+            changed = copy.copy(node)
+            changed[key] = value
+            yield changed
 
+
+def test_no_wrong_value_in_the_json_gives_a_traceback(tmp_path):
     path = write(tmp_path, b"image", entry("f", [UINT32]), soc="ascend910b1")
     for description in spoiled(json.loads(path.read_text())):
         path.write_text(json.dumps(description))
@@ -108,7 +144,7 @@ def test_bad_calls_are_refused(tmp_path, call, message):
         (parameter("unknown"), 1, "numpy.uint32"),
         (POINTER, 4096, "must be a NumPy array"),
         (POINTER, [1, 2], "not list"),
-        (POINTER, numpy.zeros(8)[::2], "not contiguous"),
+        (POINTER, numpy.zeros((4, 2))[:, 0], "not contiguous"),
         (POINTER, numpy.zeros((2, 3)).T, "not contiguous"),
         (POINTER, numpy.array([None]), "cannot read"),
         (POINTER, numpy.zeros(1, ">f4"), "cannot read"),
@@ -143,7 +179,10 @@ def test_a_recorded_offset_wins():
 def test_overlapping_arrays_share_a_buffer_and_neighbours_do_not():
     whole = numpy.zeros(16, "u4")
     buffers = packed(None, whole[4:8], whole[:6], whole[7:10], whole[10:], whole[:6]).buffers
-    layout = [(buffer.size, sorted((view.slot, view.start) for view in buffer.views)) for buffer in buffers]
+    layout = []
+    for buffer in buffers:
+        offsets = sorted((array.pointer_offset, array.buffer_offset) for array in buffer.arrays)
+        layout.append((buffer.size, offsets))
     assert layout == [(40, [(0, 16), (8, 0), (16, 28), (32, 0)]), (24, [(24, 0)])]
 
 

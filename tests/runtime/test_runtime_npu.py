@@ -30,11 +30,14 @@ def recorder(tmp_path, monkeypatch):
 
 @pytest.fixture
 def kernel(tmp_path):
-    supplied = [parameter("pointer", supplied=what) for what in ("ffts", "ffts_pointer", "dump")]
+    ffts = parameter("pointer", supplied="ffts")
+    ffts_pointer = parameter("pointer", supplied="ffts_pointer")
+    dump = parameter("pointer", supplied="dump")
     entries = [
         entry("add", [POINTER, POINTER, UINT32, UINT32]),
-        entry("mixed", [supplied[0], POINTER, *supplied[1:]]),
-        *(entry("keyed", function=f"keyed_{key}", tiling_key=key) for key in (1, 7)),
+        entry("mixed", [ffts, POINTER, ffts_pointer, dump]),
+        entry("keyed", function="keyed_1", tiling_key=1),
+        entry("keyed", function="keyed_7", tiling_key=7),
     ]
     return runtime.load(write(tmp_path, b"image", *entries, soc="ascend910b1", runs_on=["ascend910b1", "ascend910b3"]))
 
@@ -56,7 +59,8 @@ def test_a_launch_from_start_to_end(recorder, kernel):
         "aclInit GetDeviceCount GetDevice SetDevice GetSocName BinaryLoadFromData BinaryGetFunction Malloc Malloc "
         "Memcpy Memcpy CreateStream LaunchKernelWithHostArgs SynchronizeStream Memcpy DestroyStream Free Free"
     )
-    (load,), (launch,) = named(calls, "aclrtBinaryLoadFromData"), named(calls, LAUNCH)
+    (load,) = named(calls, "aclrtBinaryLoadFromData")
+    (launch,) = named(calls, LAUNCH)
     assert (load["head"], load["magic"]) == (b"image".hex(), 0x41415246)
     assert (launch["name"], launch["blocks"], launch["at_0"], launch["at_8"]) == ("add", 8, "0102", "050607")
     assert launch["arguments"] == struct.pack("<QQII", *addresses(calls, "aclrtMalloc"), 3, 4).hex()
@@ -95,9 +99,20 @@ def test_overlapping_arrays_alias_on_the_device(recorder, kernel):
 @pytest.mark.parametrize(
     "name",
     [
-        *("aclInit", "aclrtGetDeviceCount", "aclrtSetDevice", "aclrtBinaryLoadFromData", "aclrtBinaryGetFunction"),
-        *("aclrtGetHardwareSyncAddr", "aclrtMalloc", "aclrtMemset", "aclrtMemcpy", "aclrtCreateStream", LAUNCH),
-        *("aclrtSynchronizeStream", "aclrtDestroyStream", "aclrtFree"),
+        "aclInit",
+        "aclrtGetDeviceCount",
+        "aclrtSetDevice",
+        "aclrtBinaryLoadFromData",
+        "aclrtBinaryGetFunction",
+        "aclrtGetHardwareSyncAddr",
+        "aclrtMalloc",
+        "aclrtMemset",
+        "aclrtMemcpy",
+        "aclrtCreateStream",
+        LAUNCH,
+        "aclrtSynchronizeStream",
+        "aclrtDestroyStream",
+        "aclrtFree",
     ],
 )
 def test_every_failure_is_named_and_leaks_nothing(recorder, kernel, name):

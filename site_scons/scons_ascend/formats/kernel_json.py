@@ -327,8 +327,13 @@ def read(text: bytes | str, file: str) -> KernelJson:
     try:
         return _read_kernel(json.loads(text), file)
     except (ValueError, RecursionError) as error:
-        fix = "Pass the .json file that the build writes beside the image."
-        raise AscendError(f"this is not a kernel's JSON: {error}", Position(file), fix) from None
+        raise invalid(str(error), file) from None
+
+
+def invalid(reason: str, file: str) -> AscendError:
+    """Return the error for a file that is not a valid kernel's JSON."""
+    fix = "Pass the .json file that the build writes beside the image."
+    return AscendError(f"this is not a kernel's JSON: {reason}", Position(file), fix)
 
 
 def _read_kernel(top: object, file: str) -> KernelJson:

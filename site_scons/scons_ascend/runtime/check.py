@@ -8,8 +8,8 @@ import traceback
 import types
 from pathlib import Path
 
-from ..errors import AscendError, Position
-from .kernel import Kernel, load
+from scons_ascend.errors import AscendError, Position
+from scons_ascend.runtime.kernel import Kernel, load
 
 
 def main(arguments: list[str]) -> int:
@@ -18,48 +18,73 @@ def main(arguments: list[str]) -> int:
         return 2
     script, json_path = arguments
     try:
-        _check(script, load(json_path))
+        _run_check(script, load(json_path))
+    except AscendError as error:
+        _report(error)
+        return 1
     except (Exception, SystemExit) as error:
-        sys.stdout.flush()
-        print(error if isinstance(error, AscendError) else _located(error, script), file=sys.stderr)
+        _report(_error_in_script(error, script))
         return 1
     return 0
 
 
-def _check(script: str, kernel: Kernel) -> None:
-    try:
-        source = Path(script).read_bytes()
-    except OSError as error:
-        raise AscendError(f"cannot read the check script: {error.strerror}", Position(script)) from None
-    sys.dont_write_bytecode = True
-    sys.path.insert(0, os.path.dirname(os.path.abspath(script)))
-    module = sys.modules["__check__"] = types.ModuleType("__check__")
-    module.__file__ = os.path.abspath(script)
-    # Asserts must survive PYTHONOPTIMIZE, and the script must not inherit this file's __future__ import.
-    exec(compile(source, script, "exec", dont_inherit=True, optimize=0), vars(module))
+def _report(error: AscendError) -> None:
+    # What the script printed comes before the error.
+    sys.stdout.flush()
+    print(error, file=sys.stderr)
+
+
+def _run_check(script: str, kernel: Kernel) -> None:
+    module = _import_script(script)
     check = vars(module).get("check")
     if not callable(check):
         raise AscendError("the script has no function 'check'", Position(script), "Define check(kernel).")
     if check(kernel) is False:
         raise AscendError("check(kernel) returned False", Position(script))
-    if not kernel.launches:
+    if kernel.launches == 0:
         fix = "Call kernel.launch(entry, blocks, ...) and compare the results."
         raise AscendError("check(kernel) launched nothing", Position(script), fix)
 
 
-def _located(error: BaseException, script: str) -> AscendError:
-    """Point at the last line of the script that was running."""
+def _import_script(script: str) -> types.ModuleType:
+    """Run the script as a module. It can import its neighbours, and leaves no bytecode among them."""
+    try:
+        source = Path(script).read_bytes()
+    except OSError as error:
+        raise AscendError(f"cannot read the check script: {error.strerror}", Position(script)) from None
+
+    sys.dont_write_bytecode = True
+    sys.path.insert(0, os.path.dirname(os.path.abspath(script)))
+    module = types.ModuleType("__check__")
+    module.__file__ = os.path.abspath(script)
+    sys.modules[module.__name__] = module
+    # Asserts must survive PYTHONOPTIMIZE, and the script must not inherit this file's __future__ import.
+    code = compile(source, script, "exec", dont_inherit=True, optimize=0)
+    exec(code, vars(module))
+    return module
+
+
+def _error_in_script(error: BaseException, script: str) -> AscendError:
+    """Turn an exception into an error that points at the last line of the script that was running."""
     if isinstance(error, SyntaxError) and error.filename:
         return AscendError(error.msg, Position(error.filename, error.lineno or 0))
-    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename == script]
-    line, code = (frames[-1].lineno, frames[-1].line) if frames else (0, "")
+
+    line_number = 0
+    line_text = ""
+    for frame in traceback.extract_tb(error.__traceback__):
+        if frame.filename == script:
+            line_number = frame.lineno or 0
+            line_text = frame.line or ""
+
     text = str(error).strip()
     if isinstance(error, AssertionError):
-        text = text or f"failed: {code}"
+        text = text or f"failed: {line_text}"
+    elif text:
+        text = f"{type(error).__name__}: {text}"
     else:
-        text = f"{type(error).__name__}: {text}".removesuffix(": ")
-    message, _, rest = text.partition("\n")
-    return AscendError(message, Position(script, line or 0), rest)
+        text = type(error).__name__
+    first_line, _, other_lines = text.partition("\n")
+    return AscendError(first_line, Position(script, line_number), other_lines)
 
 
 if __name__ == "__main__":

@@ -11,12 +11,14 @@ from typing import Any, NamedTuple
 import numpy
 from numpy.typing import NDArray
 
-from .description import Parameter
+from scons_ascend.formats.kernel_json import JsonParameter
 
 POINTER_SIZE = 8
-_SCALAR_KINDS = {"i": "int", "u": "uint", "f": "float", "b": "bool"}
-_FLOAT_LAYOUTS = {2: "<e", 4: "<f", 8: "<d"}
-_WANTED = {
+
+#: The parameter kind that each of NumPy's kind letters stands for.
+_KINDS_BY_NUMPY_LETTER = {"i": "int", "u": "uint", "f": "float", "b": "bool"}
+_FLOAT_LAYOUTS_BY_SIZE = {2: "<e", 4: "<f", 8: "<d"}
+_ACCEPTED_VALUES_BY_KIND = {
     "pointer": "a NumPy array or None",
     "int": "an integer",
     "uint": "an integer",
@@ -25,125 +27,163 @@ _WANTED = {
     "struct": "bytes, a ctypes structure or a NumPy structured scalar",
     "unknown": "an array, or a value that has a size, such as numpy.uint32(1)",
 }
+_BFLOAT16_WITHOUT_SIGN = 0x7FFF
+_BFLOAT16_INFINITY = 0x7F80
 
 
-class Mismatch(Exception):
-    """Why a value does not suit its parameter, worded to follow "argument 1"."""
+class UnsuitableValue(Exception):
+    """Why a value does not suit its parameter. The text continues a sentence such as "argument 1 ..."."""
 
 
-class Value(NamedTuple):
-    """The bytes of an argument, or a place for the address of `array`. Plain bytes have no `align`."""
-
+class EncodedValue(NamedTuple):
     data: bytes
+    #: None for plain bytes, which do not tell their alignment.
     align: int | None
+    #: For a pointer, the array whose address will later replace `data`.
     array: NDArray[Any] | None = None
 
 
-def encode(value: object, parameter: Parameter) -> Value:
-    encoded = _by_kind(value, parameter)
-    if encoded is None:
-        raise Mismatch(f"must be {_WANTED[parameter.kind]}, not {_named(value)}")
-    if parameter.size and len(encoded.data) != parameter.size:
-        raise Mismatch(f"must have {parameter.size} bytes, and {_named(value)} has {len(encoded.data)}")
+NULL_POINTER = EncodedValue(bytes(POINTER_SIZE), POINTER_SIZE)
+
+
+def encode(value: object, parameter: JsonParameter) -> EncodedValue:
+    """Return the bytes of an argument, or raise UnsuitableValue."""
+    if value is None or isinstance(value, numpy.ndarray):
+        encoded = _encode_pointer(value, parameter)
+    elif isinstance(value, numpy.generic) and value.dtype.kind in _KINDS_BY_NUMPY_LETTER:
+        encoded = _encode_numpy_scalar(value, parameter)
+    elif isinstance(value, int | float):
+        encoded = _encode_python_number(value, parameter)
+    else:
+        encoded = _encode_struct(value, parameter)
+
+    size = len(encoded.data)
+    if parameter.size and size != parameter.size:
+        raise UnsuitableValue(f"must have {parameter.size} bytes, and {_type_name(value)} has {size}")
     return encoded
 
 
-def _named(value: object) -> str:
-    if value is None or isinstance(value, numpy.ndarray):
-        return "None" if value is None else "an array"
-    return ("numpy." if isinstance(value, numpy.generic) else "") + type(value).__name__
+def _wrong_type(value: object, parameter: JsonParameter) -> UnsuitableValue:
+    return UnsuitableValue(f"must be {_ACCEPTED_VALUES_BY_KIND[parameter.kind]}, not {_type_name(value)}")
 
 
-def _by_kind(value: object, parameter: Parameter) -> Value | None:
-    if value is None or isinstance(value, numpy.ndarray):
-        return _pointer(value) if parameter.kind in ("pointer", "unknown") else None
-    if isinstance(value, numpy.generic) and value.dtype.kind in _SCALAR_KINDS:
-        return _numpy_scalar(value, parameter)
-    if isinstance(value, int | float):
-        return _number(value, parameter)
-    return _structure(value) if parameter.kind in ("struct", "unknown") else None
+def _type_name(value: object) -> str:
+    if value is None:
+        return "None"
+    if isinstance(value, numpy.ndarray):
+        return "an array"
+    if isinstance(value, numpy.generic):
+        return f"numpy.{type(value).__name__}"
+    return type(value).__name__
 
 
-def _pointer(array: NDArray[Any] | None) -> Value:
-    if array is not None:
-        if not array.flags.c_contiguous:
-            raise Mismatch("is not contiguous in C order; pass numpy.ascontiguousarray() of it")
-        _require_plain(array.dtype)
-    return Value(bytes(POINTER_SIZE), POINTER_SIZE, array)
+def _encode_pointer(array: NDArray[Any] | None, parameter: JsonParameter) -> EncodedValue:
+    if parameter.kind not in ("pointer", "unknown"):
+        raise _wrong_type(array, parameter)
+    if array is None:
+        return NULL_POINTER
+    if not array.flags.c_contiguous:
+        raise UnsuitableValue("is not contiguous in C order; pass numpy.ascontiguousarray() of it")
+    _check_dtype(array.dtype)
+    return NULL_POINTER._replace(array=array)
 
 
-def _require_plain(dtype: numpy.dtype[Any]) -> None:
+def _check_dtype(dtype: numpy.dtype[Any]) -> None:
     if dtype.hasobject or not dtype.isnative:
-        raise Mismatch(f"has the dtype {dtype}, which a kernel cannot read")
+        raise UnsuitableValue(f"has the dtype {dtype}, which a kernel cannot read")
 
 
-def _is_bfloat16(parameter: Parameter) -> bool:
+def _is_bfloat16(parameter: JsonParameter) -> bool:
     return "bfloat16" in parameter.type and parameter.size == 2
 
 
-def _kind(parameter: Parameter) -> str:
-    """The 16-bit floats are classes to some compilers."""
-    short_float = parameter.kind == "struct" and re.search(r"\b(half|bfloat16_t)$", parameter.type)
-    return "float" if short_float else parameter.kind
+def _scalar_kind(parameter: JsonParameter) -> str:
+    """Return the parameter's kind. A 16-bit float counts as a float, though some compilers make it a struct."""
+    if parameter.kind == "struct" and re.search(r"\b(half|bfloat16_t)$", parameter.type):
+        return "float"
+    return parameter.kind
 
 
-def _numpy_scalar(value: numpy.generic, parameter: Parameter) -> Value | None:
-    given, wanted = _SCALAR_KINDS[value.dtype.kind], _kind(parameter)
-    if {given, wanted} == {"int", "uint"}:
-        _integer(value.item(), parameter.size or value.itemsize, wanted == "int")
-    elif wanted not in (given, "unknown"):
-        return None
-    elif given == "float" and _is_bfloat16(parameter):
-        raise Mismatch(f"is a bfloat16, which {_named(value)} is not; pass a Python float")
-    return Value(value.tobytes(), value.itemsize)
+def _encode_numpy_scalar(value: numpy.generic, parameter: JsonParameter) -> EncodedValue:
+    given_kind = _KINDS_BY_NUMPY_LETTER[value.dtype.kind]
+    wanted_kind = _scalar_kind(parameter)
+    if {given_kind, wanted_kind} == {"int", "uint"}:
+        # The signedness may differ, as long as the number fits.
+        size = parameter.size or value.itemsize
+        _check_integer_fits(value.item(), size, signed=wanted_kind == "int")
+    elif wanted_kind not in (given_kind, "unknown"):
+        raise _wrong_type(value, parameter)
+    elif given_kind == "float" and _is_bfloat16(parameter):
+        raise UnsuitableValue(f"is a bfloat16, which {_type_name(value)} is not; pass a Python float")
+    return EncodedValue(value.tobytes(), value.itemsize)
 
 
-def _number(value: float, parameter: Parameter) -> Value | None:
-    kind, size = _kind(parameter), parameter.size
-    if kind == "bool":
-        return Value(bytes([value]), 1) if isinstance(value, int) and value in (0, 1) else None
-    if kind in ("int", "uint", "float") and not size:
-        raise Mismatch("has an unknown size; pass a NumPy scalar, such as numpy.uint32(1)")
-    if kind in ("int", "uint") and size and isinstance(value, int):
-        return Value(_integer(value, size, kind == "int"), size)
-    if kind == "float" and size in _FLOAT_LAYOUTS:
-        try:
-            data = _bfloat16(value) if _is_bfloat16(parameter) else struct.pack(_FLOAT_LAYOUTS[size], float(value))
-        except OverflowError:
-            raise Mismatch(f"is {value}, which does not fit in a {size}-byte float") from None
-        return Value(data, size)
-    return None
+def _encode_python_number(value: float, parameter: JsonParameter) -> EncodedValue:
+    kind = _scalar_kind(parameter)
+    if kind == "bool" and isinstance(value, int) and value in (0, 1):
+        return EncodedValue(bytes([value]), align=1)
+    if kind not in ("int", "uint", "float"):
+        raise _wrong_type(value, parameter)
+
+    size = parameter.size
+    if not size:
+        raise UnsuitableValue("has an unknown size; pass a NumPy scalar, such as numpy.uint32(1)")
+    if kind in ("int", "uint") and isinstance(value, int):
+        signed = kind == "int"
+        _check_integer_fits(value, size, signed)
+        return EncodedValue(value.to_bytes(size, "little", signed=signed), align=size)
+    if kind == "float" and size in _FLOAT_LAYOUTS_BY_SIZE:
+        return EncodedValue(_float_bytes(value, size, _is_bfloat16(parameter)), align=size)
+    raise _wrong_type(value, parameter)
 
 
-def _integer(value: int, size: int, signed: bool) -> bytes:
+def _check_integer_fits(value: int, size: int, signed: bool) -> None:
     try:
-        return value.to_bytes(size, "little", signed=signed)
+        value.to_bytes(size, "little", signed=signed)
     except OverflowError:
-        sign = "a signed" if signed else "an unsigned"
-        raise Mismatch(f"is {value}, which does not fit in {sign} {size}-byte integer") from None
+        signedness = "a signed" if signed else "an unsigned"
+        raise UnsuitableValue(f"is {value}, which does not fit in {signedness} {size}-byte integer") from None
 
 
-def _bfloat16(value: float) -> bytes:
-    """The upper half of a float32, rounded to nearest even."""
-    bits = int.from_bytes(struct.pack("<f", float(value)), "little")
+def _float_bytes(value: float, size: int, is_bfloat16: bool) -> bytes:
+    try:
+        if is_bfloat16:
+            return _bfloat16_bytes(value)
+        return struct.pack(_FLOAT_LAYOUTS_BY_SIZE[size], float(value))
+    except OverflowError:
+        raise UnsuitableValue(f"is {value}, which does not fit in a {size}-byte float") from None
+
+
+def _bfloat16_bytes(value: float) -> bytes:
+    """A bfloat16 is the upper half of a float32. The lower half decides how it is rounded."""
+    float32_bits = int.from_bytes(struct.pack("<f", float(value)), "little")
+    upper_half, lower_half = divmod(float32_bits, 0x10000)
     if math.isfinite(value):
-        bits += 0x7FFF + (bits >> 16 & 1)
-        if bits >> 16 & 0x7FFF == 0x7F80:
+        # A value exactly between two neighbours goes to the even one.
+        is_odd = upper_half % 2 == 1
+        if lower_half > 0x8000 or (lower_half == 0x8000 and is_odd):
+            upper_half += 1
+        if (upper_half & _BFLOAT16_WITHOUT_SIGN) == _BFLOAT16_INFINITY:
             raise OverflowError
-    return (bits >> 16).to_bytes(2, "little")
+    return upper_half.to_bytes(2, "little")
 
 
-def _structure(value: object) -> Value | None:
+def _encode_struct(value: object, parameter: JsonParameter) -> EncodedValue:
+    if parameter.kind not in ("struct", "unknown"):
+        raise _wrong_type(value, parameter)
     if isinstance(value, ctypes.Structure | ctypes.Union):
-        return Value(bytes(value), ctypes.alignment(value))
+        return EncodedValue(bytes(value), ctypes.alignment(value))
     if isinstance(value, numpy.void):
-        _require_plain(value.dtype)
-        return Value(value.tobytes(), _alignment(value.dtype))
-    return Value(bytes(value), None) if isinstance(value, bytes | bytearray) else None
+        _check_dtype(value.dtype)
+        return EncodedValue(value.tobytes(), _c_alignment(value.dtype))
+    if isinstance(value, bytes | bytearray):
+        return EncodedValue(bytes(value), align=None)
+    raise _wrong_type(value, parameter)
 
 
-def _alignment(dtype: numpy.dtype[Any]) -> int:
-    """What C gives the same struct. NumPy itself says 1 unless the dtype was made with align=True."""
-    if dtype.fields:
-        return max(_alignment(field[0].base) for field in dtype.fields.values())
-    return dtype.alignment
+def _c_alignment(dtype: numpy.dtype[Any]) -> int:
+    """Return the alignment that C gives this type. For a struct, NumPy says 1 unless it has align=True."""
+    if not dtype.names:
+        return dtype.alignment
+    # For a field that is an array, `base` is the type of one element.
+    return max(_c_alignment(dtype[name].base) for name in dtype.names)
