@@ -1,4 +1,4 @@
-"""What a program is, and what it accepts. Each question is put to a program once, until the program changes."""
+"""Asking a program what it is and what it accepts. Callers keep the answers until it changes."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ import shlex
 import subprocess
 import tempfile
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 from scons_ascend.errors import AscendError
 from scons_ascend.files.io import digest_of
@@ -17,11 +18,19 @@ from scons_ascend.formats.placeholders import fill
 from scons_ascend.model import Tool, Toolchain
 from scons_ascend.toolchain.toolkit import system_folder
 
-_TIME_LIMIT = 120
+_TIME_LIMIT_SECONDS = 120
+#: The programs that GCC runs to compile, assemble and link.
+_GCC_HELPERS = ("cc1plus", "as", "ld")
 
 
-def output_of(argv: Sequence[str], environment: Mapping[str, str], folder: str | None = None) -> tuple[bool, str]:
-    """Run a short command, and return whether it succeeded and what it printed."""
+class Output(NamedTuple):
+    succeeded: bool
+    #: What the command printed on both streams, or why it could not run.
+    text: str
+
+
+def output_of(argv: Sequence[str], environment: Mapping[str, str], folder: str | None = None) -> Output:
+    """Run a short command."""
     try:
         done = subprocess.run(
             argv,
@@ -30,96 +39,189 @@ def output_of(argv: Sequence[str], environment: Mapping[str, str], folder: str |
             stderr=subprocess.STDOUT,
             env={**environment, "LC_ALL": "C"},
             cwd=folder,
-            timeout=_TIME_LIMIT,
+            timeout=_TIME_LIMIT_SECONDS,
         )
     except (OSError, subprocess.TimeoutExpired) as error:
-        return False, str(error)
-    return done.returncode == 0, done.stdout.decode(errors="replace")
+        return Output(succeeded=False, text=str(error))
+    return Output(succeeded=done.returncode == 0, text=done.stdout.decode(errors="replace"))
 
 
 def which(name: str, tracker: FileTracker) -> str | None:
-    folders = [""] if "/" in name else [folder for folder in os.get_exec_path() if folder]
-    for path in (os.path.abspath(os.path.join(folder, os.path.expanduser(name))) for folder in folders):
+    """Find a program as a shell would. The tracker notes each place that is tried."""
+    for place in _places_to_try(name):
+        path = os.path.abspath(place)
         if tracker.digest(path) and os.path.isfile(path) and os.access(path, os.X_OK):
             return path
     return None
 
 
+def _places_to_try(name: str) -> list[str]:
+    expanded = os.path.expanduser(name)
+    if "/" in name:
+        return [expanded]
+    return [os.path.join(folder, expanded) for folder in os.get_exec_path() if folder]
+
+
 def command_named(text: str, variable: str, tracker: FileTracker) -> tuple[str, ...]:
-    """Resolve a program that the user named. It may come with a launcher or arguments, as in 'ccache g++'."""
+    """Resolve a program that the user named. It may have several words, as in 'ccache g++'."""
+    program, *arguments = _split_command(text)
+    path = which(program, tracker)
+    if not path:
+        fix = f"Correct {variable}, or unset it."
+        raise AscendError(f"'{text}' is not a program that can be run", fix=fix)
+    return (path, *arguments)
+
+
+def _split_command(text: str) -> list[str]:
+    """Split a text into words, unless it is the name of a file or cannot be split."""
+    if os.path.exists(text):
+        return [text]
     try:
-        first, *rest = [text] if os.path.exists(text) else shlex.split(text)
+        return shlex.split(text) or [text]
     except ValueError:
-        first, rest = text, []
-    if not (path := which(first, tracker)):
-        raise AscendError(f"'{text}' is not a program that can be run", fix=f"Correct {variable}, or unset it.")
-    return (path, *rest)
+        return [text]
 
 
 def identify(
-    argv: tuple[str, ...], environment: Mapping[str, str], tracker: FileTracker, is_compiler: bool = False
+    argv: tuple[str, ...],
+    environment: Mapping[str, str],
+    tracker: FileTracker,
+    is_compiler: bool = False,
 ) -> Tool:
-    """Identify a program by content: its own, that of any program among its arguments, and of a compiler's helpers."""
-    if not os.access(argv[0], os.X_OK):
-        raise AscendError(f"{argv[0]} is not executable", fix=f"Run: chmod +x {shlex.quote(argv[0])}")
-    files = [argv[0], *(path for word in argv[1:] if not word.startswith("-") and (path := which(word, tracker)))]
+    """Identify a command by the content of the programs that it runs, wherever they are."""
+    program, *arguments = argv
+    if not os.access(program, os.X_OK):
+        raise AscendError(f"{program} is not executable", fix=f"Run: chmod +x {shlex.quote(program)}")
+    files = [program, *_programs_among(arguments, tracker)]
     version = ""
     if is_compiler:
-        works, text = output_of([*argv, "--version"], environment)
-        if not works:
-            raise AscendError(f"'{shlex.join(argv)} --version' failed", fix=f"{text.strip()}\nMend or replace it.")
-        # The first line alone: a later one holds the folder that it is installed in.
-        version = text.partition("\n")[0].strip()
+        version = _compiler_version(argv, environment)
         if "clang" not in version:
-            helpers = (output_of([*argv, f"-print-prog-name={n}"], environment)[1] for n in ("cc1plus", "as", "ld"))
-            files += [path for helper in helpers if helper.strip() and (path := which(helper.strip(), tracker))]
-    # A compiler or linker that is a thin front keeps its code in the library folder beside it.
-    libraries = os.path.join(os.path.dirname(os.path.dirname(os.path.realpath(argv[0]))), "lib")
-    if libraries not in ("/lib", "/usr/lib"):
-        names = [name for name in tracker.listing(libraries) if re.match(r"lib(LLVM|clang-cpp|lld).*\.so", name)]
-        files += sorted({os.path.realpath(f"{libraries}/{name}") for name in names})
+            files += _gcc_helpers(argv, environment, tracker)
+    files += _llvm_libraries(program, tracker)
     words = [os.path.basename(word) if os.path.isabs(word) else word for word in argv]
-    return Tool(argv, digest_of(words, version, [tracker.digest(path) for path in files])[:32], version)
+    digests = [tracker.digest(path) for path in files]
+    identity = digest_of(words, version, digests)[:32]
+    return Tool(argv, identity, version)
+
+
+def _programs_among(arguments: Sequence[str], tracker: FileTracker) -> list[str]:
+    programs = []
+    for argument in arguments:
+        if argument.startswith("-"):
+            continue
+        path = which(argument, tracker)
+        if path:
+            programs.append(path)
+    return programs
+
+
+def _compiler_version(argv: tuple[str, ...], environment: Mapping[str, str]) -> str:
+    output = output_of([*argv, "--version"], environment)
+    if not output.succeeded:
+        fix = f"{output.text.strip()}\nMend or replace it."
+        raise AscendError(f"'{shlex.join(argv)} --version' failed", fix=fix)
+    # A later line holds the folder that the compiler is installed in, which must not count.
+    first_line, _, _ = output.text.partition("\n")
+    return first_line.strip()
+
+
+def _gcc_helpers(argv: tuple[str, ...], environment: Mapping[str, str], tracker: FileTracker) -> list[str]:
+    helpers = []
+    for name in _GCC_HELPERS:
+        answer = output_of([*argv, f"-print-prog-name={name}"], environment).text.strip()
+        if not answer:
+            continue
+        path = which(answer, tracker)
+        if path:
+            helpers.append(path)
+    return helpers
+
+
+def _llvm_libraries(program: str, tracker: FileTracker) -> list[str]:
+    """Return LLVM's libraries in the lib folder beside a program. They may hold most of its code."""
+    bin_folder = os.path.dirname(os.path.realpath(program))
+    lib_folder = os.path.join(os.path.dirname(bin_folder), "lib")
+    if lib_folder in ("/lib", "/usr/lib"):
+        return []
+    libraries = set()
+    for name in tracker.listing(lib_folder):
+        if re.match(r"lib(LLVM|clang-cpp|lld).*\.so", name):
+            libraries.add(os.path.realpath(f"{lib_folder}/{name}"))
+    return sorted(libraries)
 
 
 def try_compile(
-    tool: Tool, toolchain: Toolchain, text: str, flags: Sequence[str], environment: Mapping[str, str]
-) -> tuple[bool, str]:
+    tool: Tool,
+    toolchain: Toolchain,
+    text: str,
+    flags: Sequence[str],
+    environment: Mapping[str, str],
+) -> Output:
     """Check the syntax of a tiny source for the family's last core."""
+    *_, last_core = toolchain.cores.values()
+    command = toolchain.commands["probe"][0]
+    # The tool takes the place of the command's program.
+    _, *arguments = command
     with tempfile.TemporaryDirectory(prefix="scons-ascend-") as folder:
         source = os.path.join(folder, "probe.cpp")
         with open(source, "w") as file:
             file.write(text)
-        values = {"source": source, "arch": list(toolchain.cores.values())[-1].arch, "flags": flags}
-        return output_of([*tool.argv, *fill(toolchain.commands["probe"][0][1:], values)], environment, folder)
+        values = {"source": source, "arch": last_core.arch, "flags": flags}
+        return output_of([*tool.argv, *fill(arguments, values)], environment, folder)
 
 
 def probe(tool: Tool, toolchain: Toolchain, environment: Mapping[str, str]) -> Tool:
-    """Find out which of the toolchain's ``probed`` flags a compiler refuses, and where it finds standard headers."""
+    """Find out which ``probed`` flags a compiler refuses, and where it finds standard headers."""
     if "probe" not in toolchain.commands:
         return tool
 
-    def attempt(flags: Sequence[str], text: str = "#include <cstdint>\n") -> tuple[bool, str]:
-        return try_compile(tool, toolchain, text, fill(flags, {"from": "/probe", "to": "probe"}), environment)
+    def compile_with(flags: Sequence[str], text: str = "#include <cstdint>\n") -> Output:
+        filled_flags = fill(flags, {"from": "/probe", "to": "probe"})
+        return try_compile(tool, toolchain, text, filled_flags, environment)
 
-    works, text = attempt(toolchain.probed)
-    if not works:
-        works, text = attempt(())
-        if not works and "cstdint" in text:
-            tool = tool._replace(missed_dirs=standard_header_dirs())
-        tool = tool._replace(rejects=tuple(flag for flag in toolchain.probed if not attempt([flag], "\n")[0]))
-    listed = re.search(r"<\.\.\.> search starts here:\n(.*?)End of search list", text, re.DOTALL)
-    return tool._replace(system_dirs=tuple(line.strip() for line in listed[1].splitlines()) if listed else ())
+    output = compile_with(toolchain.probed)
+    if output.succeeded:
+        return tool._replace(system_dirs=_listed_search_path(output.text))
+
+    # The cause is a flag, the header, or both. So each is tried without the others.
+    output = compile_with(flags=())
+    if not output.succeeded and "cstdint" in output.text:
+        tool = tool._replace(missed_dirs=standard_header_dirs())
+    rejects = []
+    for flag in toolchain.probed:
+        if not compile_with([flag], text="\n").succeeded:
+            rejects.append(flag)
+    return tool._replace(rejects=tuple(rejects), system_dirs=_listed_search_path(output.text))
+
+
+def _listed_search_path(text: str) -> tuple[str, ...]:
+    """Return the header folders that a compiler lists when it is run with -v."""
+    pattern = r"<\.\.\.> search starts here:\n(?P<folders>.*?)End of search list"
+    match = re.search(pattern, text, re.DOTALL)
+    if not match:
+        return ()
+    return tuple(line.strip() for line in match["folders"].splitlines())
 
 
 def standard_header_dirs() -> tuple[str, ...]:
-    """Find the newest GCC's C++ headers. The device compiler misses them where, as on openEuler, the triple is odd."""
-    found = glob.glob(f"{glob.escape(system_folder('/usr/include/c++'))}/*/cstdint")
-    if not found:
+    """Find the C++ headers of the newest GCC.
+
+    The device compiler misses them where GCC's target has an unusual name, as on openEuler.
+    """
+    include = system_folder("/usr/include")
+    headers = glob.glob(f"{glob.escape(include)}/c++/*/cstdint")
+    if not headers:
         return ()
-    newest = max(map(os.path.dirname, found), key=lambda path: [int(n) for n in re.findall(r"\d+", path)])
-    include, version = os.path.dirname(os.path.dirname(newest)), os.path.basename(newest)
+    newest = max(map(os.path.dirname, headers), key=_numbers_in)
+    version = os.path.basename(newest)
     machine = os.uname().machine
-    inside, beside = glob.escape(newest), glob.escape(include)
-    patterns = (f"{inside}/{machine}-*", f"{beside}/{machine}-*/c++/{version}", f"{inside}/backward")
-    return (newest, *(path for pattern in patterns for path in sorted(glob.glob(pattern))))
+    folders = [newest]
+    folders += sorted(glob.glob(f"{glob.escape(newest)}/{machine}-*"))
+    folders += sorted(glob.glob(f"{glob.escape(include)}/{machine}-*/c++/{version}"))
+    folders += glob.glob(f"{glob.escape(newest)}/backward")
+    return tuple(folders)
+
+
+def _numbers_in(text: str) -> list[int]:
+    return [int(digits) for digits in re.findall(r"\d+", text)]

@@ -1,4 +1,4 @@
-"""Finding a CANN toolkit and the pieces in it. Its path says nothing of its version, so files are probed."""
+"""Finding a CANN toolkit and its parts. Its path does not tell its version, so its files are read."""
 
 from __future__ import annotations
 
@@ -12,24 +12,51 @@ from scons_ascend.files.tracker import FileTracker
 
 _VARIABLES = ("ASCEND_HOME_PATH", "ASCEND_TOOLKIT_HOME", "ASCEND_INSTALL_PATH")
 _USER_FOLDERS = ("~/Ascend/cann", "~/Ascend/ascend-toolkit/latest")
-_SYSTEM_FOLDERS = ("/usr/local/Ascend/cann", "/usr/local/Ascend/ascend-toolkit/latest", "/opt/Ascend/cann")
-_DEFAULT = "default folder"
-#: Where the root may be within a named folder. People often name the one that holds set_env.sh, or its parent.
+_SYSTEM_FOLDERS = (
+    "/usr/local/Ascend/cann",
+    "/usr/local/Ascend/ascend-toolkit/latest",
+    "/opt/Ascend/cann",
+)
+#: Where the root may be inside a named folder. People often name the one that holds set_env.sh,
+#: or its parent.
 BELOW = ("", "latest", "cann", "ascend-toolkit/latest")
-_ASC_FOLDERS = (
-    *(f"impl/{part}" for part in ("adv_api", "basic_api", "c_api", "basic_api/reg_compute", "simt_api", "utils")),
-    *(".", "include"),
-    *(f"include/{part}" for part in ("adv_api", "basic_api", "aicpu_api", "c_api", "basic_api/reg_compute")),
-    *("include/simt_api", "include/utils"),
-    *("../tikcpp/tikcfw", "../tikcpp/tikcfw/interface", "../tikcpp/tikcfw/impl"),
+_DEVICE_COMPILERS = frozenset(("bisheng", "ccec"))
+
+# These two origins are not variables.
+_DEFAULT_FOLDER = "default folder"
+_NAMED_COMPILER = "the named compiler"
+
+#: The include path of a toolkit whose headers are in 'asc', starting from that folder.
+_ASC_INCLUDE_DIRS = (
+    "impl/adv_api",
+    "impl/basic_api",
+    "impl/c_api",
+    "impl/basic_api/reg_compute",
+    "impl/simt_api",
+    "impl/utils",
+    ".",
+    "include",
+    "include/adv_api",
+    "include/basic_api",
+    "include/aicpu_api",
+    "include/c_api",
+    "include/basic_api/reg_compute",
+    "include/simt_api",
+    "include/utils",
+    "../tikcpp/tikcfw",
+    "../tikcpp/tikcfw/interface",
+    "../tikcpp/tikcfw/impl",
 )
-_VERSION_FILES = (
-    ("{host}/ascend_toolkit_install.info", r"^version\s*=\s*(\S+)"),
-    ("version.cfg", r"^\w*running_version\s*=\s*\[[^:\]]*:([^\]]+)\]"),
-    ("include/version/asc_devkit_version.h", r'ASC_DEVKIT_VERSION_STR\s+"([^"]+)"'),
-    ("share/info/asc-devkit/version.info", r"^Version\s*=\s*(\S+)"),
-    ("share/info/runtime/version.info", r"^Version\s*=\s*(\S+)"),
-)
+#: The same for an older toolkit, whose headers are in 'tikcpp/tikcfw'.
+_TIKCFW_INCLUDE_DIRS = (".", "impl", "interface")
+#: The files that may state the version, in the order that they are tried, and how each states it.
+_VERSION_PATTERNS = {
+    "{host}/ascend_toolkit_install.info": r"^version\s*=\s*(\S+)",
+    "version.cfg": r"^\w*running_version\s*=\s*\[[^:\]]*:([^\]]+)\]",
+    "include/version/asc_devkit_version.h": r'ASC_DEVKIT_VERSION_STR\s+"([^"]+)"',
+    "share/info/asc-devkit/version.info": r"^Version\s*=\s*(\S+)",
+    "share/info/runtime/version.info": r"^Version\s*=\s*(\S+)",
+}
 
 
 class Toolkit(NamedTuple):
@@ -52,18 +79,30 @@ class Toolkit(NamedTuple):
         return bool(self.headers)
 
     def program(self, names: tuple[str, ...], tracker: FileTracker) -> str:
-        """Find a program inside this toolkit. PATH is never searched: a stock ld.lld cannot link device code."""
-        folders = dict.fromkeys((self.bin, *_bin_folders(self.root, self.host)) if self.bin else ())
-        tried = [os.path.join(folder, name) for name in names for folder in folders]
-        for path in tried:
-            if tracker.is_file(path):
-                return path
-        fix = "".join(f"Tried {path}\n" for path in tried)
+        """Find a program in this toolkit, by the first of its names that is there.
+
+        PATH is never searched, because a stock ld.lld cannot link device code.
+        """
+        fix = ""
+        for name in names:
+            for folder in self._program_folders():
+                path = os.path.join(folder, name)
+                if tracker.is_file(path):
+                    return path
+                fix += f"Tried {path}\n"
         fix += "Name a whole toolkit with cann=DIR, or the program with compiler= or linker=."
         raise AscendError(f"the toolkit at {self.root} has no {names[0]}", fix=fix)
 
+    def _program_folders(self) -> list[str]:
+        if not self.bin:
+            return []
+        others = [folder for folder in _bin_folders(self.root, self.host) if folder != self.bin]
+        return [self.bin, *others]
+
 
 class Search(NamedTuple):
+    """The result of looking for a toolkit."""
+
     toolkit: Toolkit | None
     #: Each place that was passed over, and why.
     tried: tuple[str, ...]
@@ -73,8 +112,8 @@ class Search(NamedTuple):
     def require(self, purpose: str) -> Toolkit:
         if self.toolkit:
             return self.toolkit
-        fix = "".join(f"{line}\n" for line in self.tried)
-        fix += "Install CANN and pass cann=DIR, or build for the CPU with soc=host."
+        advice = "Install CANN and pass cann=DIR, or build for the CPU with soc=host."
+        fix = "\n".join([*self.tried, advice])
         raise AscendError(f"no CANN toolkit found, and {purpose} needs one", fix=fix)
 
 
@@ -87,81 +126,165 @@ def candidates(explicit: str) -> list[tuple[str, str]]:
     """Return (origin, folder) in search order. A variable that is not set has an empty folder."""
     if explicit:
         return [("cann=", explicit)]
-    opp = os.environ.get("ASCEND_OPP_PATH", "").rstrip("/")
-    return [
-        *((name, os.environ.get(name, "")) for name in _VARIABLES),
-        ("the parent of ASCEND_OPP_PATH", os.path.dirname(opp)),
-        *((_DEFAULT, os.path.expanduser(folder)) for folder in _USER_FOLDERS),
-        *((_DEFAULT, system_folder(folder)) for folder in _SYSTEM_FOLDERS),
-    ]
+    places = []
+    for variable in _VARIABLES:
+        places.append((variable, os.environ.get(variable, "")))
+    opp_folder = os.environ.get("ASCEND_OPP_PATH", "").rstrip("/")
+    places.append(("the parent of ASCEND_OPP_PATH", os.path.dirname(opp_folder)))
+    for folder in _USER_FOLDERS:
+        places.append((_DEFAULT_FOLDER, os.path.expanduser(folder)))
+    for folder in _SYSTEM_FOLDERS:
+        places.append((_DEFAULT_FOLDER, system_folder(folder)))
+    return places
 
 
 def find_toolkit(places: list[tuple[str, str]], compiler: str, tracker: FileTracker) -> Search:
-    """Take the first place that has a device compiler. With an explicit ``compiler``, any named folder will do."""
-    tried: list[str] = []
-    wrong: list[str] = []
-    # A named compiler's own toolkit goes before one that merely stands in a usual place.
-    above = (path for start in (os.path.realpath(compiler), compiler) for path in _ancestors(start)) if compiler else ()
-    own = next((path for path in above if _examine(path, "", tracker).has_headers), "")
+    """Take the first place that has a toolkit. ``compiler`` is the one that the user named, if any."""
+    tried = []
+    wrong = []
+    toolkit = None
     for origin, folder in places:
-        if origin == _DEFAULT and own:
-            return Search(_examine(os.path.realpath(own), "the named compiler", tracker), tuple(tried), tuple(wrong))
-        if not folder:
-            tried.append(f"{origin}: not set")
-            continue
-        for below in BELOW:
-            root = os.path.join(folder, below)
-            if tracker.digest(root) and (toolkit := _examine(os.path.realpath(root), origin, tracker)).bin:
-                return Search(toolkit, tuple(tried), tuple(wrong))
-        if compiler and origin != _DEFAULT and os.path.isdir(folder):
-            return Search(_examine(os.path.realpath(folder), origin, tracker), tuple(tried), tuple(wrong))
-        reason = "has no bisheng or ccec in */ccec_compiler/bin or bin" if os.path.isdir(folder) else "does not exist"
-        tried.append(f"{origin}: {folder} {reason}")
-        wrong += [] if origin == _DEFAULT else tried[-1:]
-    if compiler and not wrong:
-        return Search(_examine(os.path.dirname(compiler), "the named compiler", tracker), tuple(tried), ())
-    return Search(None, tuple(tried), tuple(wrong))
+        toolkit = _toolkit_for_place(origin, folder, compiler, tracker)
+        if toolkit:
+            break
+        reason = f"{origin}: {_why_no_toolkit(folder)}"
+        tried.append(reason)
+        if folder and origin != _DEFAULT_FOLDER:
+            wrong.append(reason)
+    if toolkit is None and compiler and not wrong:
+        # A compiler alone can still build kernels that need no headers of the toolkit.
+        toolkit = _examine(os.path.dirname(compiler), _NAMED_COMPILER, tracker)
+    return Search(toolkit, tuple(tried), tuple(wrong))
+
+
+def _toolkit_for_place(origin: str, folder: str, compiler: str, tracker: FileTracker) -> Toolkit | None:
+    if origin == _DEFAULT_FOLDER:
+        # The named compiler's own toolkit goes before one that is merely in a usual place.
+        return _toolkit_around(compiler, tracker) or _toolkit_inside(folder, origin, tracker)
+    if not folder:
+        return None
+    toolkit = _toolkit_inside(folder, origin, tracker)
+    if toolkit is None and compiler and os.path.isdir(folder):
+        # The user named the compiler as well, so the folder does not have to hold one.
+        return _examine(os.path.realpath(folder), origin, tracker)
+    return toolkit
+
+
+def _toolkit_inside(folder: str, origin: str, tracker: FileTracker) -> Toolkit | None:
+    """Return the toolkit in a folder or just below it, if it has a device compiler."""
+    for below in BELOW:
+        root = os.path.join(folder, below)
+        if tracker.digest(root):
+            toolkit = _examine(os.path.realpath(root), origin, tracker)
+            if toolkit.bin:
+                return toolkit
+    return None
+
+
+def _toolkit_around(compiler: str, tracker: FileTracker) -> Toolkit | None:
+    """Return the toolkit that a compiler is part of: the nearest folder above it with headers."""
+    if not compiler:
+        return None
+    for path in (os.path.realpath(compiler), compiler):
+        for folder in _folders_above(path):
+            if _examine(folder, _NAMED_COMPILER, tracker).has_headers:
+                return _examine(os.path.realpath(folder), _NAMED_COMPILER, tracker)
+    return None
+
+
+def _folders_above(path: str) -> Iterator[str]:
+    folder = os.path.dirname(path)
+    while folder not in ("/", ""):
+        yield folder
+        folder = os.path.dirname(folder)
+
+
+def _why_no_toolkit(folder: str) -> str:
+    if not folder:
+        return "not set"
+    if not os.path.isdir(folder):
+        return f"{folder} does not exist"
+    return f"{folder} has no bisheng or ccec in */ccec_compiler/bin or bin"
 
 
 def header_roots(root: str, host: str) -> list[str]:
-    parents = (host, "tools", "compiler", "ascendc_devkit")
-    return [*(f"{root}/{p}/asc" for p in parents), *(f"{root}/{p}/tikcpp/tikcfw" for p in ("compiler", host, "tools"))]
-
-
-def _ancestors(path: str) -> Iterator[str]:
-    while (path := os.path.dirname(path)) not in ("/", ""):
-        yield path
+    """Return the folders where releases keep the Ascend C headers, in search order."""
+    return [
+        f"{root}/{host}/asc",
+        f"{root}/tools/asc",
+        f"{root}/compiler/asc",
+        f"{root}/ascendc_devkit/asc",
+        f"{root}/compiler/tikcpp/tikcfw",
+        f"{root}/{host}/tikcpp/tikcfw",
+        f"{root}/tools/tikcpp/tikcfw",
+    ]
 
 
 def _bin_folders(root: str, host: str) -> list[str]:
-    folders = [f"{parent}/ccec_compiler/bin" for parent in (host, "tools", "compiler", "ascendc_devkit")]
-    return [f"{root}/{folder}" for folder in (*folders, "tools/bisheng_compiler/bin", "compiler/bin", "bin")]
+    """Return the folders where releases keep the device compiler, in search order."""
+    return [
+        f"{root}/{host}/ccec_compiler/bin",
+        f"{root}/tools/ccec_compiler/bin",
+        f"{root}/compiler/ccec_compiler/bin",
+        f"{root}/ascendc_devkit/ccec_compiler/bin",
+        f"{root}/tools/bisheng_compiler/bin",
+        f"{root}/compiler/bin",
+        f"{root}/bin",
+    ]
 
 
 def _examine(root: str, origin: str, tracker: FileTracker) -> Toolkit:
-    hosts = (f"{os.uname().machine}-linux", "x86_64-linux", "aarch64-linux")
-    host = next((name for name in hosts if name in tracker.listing(root)), hosts[0])
-    bins = [folder for folder in _bin_folders(root, host) if tracker.listing(folder) & {"bisheng", "ccec"}]
-    found = [folder for folder in header_roots(root, host) if tracker.digest(folder)]
-    headers = found[0] if found else f"{root}/compiler/tikcpp/tikcfw"
-    is_asc = headers.endswith("/asc")
-    folders = _ASC_FOLDERS if is_asc else (".", "impl", "interface")
-    forced = f"{root}/include/version/{'asc_devkit_version.h' if is_asc else 'cann_version.h'}"
+    """Describe a folder as a toolkit. The parts that it lacks are left empty."""
+    host = _host(root, tracker)
+    headers = _header_root(root, host, tracker)
+    if headers.endswith("/asc"):
+        include_dirs: tuple[str, ...] = _ASC_INCLUDE_DIRS
+        version_header = f"{root}/include/version/asc_devkit_version.h"
+    else:
+        include_dirs = _TIKCFW_INCLUDE_DIRS
+        version_header = f"{root}/include/version/cann_version.h"
+    include_root = headers or f"{root}/compiler/tikcpp/tikcfw"
+    forced_includes = []
+    if tracker.is_file(version_header):
+        forced_includes.append(version_header)
     return Toolkit(
         root=root,
         origin=origin,
         version=_version(root, host, tracker),
-        bin=bins[0] if bins else "",
+        bin=_compiler_folder(root, host, tracker),
         host=host,
-        include_dirs=tuple(os.path.normpath(f"{headers}/{folder}") for folder in folders),
-        forced_includes=(forced,) if tracker.is_file(forced) else (),
-        headers=headers if found else "",
+        include_dirs=tuple(os.path.normpath(f"{include_root}/{name}") for name in include_dirs),
+        forced_includes=tuple(forced_includes),
+        headers=headers,
     )
 
 
+def _host(root: str, tracker: FileTracker) -> str:
+    this_machine = f"{os.uname().machine}-linux"
+    for name in (this_machine, "x86_64-linux", "aarch64-linux"):
+        if name in tracker.listing(root):
+            return name
+    return this_machine
+
+
+def _header_root(root: str, host: str, tracker: FileTracker) -> str:
+    for folder in header_roots(root, host):
+        if tracker.digest(folder):
+            return folder
+    return ""
+
+
+def _compiler_folder(root: str, host: str, tracker: FileTracker) -> str:
+    for folder in _bin_folders(root, host):
+        if tracker.listing(folder) & _DEVICE_COMPILERS:
+            return folder
+    return ""
+
+
 def _version(root: str, host: str, tracker: FileTracker) -> str:
-    for name, pattern in _VERSION_FILES:
-        text = (tracker.read(f"{root}/{name.format(host=host)}") or b"").decode(errors="replace")
-        if match := re.search(pattern, text, re.MULTILINE):
-            return match[1].strip('"')
+    for name, pattern in _VERSION_PATTERNS.items():
+        content = tracker.read(f"{root}/{name.format(host=host)}") or b""
+        match = re.search(pattern, content.decode(errors="replace"), re.MULTILINE)
+        if match:
+            return match.group(1).strip('"')
     return ""

@@ -1,0 +1,70 @@
+"""Merging a toolchain file over the files that it ``extends``."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from typing import Any
+
+from scons_ascend.errors import AscendError, suggest
+from scons_ascend.model import Located, SettingsLayer
+
+SUFFIXES = (".yaml", ".yml")
+#: These keys name SoCs. A file inherits them only from a file of its own family.
+_NAME_KEYS = ("socs", "aliases", "synonyms", "ambiguous")
+
+#: The keys of each toolchain file, by its path, in search order.
+_Files = Mapping[str, dict[str, Any]]
+
+
+def family_of(path: str) -> str:
+    """A file's name, without its suffix, is its family."""
+    family, _ = os.path.splitext(os.path.basename(path))
+    return family
+
+
+def is_extended(family: str, files: _Files) -> bool:
+    return any("extends" in values and values["extends"].text == family for values in files.values())
+
+
+def resolve(path: str, files: _Files, children: tuple[str, ...] = ()) -> dict[str, Any]:
+    """Return a file's keys, with those that it inherits. ``children`` are the files that led here."""
+    values = files[path]
+    if "extends" not in values:
+        return values
+    chain = (*children, path)
+    parent = _find_parent(values["extends"], files, chain)
+    inherited = resolve(parent, files, chain)
+    if family_of(parent) != family_of(path):
+        inherited = {key: value for key, value in inherited.items() if key not in _NAME_KEYS}
+    return _merge_mappings(inherited, values)
+
+
+def _find_parent(extends: Located, files: _Files, chain: tuple[str, ...]) -> str:
+    """Return the first file of the named family that is not in the chain already."""
+    family = extends.text
+    if family.endswith(SUFFIXES):
+        family = family_of(family)
+    paths = [path for path in files if family_of(path) == family]
+    if not paths:
+        fix = suggest(family, map(family_of, files))
+        raise AscendError(f"no toolchain file '{extends.text}'", extends.at, fix)
+    for path in paths:
+        if path not in chain:
+            return path
+    cycle = " -> ".join([*map(family_of, chain), family])
+    raise AscendError(f"'extends' cycle: {cycle}", extends.at, "Remove one of these links.")
+
+
+def _merge_mappings(inherited: Mapping[str, Any], own: Mapping[str, Any]) -> dict[str, Any]:
+    """Merge mappings key by key, at every level. Any other value replaces the inherited one."""
+    merged = dict(inherited)
+    for key, value in own.items():
+        old = inherited.get(key)
+        if isinstance(old, dict) and isinstance(value, dict):
+            merged[key] = _merge_mappings(old, value)
+        elif isinstance(old, SettingsLayer) and isinstance(value, SettingsLayer):
+            merged[key] = value._replace(values=_merge_mappings(old.values, value.values))
+        else:
+            merged[key] = value
+    return merged
