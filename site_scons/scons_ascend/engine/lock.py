@@ -12,20 +12,31 @@ from scons_ascend.errors import AscendError
 
 @contextmanager
 def locked(build_dir: str, say: Callable[[str], None]) -> Iterator[None]:
-    """The kernel drops the lock when its holder dies, so a killed build leaves none behind."""
+    """Hold the build folder's lock. Linux releases it when its process ends, even by a kill."""
+    descriptor = _open_lock_file(build_dir)
     try:
-        os.makedirs(f"{build_dir}/.state", exist_ok=True)
-        descriptor = os.open(f"{build_dir}/.state/lock", os.O_RDWR | os.O_CREAT, 0o666)
-    except OSError as error:
-        raise AscendError(f"cannot write to {build_dir}: {error.strerror}", fix="Choose another build_dir=.") from None
-    try:
-        # Some network file systems have no locks. Records and outputs still arrive whole there.
+        # Some network file systems have no locks. Records and outputs are still written whole there.
         with suppress(OSError):
-            try:
-                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
+            if not _try_to_lock(descriptor):
                 say(f"ascend: waiting for another build in {build_dir}")
                 fcntl.flock(descriptor, fcntl.LOCK_EX)
         yield
     finally:
         os.close(descriptor)
+
+
+def _open_lock_file(build_dir: str) -> int:
+    try:
+        os.makedirs(f"{build_dir}/.state", exist_ok=True)
+        return os.open(f"{build_dir}/.state/lock", os.O_RDWR | os.O_CREAT, 0o666)
+    except OSError as error:
+        message = f"cannot write to {build_dir}: {error.strerror}"
+        raise AscendError(message, fix="Choose another build_dir=.") from None
+
+
+def _try_to_lock(descriptor: int) -> bool:
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
