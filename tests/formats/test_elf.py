@@ -10,7 +10,7 @@ import pytest
 
 import published
 import standin
-from elf_files import CONTAINERS, META, MIXED, PLAIN, UNLINKED, damaged, elf, host, record
+from elf_files import CONTAINERS, META, MIXED, PLAIN, UNLINKED, ElfSymbol, damaged, elf, host, record
 from scons_ascend.errors import AscendError
 from scons_ascend.formats import tlv
 from scons_ascend.formats.elf import DEVICE_MACHINE, Image, Slot, Symbol, find_images, read_image
@@ -34,6 +34,12 @@ def test_unset_values_are_none():
 def test_images_are_found_in_host_files(kind):
     soc = "ascend910b1" if kind == "legacy" else ""
     assert find_images(CONTAINERS[kind], "lib") == [read_image(one, "a")._replace(soc=soc) for one in (MIXED, PLAIN)]
+
+
+def test_a_bsd_archive_member_starts_after_its_long_name():
+    member = b"a_long_name.o\0\0\0" + PLAIN
+    data = b"!<arch>\n" + b"%-48s%-10d`\n" % (b"#1/16", len(member)) + member
+    assert find_images(data, "lib.a") == [read_image(PLAIN, "k.o")]
 
 
 def test_compiler_output_is_read(tmp_path):
@@ -68,8 +74,8 @@ BAD = {
     "another machine": host({".aicore_binary": host({})}),
     "list of images runs past": host({".ascend.kernel.a.b": struct.pack("<II", 1, 2**32 - 1)}),
     "header is corrupt": b"!<arch>\n" + b"x" * 60,
-    "wrong length": elf({".ascend.meta.f": record(1, "H", 1)}, [("f", 0x12, 0, 1)]),
-    "4294967295 parameters": elf({".ascend.meta.f": META + record(16, "IQ", 2**32 - 1, 0)}, [("f", 0x12, 0, 1)]),
+    "wrong length": elf({".ascend.meta.f": record(1, "H", 1)}, [ElfSymbol("f")]),
+    "4294967295 parameters": elf({".ascend.meta.f": META + record(16, "IQ", 2**32 - 1, 0)}, [ElfSymbol("f")]),
 }
 
 
@@ -80,7 +86,8 @@ def test_a_bad_file_is_one_error_that_names_it(message):
 
 
 def test_shared_names_cannot_fill_memory():
-    data = bytearray(elf({}, [("x" * 100_000, 0x12, 0, 1), *[("", 0x12, 0, 1)] * 5000]))
+    # Each symbol's name is made to start one byte further into the same long name.
+    data = bytearray(elf({}, [ElfSymbol("x" * 100_000)] + [ElfSymbol("")] * 5000))
     table = data.index(struct.pack("<IBBH", 1, 0x12, 0, 1))
     for index in range(5000):
         struct.pack_into("<I", data, table + 24 * index, index + 1)

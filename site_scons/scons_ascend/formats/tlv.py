@@ -7,10 +7,17 @@ from __future__ import annotations
 
 import struct
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-# Records about one entry, in `.ascend.meta.<symbol>`.
-_KERNEL_TYPE, _CROSS_CORE_SYNC, _RATIO, _FUNCTION_ENTRY, _PARAMETER_SUMMARY, _PARAMETER = 1, 2, 3, 14, 16, 17
+_RECORD_HEAD = struct.Struct("<HH")
+
+# These types of record describe one entry. They are in the section `.ascend.meta.<symbol>`.
+_KERNEL_TYPE = 1
+_CROSS_CORE_SYNC = 2
+_RATIO = 3
+_FUNCTION_ENTRY = 14
+_PARAMETER_SUMMARY = 16
+_PARAMETER = 17
 _ENTRY_LAYOUTS = {
     _KERNEL_TYPE: "<I",
     _CROSS_CORE_SYNC: "<I",
@@ -19,10 +26,14 @@ _ENTRY_LAYOUTS = {
     _PARAMETER_SUMMARY: "<IQ",
     _PARAMETER: "<4xIIIHH",
 }
+#: This flag of a function entry record says that its tiling key is not in use.
 _KEY_DISABLED = 0x80
+#: A parameter record has this as its last field if the parameter is a pointer.
 _POINTER = 2
-# Records about the whole image, in `.ascend.meta`, are numbered apart.
+
+# The records that describe the whole image are in the section `.ascend.meta`. Their types have their own numbers.
 _RUNTIME_NEED = 4
+_IMAGE_LAYOUTS = {_RUNTIME_NEED: "<I"}
 
 
 class Slot(NamedTuple):
@@ -35,10 +46,13 @@ class Slot(NamedTuple):
 
 
 class Symbol(NamedTuple):
-    """An entry and what the image records about it; None where it records nothing.
+    """An entry and what the image records about it. A field is None where the image records nothing.
 
-    `kernel_type` is the loader's number: 1 AI core, 2 cube, 3 vector, 4 and 5 mixed with the cube or the vector
-    half leading, 6 and 7 compiled as mixed but left with only the cube or the vector half.
+    `kernel_type` is the loader's number:
+
+    - 1 is an AI core, 2 is cube, and 3 is vector.
+    - 4 and 5 are mixed. The cube half leads in 4, and the vector half in 5.
+    - 6 and 7 were compiled as mixed. Only the cube half is left in 6, and only the vector half in 7.
     """
 
     name: str
@@ -50,46 +64,75 @@ class Symbol(NamedTuple):
 
 
 def describe(name: str, data: bytes) -> Symbol:
-    """Decode the section of the entry `name`."""
-    facts: dict[int, tuple[Any, ...]] = {}
-    slots: dict[int, Slot] = {}
-    for kind, fields in _records(data, _ENTRY_LAYOUTS):
-        facts[kind] = fields
-        if kind == _PARAMETER:
-            ordinal, offset, size, align, passing = fields
-            slots[ordinal] = Slot(offset, size, align, "pointer" if passing == _POINTER else "value")
-    count = facts.get(_PARAMETER_SUMMARY, [len(slots)])[0]
-    if slots and (count != len(slots) or max(slots) >= count):
+    """Decode the section of the entry `name`. Where a record is repeated, the last one counts."""
+    kernel_type = None
+    cross_core_sync = False
+    ratio = None
+    tiling_key = None
+    parameter_count = None
+    slots_by_index: dict[int, Slot] = {}
+
+    for record_type, fields in _records(data, _ENTRY_LAYOUTS):
+        if record_type == _KERNEL_TYPE:
+            (kernel_type,) = fields
+        elif record_type == _CROSS_CORE_SYNC:
+            (uses_sync,) = fields
+            cross_core_sync = bool(uses_sync)
+        elif record_type == _RATIO:
+            cube_cores, vector_cores = fields
+            ratio = (cube_cores, vector_cores) if cube_cores or vector_cores else None
+        elif record_type == _FUNCTION_ENTRY:
+            flags, key = fields
+            tiling_key = None if flags & _KEY_DISABLED else key
+        elif record_type == _PARAMETER_SUMMARY:
+            parameter_count, _total_size = fields
+        elif record_type == _PARAMETER:
+            index, offset, size, align, passed_as = fields
+            kind = "pointer" if passed_as == _POINTER else "value"
+            slots_by_index[index] = Slot(offset, size, align, kind)
+
+    parameters = _slots_in_order(name, slots_by_index, parameter_count)
+    return Symbol(name, kernel_type, cross_core_sync, ratio, tiling_key, parameters)
+
+
+def _slots_in_order(name: str, slots_by_index: dict[int, Slot], count: int | None) -> tuple[Slot, ...] | None:
+    """Return None if the parameters are unknown. `count` is what the summary record says, if there is one."""
+    if not slots_by_index:
+        if count == 0:
+            return ()
+        return None
+    if count is None:
+        count = len(slots_by_index)
+    if count != len(slots_by_index) or max(slots_by_index) >= count:
         raise ValueError(f"the parameter records of {name!r} do not match its {count} parameters")
-    ratio = facts.get(_RATIO, (0, 0))
-    flag, key = facts.get(_FUNCTION_ENTRY, (_KEY_DISABLED, 0))
-    known = slots or (_PARAMETER_SUMMARY in facts and not count)
-    return Symbol(
-        name,
-        kernel_type=facts.get(_KERNEL_TYPE, [None])[0],
-        cross_core_sync=bool(facts.get(_CROSS_CORE_SYNC, [0])[0]),
-        ratio=ratio if any(ratio) else None,
-        tiling_key=None if flag & _KEY_DISABLED else key,
-        parameters=tuple(slots[ordinal] for ordinal in range(count)) if known else None,
-    )
+    return tuple(slots_by_index[index] for index in range(count))
 
 
 def runtime_needs(data: bytes) -> tuple[int, ...]:
-    """What the loader must set up: 1 printf, 2 FFTS, 3 L2 hint, 4 SIMT printf, 5 assert."""
-    return tuple(sorted({need for _, (need,) in _records(data, {_RUNTIME_NEED: "<I"})}))
+    """Return what the loader must set up, sorted and without repeats.
+
+    1 is printf, 2 is FFTS, 3 is the L2 hint, 4 is SIMT printf, and 5 is assert.
+    """
+    needs = set()
+    for _record_type, fields in _records(data, _IMAGE_LAYOUTS):
+        (need,) = fields
+        needs.add(need)
+    return tuple(sorted(needs))
 
 
-def _records(data: bytes, layouts: dict[int, str]) -> Iterator[tuple[int, tuple[Any, ...]]]:
-    """Yield the type and fields of each record that has a layout. Like the loader, skip the others."""
-    at = 0
-    end = len(data.rstrip(b"\0"))  # a linker may pad the section
-    while at < end:
-        if at + 4 > len(data):
+def _records(data: bytes, layouts: dict[int, str]) -> Iterator[tuple[int, tuple[int, ...]]]:
+    """Yield the type and the fields of each record that has a layout. Skip the others, as the loader does."""
+    # A linker may pad the section with zeros.
+    end = len(data.rstrip(b"\0"))
+    position = 0
+    while position < end:
+        value_start = position + _RECORD_HEAD.size
+        if value_start > len(data):
             raise ValueError("a metadata record is cut short")
-        kind, length = struct.unpack_from("<HH", data, at)
-        at += 4
-        if at + length > len(data) or length < struct.calcsize(layouts.get(kind, "")):
-            raise ValueError(f"a metadata record of type {kind} has a wrong length, {length}")
-        if kind in layouts:
-            yield kind, struct.unpack_from(layouts[kind], data, at)
-        at += length
+        record_type, length = _RECORD_HEAD.unpack_from(data, position)
+        layout = layouts.get(record_type, "")
+        position = value_start + length
+        if position > len(data) or length < struct.calcsize(layout):
+            raise ValueError(f"a metadata record of type {record_type} has a wrong length, {length}")
+        if layout:
+            yield record_type, struct.unpack_from(layout, data, value_start)
