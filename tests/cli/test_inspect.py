@@ -30,7 +30,11 @@ def show(capsys):
 
 
 def summary(images):
-    return [(i["soc"], e["name"], e["cores"], e["ratio"]) for i in images for e in i["entries"]]
+    rows = []
+    for image in images:
+        for entry in image["entries"]:
+            rows.append((image["soc"], entry["name"], entry["cores"], entry["ratio"]))
+    return rows
 
 
 def test_images_are_described_bare_and_embedded(npu, show):
@@ -72,6 +76,14 @@ def test_a_damaged_record_is_read_or_refused(tmp_path, show):
         except AscendError:
             outcomes["refused"] += 1
     assert min(outcomes["image 1"], outcomes["refused"]) > 20
+
+
+def test_an_embedded_json_that_cannot_be_read_gives_the_reason(tmp_path, show):
+    text = b'{"scons_ascend": {"format": 2}}'
+    head = embedded_kernels.RECORD_HEAD.pack(embedded_kernels.RECORD_MARK, len(text), len(MIXED))
+    (tmp_path / "lib.so").write_bytes(host({embedded_kernels.SECTION: head + text + MIXED}))
+    with pytest.raises(AscendError, match=r"lib\.so: error: the description of an embedded kernel .*\n.*format 2"):
+        show(tmp_path / "lib.so")
 
 
 def test_the_published_pto_kernels_library(show):

@@ -5,7 +5,8 @@ import json
 
 
 def parameter(kind, size=None, **more):
-    size = 8 if kind == "pointer" else size
+    if kind == "pointer":
+        size = 8
     return {"name": "p", "type": kind, "kind": kind, "size": size, "align": size, "offset": None, **more}
 
 
@@ -27,16 +28,26 @@ def entry(name, parameters=None, **more):
 
 
 def write(folder, image, *entries, soc="host", **more):
+    """Write demo.json and its image, and return the JSON's path. `more` replaces keys under "scons_ascend"."""
     suffix = ".so" if soc == "host" else ".o"
     (folder / f"demo{suffix}").write_bytes(image)
-    ours = {"format": 1, "soc": soc, "device": soc != "host", "runs_on": [soc], "defines": {"TILE": "128"}}
+    ours = {
+        "format": 1,
+        "soc": soc,
+        "device": soc != "host",
+        "runs_on": [soc],
+        "defines": {"TILE": "128"},
+        "sanitize": False,
+        "entries": entries,
+    }
+    ours.update(more)
     description = {
         "kernelName": "demo",
         "binFileName": "demo",
         "binFileSuffix": suffix,
         "magic": "RT_DEV_BINARY_MAGIC_ELF_AIVEC",
         "sha256": hashlib.sha256(image).hexdigest(),
-        "scons_ascend": {**ours, "sanitize": False, "entries": entries, **more},
+        "scons_ascend": ours,
     }
     (folder / "demo.json").write_text(json.dumps(description))
     return folder / "demo.json"

@@ -1,27 +1,46 @@
-"""scons-ascend inspect"""
+"""scons-ascend inspect: show the entries of the kernel images that a file is or holds."""
 
 from __future__ import annotations
 
 import argparse
 import hashlib
-import json
 import os
-import re
-from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from scons_ascend.cli import options
 from scons_ascend.errors import AscendError, Position
-from scons_ascend.formats import elf
+from scons_ascend.formats import elf, kernel_json
+from scons_ascend.formats.kernel_json import JsonEntry, KernelJson
 from scons_ascend.rules.kernel.image_check import source_name
 
-Json = dict[str, Any]
+#: The core that a kernel type of the metadata stands for. For the mixed types, 4 and 5, the suffix tells it.
+_CORES_BY_KERNEL_TYPE = {1: "aicore", 2: "cube", 3: "vec", 6: "cube", 7: "vec"}
+_CORES_BY_SUFFIX = {"_mix_aic": "cube", "_mix_aiv": "vec"}
+#: A symbol with such an ending is not an entry.
+_HELPER_SUFFIXES = (".cube", ".vector")
 
-#: What the metadata's kernel types stand for. The two mixed ones, 4 and 5, leave it to the suffixes.
-_CORES = {1: "aicore", 2: "cube", 3: "vec", 6: "cube", 7: "vec"}
-_SUFFIXES = {"_mix_aic": "cube", "_mix_aiv": "vec"}
-_ENTRY_KEYS = ("name", "function", "tiling_key", "type", "ratio", "parameters")
+
+class _EntryReport(NamedTuple):
+    """The fields are the keys that --json prints. None means that the fact is not recorded."""
+
+    name: str
+    function: str
+    tiling_key: int | None
+    type: str | None
+    ratio: tuple[int, ...] | None
+    #: Each has `offset`, `size`, `align` and `kind`. One from a kernel's JSON also has its other keys there.
+    parameters: list[dict[str, Any]] | None
+    cores: list[str]
+
+
+class _ImageReport(NamedTuple):
+    """The fields are the keys that --json prints. None means that the fact is not recorded."""
+
+    kernel: str | None
+    soc: str | None
+    stack_size: int | None
+    entries: list[_EntryReport]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -30,87 +49,177 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    path = Path(arguments.file)
-    if path.exists() and not path.is_file():
-        raise AscendError("this is not a regular file", Position(arguments.file))
-    data = path.read_bytes()
-    found = elf.find_images(data, arguments.file)
-    beside = _beside(path, data)
-    images = [_image(image, beside or image.description, arguments.file) for image in found]
+    reports = _reports(arguments.file)
     if arguments.json:
-        options.print_json({"images": images})
+        options.print_json({"images": [_as_json(report) for report in reports]})
     else:
-        print("\n\n".join("\n".join(_lines(number, image)) for number, image in enumerate(images, 1)))
+        texts = [_image_text(number, report) for number, report in enumerate(reports, start=1)]
+        print("\n\n".join(texts))
     return 0
 
 
-def _beside(path: Path, data: bytes) -> bytes:
-    """Return our JSON of a bare image, unless it describes another build."""
+def _reports(file: str) -> list[_ImageReport]:
+    path = Path(file)
+    if path.exists() and not path.is_file():
+        raise AscendError("this is not a regular file", Position(file))
+    data = path.read_bytes()
+    images = elf.find_images(data, file)
+    json_beside = _json_beside(path, data)
+
+    reports = []
+    for image in images:
+        description = json_beside or _embedded_json(image, file)
+        if description is None:
+            reports.append(_report_from_metadata(image))
+        else:
+            reports.append(_report_from_json(image, description))
+    return reports
+
+
+def _json_beside(image_path: Path, image: bytes) -> KernelJson | None:
+    """Return the JSON beside a bare image, unless it is damaged or describes another build."""
+    json_path = os.path.splitext(image_path.resolve())[0] + ".json"
     try:
-        text = Path(os.path.splitext(path.resolve())[0] + ".json").read_bytes()
-        description = json.loads(text)
-        _described(description)
-        return text if description["sha256"] == hashlib.sha256(data).hexdigest() else b""
-    except (OSError, ValueError, KeyError, TypeError, RecursionError):
-        return b""
+        description = kernel_json.read(Path(json_path).read_bytes(), json_path)
+    except (OSError, AscendError):
+        return None
+    if description.sha256 != hashlib.sha256(image).hexdigest():
+        return None
+    return description
 
 
-def _image(image: elf.Image, description: bytes, file: str) -> Json:
-    facts = {"kernel": None, "soc": image.soc or None, "stack_size": image.stack_size}
-    if not description:
-        return {**facts, "entries": list(_entries(image))}
+def _embedded_json(image: elf.Image, file: str) -> KernelJson | None:
+    if not image.description:
+        return None
     try:
-        return {**facts, **_described(json.loads(description))}
-    except (ValueError, KeyError, TypeError, RecursionError):
-        raise AscendError("the description of an embedded kernel is damaged", Position(file)) from None
+        return kernel_json.read(image.description, file)
+    except AscendError as error:
+        message = "the description of an embedded kernel is damaged"
+        raise AscendError(message, Position(file), fix=error.message) from None
 
 
-def _described(description: Json) -> Json:
-    ours = description["scons_ascend"]
-    entries = [{**{key: one[key] for key in _ENTRY_KEYS}, "cores": list(one["symbols"])} for one in ours["entries"]]
-    # With a tiling key, the name is the one in the image, as it is where there is no description.
-    entries = [one if one["tiling_key"] is None else {**one, "name": one["function"]} for one in entries]
-    facts = {"kernel": description["kernelName"], "soc": ours["soc"], "entries": entries}
-    list(_lines(0, {**facts, "stack_size": None}))  # whatever has the wrong shape fails here
-    return facts
+def _report_from_json(image: elf.Image, description: KernelJson) -> _ImageReport:
+    entries = [_entry_from_json(entry) for entry in description.entries]
+    return _ImageReport(description.name, description.build.soc, image.stack_size, entries)
 
 
-def _entries(image: elf.Image) -> Iterator[Json]:
-    """Pair the halves as the loader does: a core comes from the metadata, or else from the suffix."""
-    functions: dict[str, list[elf.Symbol]] = {}
+def _entry_from_json(entry: JsonEntry) -> _EntryReport:
+    name = entry.name
+    if entry.tiling_key is not None:
+        # The name in the image includes the key. An image without a JSON shows the same name.
+        name = entry.function
+    parameters = None
+    if entry.parameters is not None:
+        parameters = [kernel_json.parameter_object(parameter) for parameter in entry.parameters]
+    return _EntryReport(
+        name=name,
+        function=entry.function,
+        tiling_key=entry.tiling_key,
+        type=entry.type,
+        ratio=entry.ratio,
+        parameters=parameters,
+        cores=list(entry.symbols),
+    )
+
+
+def _report_from_metadata(image: elf.Image) -> _ImageReport:
+    """Pair the two halves of a mixed entry by their names, as the loader does."""
+    symbols_by_function: dict[str, list[elf.Symbol]] = {}
     for symbol in image.symbols:
-        if not symbol.name.endswith((".cube", ".vector")):
-            functions.setdefault(re.sub(r"_mix_ai[cv]$", "", symbol.name), []).append(symbol)
-    for function, halves in sorted(functions.items()):
-        cores = {_CORES.get(half.kernel_type or 0) or _SUFFIXES.get(half.name[len(function) :]) for half in halves}
-        slots = next((half.parameters for half in halves if half.parameters is not None), None)
-        yield {
-            "name": source_name(function),
-            "function": function,
-            "tiling_key": halves[0].tiling_key,
-            "type": None,
-            "ratio": next((list(half.ratio) for half in halves if half.ratio), None),
-            "parameters": None if slots is None else [slot._asdict() for slot in slots],
-            "cores": sorted(filter(None, cores)),
-        }
+        if not symbol.name.endswith(_HELPER_SUFFIXES):
+            function = symbol.name.removesuffix(_core_suffix(symbol))
+            symbols_by_function.setdefault(function, []).append(symbol)
+
+    entries = []
+    for function in sorted(symbols_by_function):
+        entries.append(_entry_from_metadata(function, symbols_by_function[function]))
+    return _ImageReport(kernel=None, soc=image.soc or None, stack_size=image.stack_size, entries=entries)
 
 
-def _lines(number: int, image: Json) -> Iterator[str]:
-    facts = [image["kernel"], image["soc"] and f"for {image['soc']}"]
-    facts.append(image["stack_size"] and f"stack {image['stack_size']} bytes")
-    yield f"image {number}" + "".join(f", {fact}" for fact in facts if fact)
-    for entry in image["entries"]:
-        facts = ["+".join(entry["cores"]) or "cores not recorded"]
-        facts += [f"ratio {':'.join(map(str, entry['ratio']))}"] if entry["ratio"] else []
-        facts += [] if entry["tiling_key"] is None else [f"tiling key {entry['tiling_key']}"]
-        facts += ["parameters not recorded"] if entry["parameters"] is None else []
-        yield f"  {entry['name']}: {', '.join(facts)}"
-        yield from _parameter_lines(entry["parameters"] or ())
+def _entry_from_metadata(function: str, symbols: list[elf.Symbol]) -> _EntryReport:
+    """Each fact comes from the first symbol that records it."""
+    cores = set()
+    ratio = None
+    parameters = None
+    for symbol in symbols:
+        core = _core_of(symbol)
+        if core is not None:
+            cores.add(core)
+        if ratio is None:
+            ratio = symbol.ratio
+        if parameters is None and symbol.parameters is not None:
+            parameters = [slot._asdict() for slot in symbol.parameters]
+    return _EntryReport(
+        name=source_name(function),
+        function=function,
+        tiling_key=symbols[0].tiling_key,
+        type=None,
+        ratio=ratio,
+        parameters=parameters,
+        cores=sorted(cores),
+    )
 
 
-def _parameter_lines(parameters: Sequence[Json]) -> Iterator[str]:
-    for parameter in parameters:
-        offset, size = ("?" if parameter[key] is None else parameter[key] for key in ("offset", "size"))
-        what = f"{parameter['type']} {parameter['name']}" if parameter.get("type") else parameter["kind"]
-        supplied = " (supplied by the launcher)" if parameter.get("supplied") else ""
-        yield f"    offset {offset:>3}, size {size:>2}: {what}{supplied}"
+def _core_of(symbol: elf.Symbol) -> str | None:
+    if symbol.kernel_type in _CORES_BY_KERNEL_TYPE:
+        return _CORES_BY_KERNEL_TYPE[symbol.kernel_type]
+    return _CORES_BY_SUFFIX.get(_core_suffix(symbol))
+
+
+def _core_suffix(symbol: elf.Symbol) -> str:
+    for suffix in _CORES_BY_SUFFIX:
+        if symbol.name.endswith(suffix):
+            return suffix
+    return ""
+
+
+def _as_json(report: _ImageReport) -> dict[str, Any]:
+    fields = report._asdict()
+    fields["entries"] = [entry._asdict() for entry in report.entries]
+    return fields
+
+
+def _image_text(number: int, report: _ImageReport) -> str:
+    facts = [f"image {number}"]
+    if report.kernel:
+        facts.append(report.kernel)
+    if report.soc:
+        facts.append(f"for {report.soc}")
+    if report.stack_size:
+        facts.append(f"stack {report.stack_size} bytes")
+
+    lines = [", ".join(facts)]
+    for entry in report.entries:
+        lines.append(_entry_line(entry))
+        if entry.parameters is not None:
+            lines += [_parameter_line(parameter) for parameter in entry.parameters]
+    return "\n".join(lines)
+
+
+def _entry_line(entry: _EntryReport) -> str:
+    facts = ["+".join(entry.cores) or "cores not recorded"]
+    if entry.ratio:
+        cube_cores, vector_cores = entry.ratio
+        facts.append(f"ratio {cube_cores}:{vector_cores}")
+    if entry.tiling_key is not None:
+        facts.append(f"tiling key {entry.tiling_key}")
+    if entry.parameters is None:
+        facts.append("parameters not recorded")
+    return f"  {entry.name}: {', '.join(facts)}"
+
+
+def _parameter_line(parameter: dict[str, Any]) -> str:
+    offset = _number_or_question_mark(parameter["offset"])
+    size = _number_or_question_mark(parameter["size"])
+    what = parameter["kind"]
+    if parameter.get("type"):
+        what = f"{parameter['type']} {parameter['name']}"
+    if parameter.get("supplied"):
+        what += " (supplied by the launcher)"
+    return f"    offset {offset:>3}, size {size:>2}: {what}"
+
+
+def _number_or_question_mark(number: int | None) -> str:
+    if number is None:
+        return "?"
+    return str(number)
