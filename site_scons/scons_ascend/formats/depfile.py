@@ -5,23 +5,49 @@ from __future__ import annotations
 import os
 import re
 
-_WORD = re.compile(r"(?:\\[ \t#]|[^ \t])+")
+#: The colon after a rule's target. A colon with no space after it is part of a file name.
+_RULE_COLON = re.compile(r":(?: |$)")
+#: A file name ends at a space or a tab, unless a backslash escapes it.
+_ESCAPED_NAME = re.compile(r"(?:\\[ \t#]|[^ \t])+")
+_ESCAPED_CHARACTER = re.compile(r"\\([ \t#:])")
 
 
 def read_depfile(path: str) -> list[str] | None:
-    """Return the files in order, or None if there is no rule to read."""
+    """Return the files in order, without repeats. Return None if there is no rule to read."""
     try:
         with open(path, "rb") as file:
-            text = os.fsdecode(file.read()).replace("\\\n", " ")
+            text = os.fsdecode(file.read())
     except OSError:
         return None
-    files: list[str] = []
-    rules = [halves[1] for line in text.split("\n") if len(halves := re.split(r":(?: |$)", line, maxsplit=1)) == 2]
-    for rule in rules:
-        if "\\" in rule or "$" in rule or not rule.isascii():
-            files += [re.sub(r"\\([ \t#:])", r"\1", word).replace("$$", "$") for word in _WORD.findall(rule)]
-        else:
-            files += rule.split()
+
+    has_rule = False
+    names: list[str] = []
+    # A backslash at the end of a line continues that line.
+    for line in text.replace("\\\n", " ").split("\n"):
+        colon = _RULE_COLON.search(line)
+        if colon:
+            has_rule = True
+            names += _split_names(line[colon.end() :])
+    if not has_rule:
+        return None
+
     if "./" in text:
-        files = [name[2:].lstrip("/") if name[:2] == "./" else name for name in files]
-    return list(dict.fromkeys(files)) if rules else None
+        names = [_without_leading_dot(name) for name in names]
+    return list(dict.fromkeys(names))
+
+
+def _split_names(text: str) -> list[str]:
+    # Most rules need only `split`, which is much faster. It would also split at white space outside ASCII.
+    if text.isascii() and "\\" not in text and "$" not in text:
+        return text.split()
+    names = []
+    for escaped in _ESCAPED_NAME.findall(text):
+        name = _ESCAPED_CHARACTER.sub(r"\1", escaped)
+        names.append(name.replace("$$", "$"))
+    return names
+
+
+def _without_leading_dot(name: str) -> str:
+    if name.startswith("./"):
+        return name.removeprefix("./").lstrip("/")
+    return name

@@ -1,4 +1,4 @@
-"""JSON with comments and trailing commas, changed in place so that everything else in the file stays as it is."""
+"""Change the data of a JSON file that has comments, so that everything else in the file stays as it is."""
 
 from __future__ import annotations
 
@@ -6,150 +6,153 @@ import json
 import re
 from typing import Any, NamedTuple
 
-from scons_ascend.errors import AscendError, Position
+from scons_ascend.formats import jsonc_tree
+from scons_ascend.formats.jsonc_tree import JsoncItem, JsoncNode
 
-_TRIVIA = re.compile(r"(?:[\s\ufeff]|//[^\n]*|/\*.*?\*/)*", re.DOTALL)
-_SCALAR = re.compile(r'"(?:\\.|[^"\\\n])*"|[\w.+-]+')
-_MAX_DEPTH = 100
+_INDENTED_STRING = re.compile(r'^(?P<indent>[ \t]+)"', re.MULTILINE)
+_DEFAULT_INDENT = "    "
+_BYTE_ORDER_MARK = "\ufeff"
 
 
-class _Node(NamedTuple):
+class _NewItem(NamedTuple):
+    #: None in an array.
+    key: str | None
     value: Any
+
+
+class _Changes(NamedTuple):
+    """How the items of an object or an array must change."""
+
+    #: The new value of each item that stays, by its index. The other items are removed.
+    kept_values: dict[int, Any]
+    #: These are added at the end.
+    added: list[_NewItem]
+
+
+class _WrittenItem(NamedTuple):
+    """The text of an item. Whether a comma follows it is decided last."""
+
     text: str
-    items: tuple[_Item, ...] = ()
-    #: The blanks and comments ahead of the closing bracket.
-    tail: str = ""
-
-
-class _Item(NamedTuple):
-    #: Blanks and comments.
-    lead: str
-    key: Any
-    #: The key and its colon, as typed.
-    label: str
-    node: _Node
-    #: Up to and with the comma, or empty if there is none.
-    comma: str
+    trivia_before_comma: str
 
 
 class Document:
     """``value`` is the data. ``changed_to`` returns the text for other data."""
 
     def __init__(self, text: str, path: str) -> None:
-        self._text, self._path, self._at = text, path, 0
+        # New text uses the line breaks and the indentation that the file already has.
         self._newline = "\r\n" if "\r\n" in text else "\n"
-        self._indent = match[1] if (match := re.search(r'^([ \t]+)"', text, re.MULTILINE)) else "    "
-        self._before = self._trivia()
-        if self._at == len(text):
-            self._before += self._newline if text.strip("\ufeff") and not text.endswith("\n") else ""
-            self._root, self._after = _Node({}, "{}"), self._newline
+        self._indent = _indent_of(text)
+
+        file = jsonc_tree.parse(text, path)
+        self._before_root = file.leading_trivia
+        if file.root is not None:
+            self._root = file.root
+            self._after_root = file.trailing_trivia
         else:
-            self._root, self._after = self._node(0), self._trivia()
-        if self._at < len(text):
-            raise self._error("the end of the file")
+            # A file with no data counts as an empty object, on a line of its own.
+            self._root = JsoncNode({}, "{}")
+            self._after_root = self._newline
+            if text.strip(_BYTE_ORDER_MARK) and not text.endswith("\n"):
+                self._before_root += self._newline
         self.value = self._root.value
 
     def changed_to(self, value: Any) -> str:
-        return self._before + self._changed(self._root, value, 0) + self._after
+        return self._before_root + self._changed_text(self._root, value, depth=0) + self._after_root
 
-    def _trivia(self) -> str:
-        match = _TRIVIA.match(self._text, self._at)
-        assert match
-        self._at = match.end()
-        return match[0]
-
-    def _takes(self, character: str) -> bool:
-        found = self._text.startswith(character, self._at)
-        self._at += found
-        return found
-
-    def _error(self, wanted: str) -> AscendError:
-        line, column = self._text.count("\n", 0, self._at) + 1, self._at - self._text.rfind("\n", 0, self._at)
-        return AscendError(f"expected {wanted}", Position(self._path, line, column))
-
-    def _node(self, depth: int) -> _Node:
-        start = self._at
-        if depth < _MAX_DEPTH and (self._takes("{") or self._takes("[")):
-            is_object = self._text[start] == "{"
-            items, tail = self._items("}" if is_object else "]", depth)
-            value = {i.key: i.node.value for i in items} if is_object else [item.node.value for item in items]
-            return _Node(value, self._text[start : self._at], tuple(items), tail)
-        text = match[0] if (match := _SCALAR.match(self._text, start)) else ""
-        try:
-            node = _Node(json.loads(text, strict=False), text)
-        except ValueError:
-            raise self._error("a value") from None
-        self._at += len(text)
-        return node
-
-    def _items(self, closing: str, depth: int) -> tuple[list[_Item], str]:
-        items: list[_Item] = []
-        lead = self._trivia()
-        while not self._takes(closing):
-            if items and not items[-1].comma:
-                raise self._error(f"',' or '{closing}'")
-            start, key = self._at, None
-            if closing == "}":
-                if not self._text.startswith('"', start):
-                    raise self._error("a key in quotes")
-                key = self._node(depth + 1).value
-                self._trivia()
-                if not self._takes(":"):
-                    raise self._error("':'")
-                self._trivia()
-            label, node, gap = self._text[start : self._at], self._node(depth + 1), self._trivia()
-            items.append(_Item(lead, key, label, node, gap + "," if self._takes(",") else ""))
-            lead = self._trivia() if items[-1].comma else gap
-        return items, lead
-
-    def _fresh(self, value: Any, depth: int) -> str:
-        text = json.dumps(value, indent=self._indent, ensure_ascii=False)
-        return text.replace("\n", self._newline + self._indent * depth)
-
-    def _changed(self, node: _Node, value: Any, depth: int) -> str:
+    def _changed_text(self, node: JsoncNode, value: Any, depth: int) -> str:
         if node.value == value:
             return node.text
-        if type(node.value) is not type(value) or not isinstance(value, dict | list):
-            return self._fresh(value, depth)
-        wanted = list(value.items()) if isinstance(value, dict) else [(None, item) for item in value]
-        pieces: list[list[str]] = []
-        comments = ""
-        pairs, added = _paired(node, wanted)
-        for item, new in pairs:
-            if new:
-                pieces.append(
-                    [comments + item.lead + item.label + self._changed(item.node, new[0], depth + 1), item.comma]
-                )
-                comments = ""
-            elif kept := (item.lead + item.comma[:-1]).rstrip():
-                comments += kept + self._newline
-        tail, start = comments + node.tail, self._newline + self._indent * (depth + 1)
-        for key, new in added:
-            label = "" if key is None else f"{json.dumps(key, ensure_ascii=False)}: "
-            pieces.append([tail.rstrip() + start + label + self._fresh(new, depth + 1), ""])
-            tail = self._newline + self._indent * depth
-        for piece in pieces:
-            piece[1] = piece[1] or ","
-        if pieces and not (node.items and node.items[-1].comma):
-            pieces[-1][1] = pieces[-1][1][:-1]
-        return node.text[0] + "".join(text + comma for text, comma in pieces) + tail + node.text[-1]
+        if isinstance(node.value, dict) and isinstance(value, dict):
+            return "{" + self._changed_items(node, _object_changes(node, value), depth) + "}"
+        if isinstance(node.value, list) and isinstance(value, list):
+            return "[" + self._changed_items(node, _array_changes(node, value), depth) + "]"
+        return self._new_text(value, depth)
+
+    def _changed_items(self, node: JsoncNode, changes: _Changes, depth: int) -> str:
+        """Return the text between the brackets."""
+        written = []
+        # The comments of a removed item stay. They go before whatever is written next.
+        pending_trivia = ""
+        for index, item in enumerate(node.items):
+            if index in changes.kept_values:
+                value_text = self._changed_text(item.node, changes.kept_values[index], depth + 1)
+                text = pending_trivia + item.leading_trivia + item.key_text + value_text
+                written.append(_WrittenItem(text, item.trivia_before_comma))
+                pending_trivia = ""
+            else:
+                pending_trivia += self._comments_of(item)
+        pending_trivia += node.closing_trivia
+
+        for new_item in changes.added:
+            text = pending_trivia.rstrip() + self._new_item_text(new_item, depth + 1)
+            written.append(_WrittenItem(text, trivia_before_comma=""))
+            pending_trivia = self._line_break(depth)
+
+        had_trailing_comma = bool(node.items) and node.items[-1].has_comma
+        return _joined_with_commas(written, had_trailing_comma) + pending_trivia
+
+    def _comments_of(self, item: JsoncItem) -> str:
+        comments = (item.leading_trivia + item.trivia_before_comma).rstrip()
+        if not comments:
+            return ""
+        return comments + self._newline
+
+    def _new_item_text(self, item: _NewItem, depth: int) -> str:
+        text = self._line_break(depth)
+        if item.key is not None:
+            text += json.dumps(item.key, ensure_ascii=False) + ": "
+        return text + self._new_text(item.value, depth)
+
+    def _new_text(self, value: Any, depth: int) -> str:
+        text = json.dumps(value, indent=self._indent, ensure_ascii=False)
+        return text.replace("\n", self._line_break(depth))
+
+    def _line_break(self, depth: int) -> str:
+        return self._newline + self._indent * depth
 
 
-def _identity(value: Any) -> Any:
-    return value.get("label") or value.get("name") or value if isinstance(value, dict) else value
+def _indent_of(text: str) -> str:
+    match = _INDENTED_STRING.search(text)
+    if match is None:
+        return _DEFAULT_INDENT
+    return match["indent"]
 
 
-def _paired(node: _Node, wanted: list[tuple[Any, Any]]) -> tuple[list[tuple[_Item, list[Any]]], list[tuple[Any, Any]]]:
-    """Return each old item with its new value, or with none if it goes, and the items to add at the end."""
-    if isinstance(node.value, dict):
-        new, last = dict(wanted), {item.key: item for item in node.items}
-        # Of a repeated key, the last one counts.
-        values = [new.get(i.key) if last[i.key] is i else i.node.value for i in node.items]
-        pairs = [(item, [value] * (item.key in new)) for item, value in zip(node.items, values, strict=True)]
-        return pairs, [(key, value) for key, value in wanted if key not in last]
-    pairs, position = [], 0
-    for item in node.items:
-        stays = position < len(wanted) and _identity(wanted[position][1]) == _identity(item.node.value)
-        pairs.append((item, [wanted[position][1]] if stays else []))
-        position += stays
-    return pairs, wanted[position:]
+def _joined_with_commas(items: list[_WrittenItem], trailing_comma: bool) -> str:
+    text = ",".join(item.text + item.trivia_before_comma for item in items)
+    if items and trailing_comma:
+        text += ","
+    return text
+
+
+def _object_changes(node: JsoncNode, new_object: dict[Any, Any]) -> _Changes:
+    last_index_of_key = {item.key: index for index, item in enumerate(node.items)}
+    kept_values = {}
+    for index, item in enumerate(node.items):
+        if item.key not in new_object:
+            continue
+        if index == last_index_of_key[item.key]:
+            kept_values[index] = new_object[item.key]
+        else:
+            # Of a repeated key, only the last one counts. The others stay as they are.
+            kept_values[index] = item.node.value
+    added = [_NewItem(key, value) for key, value in new_object.items() if key not in last_index_of_key]
+    return _Changes(kept_values, added)
+
+
+def _array_changes(node: JsoncNode, new_array: list[Any]) -> _Changes:
+    """Go through both arrays in order. An old element stays if it is the next one that the new array wants."""
+    kept_values = {}
+    remaining = list(new_array)
+    for index, item in enumerate(node.items):
+        if remaining and _identity(remaining[0]) == _identity(item.node.value):
+            kept_values[index] = remaining.pop(0)
+    return _Changes(kept_values, added=[_NewItem(None, value) for value in remaining])
+
+
+def _identity(element: Any) -> Any:
+    """Return what makes an element the same one after a change. VS Code's objects have a label or a name."""
+    if isinstance(element, dict):
+        return element.get("label") or element.get("name") or element
+    return element

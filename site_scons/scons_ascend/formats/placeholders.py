@@ -6,23 +6,34 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 
 Values = Mapping[str, str | Sequence[str]]
-_PLACEHOLDER = re.compile(r"\{([\w.+-]+)\}")
+
+_PLACEHOLDER = re.compile(r"\{(?P<name>[\w.+-]+)\}")
 
 
 def fill_text(template: str, values: Values) -> str:
-    """Replace the known placeholders. Any other brace is text."""
+    """Replace each placeholder whose value is a string. Any other brace is text."""
+    if "{" not in template:
+        return template
 
-    def replace(match: re.Match[str]) -> str:
-        value = values.get(match[1])
-        return value if isinstance(value, str) else match[0]
+    def replacement(placeholder: re.Match[str]) -> str:
+        value = values.get(placeholder["name"])
+        if isinstance(value, str):
+            return value
+        return placeholder.group()
 
-    return _PLACEHOLDER.sub(replace, template) if "{" in template else template
+    return _PLACEHOLDER.sub(replacement, template)
 
 
 def fill(templates: Iterable[str], values: Values) -> list[str]:
-    """Fill a list of arguments. A placeholder that stands alone may stand for several."""
-    filled: list[str] = []
+    """Fill a list of arguments. A placeholder that is a whole argument may stand for a list of arguments."""
+    arguments: list[str] = []
     for template in templates:
-        value = values.get(template[1:-1]) if template[:1] == "{" and template[-1] == "}" else None
-        filled += [fill_text(template, values)] if value is None or isinstance(value, str) else value
-    return filled
+        value = None
+        if template.startswith("{") and template.endswith("}"):
+            name = template[1:-1]
+            value = values.get(name)
+        if value is None or isinstance(value, str):
+            arguments.append(fill_text(template, values))
+        else:
+            arguments.extend(value)
+    return arguments
