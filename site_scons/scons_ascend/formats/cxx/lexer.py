@@ -8,6 +8,7 @@ from __future__ import annotations
 import bisect
 import itertools
 import re
+from collections.abc import Iterable
 from functools import cached_property
 from typing import NamedTuple
 
@@ -112,6 +113,12 @@ class Source:
     def _line_starts(self) -> list[int]:
         after_breaks = [match.end() for match in re.finditer("\n", self.text)]
         return sorted([0, *after_breaks, *self._joins])
+
+
+def has_word(code: str, words: Iterable[str]) -> bool:
+    """Tell whether code has one of some words, as a whole word."""
+    # The search for a substring is much quicker, and mostly gives the answer.
+    return any(word in code and re.search(rf"\b{word}\b", code) for word in words)
 
 
 def _filled(match: re.Match[str]) -> str:

@@ -5,12 +5,26 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from scons_ascend.formats.cxx.declarations import Parameter
+from scons_ascend.formats.cxx.parameters import Parameter
 
-_SCALARS = {
-    **{f"{u}int{bits}_t": (f"{u}int", bits // 8) for u in ("", "u") for bits in (8, 16, 32, 64)},
-    **{name: ("int", size) for name, size in (("short", 2), ("int", 4), ("long", 8), ("long long", 8))},
-    **{f"unsigned{name}": ("uint", size) for name, size in (("", 4), (" int", 4), (" long", 8), (" long long", 8))},
+#: The kind of each type that is known by its name, and its size in bytes.
+_KINDS_AND_SIZES = {
+    "int8_t": ("int", 1),
+    "int16_t": ("int", 2),
+    "int32_t": ("int", 4),
+    "int64_t": ("int", 8),
+    "uint8_t": ("uint", 1),
+    "uint16_t": ("uint", 2),
+    "uint32_t": ("uint", 4),
+    "uint64_t": ("uint", 8),
+    "short": ("int", 2),
+    "int": ("int", 4),
+    "long": ("int", 8),
+    "long long": ("int", 8),
+    "unsigned": ("uint", 4),
+    "unsigned int": ("uint", 4),
+    "unsigned long": ("uint", 8),
+    "unsigned long long": ("uint", 8),
     "size_t": ("uint", 8),
     "bool": ("bool", 1),
     "half": ("float", 2),
@@ -22,12 +36,21 @@ _SCALARS = {
 
 def describe(parameter: Parameter, supplied: str = "") -> dict[str, Any]:
     """Describe what the type's name tells. For any other type, a wrapper asks the compiler."""
-    bare = " ".join(re.sub(r"\b(const\b|volatile\b|std::|__restrict\b|__\w+__\b)", " ", parameter.type).split())
-    kind, size = ("pointer", 8) if bare.endswith("*") else _SCALARS.get(bare, ("unknown", None))
+    kind, size = _kind_and_size(parameter.type)
     described = {"name": parameter.name, "type": parameter.type, "kind": kind, "size": size, "align": size}
-    supplied = supplied or parameter.supplied
-    return {**described, "supplied": supplied} if supplied else described
+    if supplied or parameter.supplied:
+        described["supplied"] = supplied or parameter.supplied
+    return described
 
 
 def is_known(parameter: Parameter) -> bool:
-    return bool(describe(parameter)["kind"] != "unknown")
+    kind, _ = _kind_and_size(parameter.type)
+    return kind != "unknown"
+
+
+def _kind_and_size(type_name: str) -> tuple[str, int | None]:
+    without_qualifiers = re.sub(r"\b(const\b|volatile\b|std::|__restrict\b|__\w+__\b)", " ", type_name)
+    bare_name = " ".join(without_qualifiers.split())
+    if bare_name.endswith("*"):
+        return "pointer", 8
+    return _KINDS_AND_SIZES.get(bare_name, ("unknown", None))

@@ -14,13 +14,12 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from scons_ascend.files.tracker import FileTracker
-from scons_ascend.formats.cxx.declarations import SYNCHRONISES, KernelDeclarations, read_source
+from scons_ascend.formats.cxx.declarations import SYNCHRONISING_NAMES, KernelDeclarations, declarations_in
 from scons_ascend.formats.cxx.includes import Include, defines_in, includes_in
-from scons_ascend.formats.cxx.lexer import Source
+from scons_ascend.formats.cxx.kernel_functions import ENTRY_KEYWORD, TYPE_KEYWORDS
+from scons_ascend.formats.cxx.lexer import Source, has_word
 from scons_ascend.rules.common.header_search import Folder, find_headers
 
-#: The words that bear on a kernel's type, its tiling keys or its wrapper.
-_SIGNS = re.compile(rf"KERNEL_TASK_TYPE|TILING_KEY_|\b__(?:vector|cube|mix)__\b|set_ffts_base_addr|{SYNCHRONISES}")
 _ENTRY_START = re.compile(r"__global__(?P<head>[^{;]*)(?P<first_condition>\{\s*#[ \t]*if.*)?")
 
 
@@ -53,8 +52,7 @@ def text_of(path: str, tracker: FileTracker) -> str:
 
 def prescan(source: str, search: Sequence[str], arguments: Sequence[str], tracker: FileTracker) -> Prescan:
     """``search`` has the project's include folders, and ``arguments`` the user's defines and flags."""
-    text = text_of(source, tracker)
-    main = Source.from_file(text, source)
+    main = Source.from_file(text_of(source, tracker), source)
     files = {source: _prescan_file(main)}
     folders = [Folder(path, certain=True) for path in search]
     names = set()
@@ -69,7 +67,7 @@ def prescan(source: str, search: Sequence[str], arguments: Sequence[str], tracke
                 files[header] = _prescan_header(header, tracker)
                 pending.extend((header, inner) for inner in files[header].includes)
 
-    return Prescan(files, names, _plain_declarations(main, text, list(files.values()), arguments))
+    return Prescan(files, names, _plain_declarations(main, list(files.values()), arguments))
 
 
 def _forced_includes(arguments: Sequence[str]) -> list[Include]:
@@ -91,10 +89,16 @@ def _prescan_file(source: Source) -> FilePrescan:
     return FilePrescan(
         includes=tuple(headers),
         has_computed_include=has_computed_include,
-        has_signs=_SIGNS.search(source.code) is not None,
-        entry_keywords=len(re.findall(r"\b(?:__global__|cce_kernel)\b", source.code)),
+        has_signs=_has_signs(source.code),
+        entry_keywords=len(ENTRY_KEYWORD.findall(source.code)),
         guards=_tested_macros(source),
     )
+
+
+def _has_signs(code: str) -> bool:
+    if any(part in code for part in ("KERNEL_TASK_TYPE", "TILING_KEY_", "set_ffts_base_addr")):
+        return True
+    return has_word(code, (*TYPE_KEYWORDS, *SYNCHRONISING_NAMES))
 
 
 def _tested_macros(source: Source) -> dict[str, int]:
@@ -107,14 +111,14 @@ def _tested_macros(source: Source) -> dict[str, int]:
 
 
 def _plain_declarations(
-    main: Source, text: str, files: Sequence[FilePrescan], arguments: Sequence[str]
+    main: Source, files: Sequence[FilePrescan], arguments: Sequence[str]
 ) -> KernelDeclarations | None:
     """Return what the source declares, unless the preprocessor might come to another result."""
     if any(file.has_signs or file.has_computed_include for file in files):
         return None
     if any(map(_may_declare_something, arguments)) or _has_conditional_entry(main):
         return None
-    found = read_source(text, main.path)
+    found = declarations_in(main)
     entry_names = {entry.name for entry in found.entries}
     # A keyword that is left over belongs to a macro, a prototype or an entry in a header.
     if sum(file.entry_keywords for file in files) != len(entry_names):
@@ -126,7 +130,7 @@ def _plain_declarations(
 
 def _may_declare_something(argument: str) -> bool:
     is_response_file = argument.startswith("@")
-    return is_response_file or "__global__" in argument or _SIGNS.search(argument) is not None
+    return is_response_file or "__global__" in argument or _has_signs(argument)
 
 
 def _has_conditional_entry(source: Source) -> bool:
