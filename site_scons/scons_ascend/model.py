@@ -11,8 +11,16 @@ from scons_ascend.errors import Position
 NOTHING: Mapping[str, Any] = MappingProxyType({})
 
 KERNEL_TYPES = (
-    *("aiv_only", "aic_only", "mix_aiv_1_0", "mix_aic_1_0", "mix_aiv_hard_sync", "mix_aic_hard_sync"),
-    *("mix_aic_1_1", "mix_aic_1_2", "aicore", "mix_vector_core"),
+    "aiv_only",
+    "aic_only",
+    "mix_aiv_1_0",
+    "mix_aic_1_0",
+    "mix_aiv_hard_sync",
+    "mix_aic_hard_sync",
+    "mix_aic_1_1",
+    "mix_aic_1_2",
+    "aicore",
+    "mix_vector_core",
 )
 
 
@@ -52,6 +60,28 @@ class Target(NamedTuple):
     def get(self, key: str, default: Any = None) -> Any:
         """Return a key of the target's own mapping, for the keys that no condition can change."""
         return self.layers[0].values.get(key, default)
+
+    @property
+    def display_name(self) -> str:
+        """The name without the hash that keeps apart two targets whose outputs have one base name."""
+        name, at_sign, _ = self.name.rpartition("@")
+        return name if at_sign else self.name
+
+    def layers_with_conditions(self) -> list[SettingsLayer]:
+        """Return the target's own layers and all their ``when`` items, whether they hold or not."""
+        layers = []
+        for layer in self.layers:
+            layers += [layer, *layer.values.get("when", ())]
+        return layers
+
+
+class EnvironmentSettings(NamedTuple):
+    """What a SCons environment adds to the targets that are declared through it."""
+
+    #: Its ENV.
+    variables: Mapping[str, str] = NOTHING
+    #: Its construction variables, such as CCEFLAGS, as the settings of a manifest.
+    settings: SettingsLayer | None = None
 
 
 class Core(NamedTuple):
@@ -126,28 +156,3 @@ class Command(NamedTuple):
     @property
     def argv(self) -> tuple[str, ...]:
         return (*self.tool.argv, *self.args)
-
-
-class Step(NamedTuple):
-    """One node of the graph. Paths are absolute, or relative to the folder of the SConstruct."""
-
-    #: Names the action that runs it: compile, link, scan, write and so on.
-    kind: str
-    owner: str
-    label: str
-    outputs: tuple[str, ...]
-    #: Files whose content always counts.
-    inputs: tuple[str, ...] = ()
-    #: Files that must be built first, and count only if the compiler reads them.
-    after: tuple[str, ...] = ()
-    commands: tuple[Command, ...] = ()
-    #: Files that the commands write and nobody keeps. Those that end in .d are depfiles.
-    temps: tuple[str, ...] = ()
-    #: The include path, in the compiler's order.
-    search: tuple[str, ...] = ()
-    #: Whatever else the action needs, as JSON data. It counts like an argument.
-    detail: Mapping[str, Any] = NOTHING
-    cacheable: bool = True
-    #: For a compile: the source as the user knows it, and the core, or the flow (host, asc, cce, cpu), that it is for.
-    source: str = ""
-    view: str = ""

@@ -1,1 +1,1 @@
-from scons_ascend.scons.methods import exists, generate  # noqa: F401
+from scons_ascend.scons.tool import exists, generate  # noqa: F401

@@ -8,6 +8,7 @@ import pytest
 from harness import CHECKOUT
 from scons_ascend.manifest import keys, yaml_tree
 from scons_ascend.manifest.variables import HELP
+from scons_ascend.rules.registry import KINDS
 from scons_ascend.toolchain import reader
 
 PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").glob("*.md"))]
@@ -39,14 +40,14 @@ YAML = [
 @pytest.mark.parametrize("text", YAML)
 def test_each_yaml_example_is_read(text, tmp_path):
     (tmp_path / "example.yaml").write_text(text)
-    shape = reader.TOOLCHAIN if re.search(r"^extends:", text, re.MULTILINE) else keys.MANIFEST
+    shape = reader.TOOLCHAIN if re.search(r"^extends:", text, re.MULTILINE) else keys.manifest_type(KINDS.values())
     assert shape.read(yaml_tree.read_yaml(str(tmp_path / "example.yaml")))
 
 
 def test_every_key_and_variable_is_documented():
     known = {
-        *keys.MANIFEST.schema["properties"],
-        *(key for _, fields in keys.TARGETS.values() for key in fields),
+        *keys.manifest_type(KINDS.values()).schema["properties"],
+        *(key for kind in KINDS.values() if kind.section for key in kind.keys()),  # noqa: SIM118
     }
     assert [key for key in sorted(known) if not re.search(rf"`{key}[`:]", MANUAL)] == []
     reference = (CHECKOUT / "docs/manifest.md").read_text()

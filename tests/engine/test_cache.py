@@ -210,7 +210,7 @@ def test_the_limit_holds_when_the_count_of_bytes_is_lost(npu, cache):
     npu.kernels(a="aiv_only", b="aiv_only")
     npu.scons("a")
     limit = size_of(cache) * 11 // 10
-    (cache / "v1/size").unlink()
+    (cache / "v2/size").unlink()
     npu.scons("b", f"cache_size={limit}")
     assert size_of(cache) <= limit
 
@@ -240,7 +240,7 @@ def test_the_command_counts_verifies_and_clears_only_its_own_files(npu, cache):
     assert "damaged and removed  0" in npu.cli("cache", "verify").out
     ours[1].write_bytes(b"")
     os.utime(ours[2], (1, 1))
-    theirs = [npu.write(folder / "notes", "mine") for folder in (cache, cache / "v1", ours[1].parent)]
+    theirs = [npu.write(folder / "notes", "mine") for folder in (cache, cache / "v2", ours[1].parent)]
     npu.cli("cache", "clear")
     assert [path.exists() for path in (*ours, *theirs)] == [False] * 3 + [True] * 3
 

@@ -76,7 +76,7 @@ def test_eight_builds_share_an_empty_cache(npu, tmp_path):
         runs = list(pool.map(lambda checkout: checkout.scons("-j2"), checkouts[:8]))
     assert [run.err for run in runs] == [""] * 8
     assert npu.cli("cache", "verify", "--json").json["entries"] == 5
-    min((tmp_path / "cache").glob("v1/??/*/*")).write_bytes(b"")
+    min((tmp_path / "cache").glob("v2/??/*/*")).write_bytes(b"")
     assert sum("(from cache)" in step for step in checkouts[8].scons().steps) == 4
     assert [checkout.outputs() for checkout in checkouts] == [clean_outputs(npu)] * 9
 

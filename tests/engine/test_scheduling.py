@@ -87,7 +87,7 @@ def test_a_build_with_nothing_to_do_loads_nothing_heavy_and_runs_nothing(npu, to
     assert toolkit.calls() == []
 
 
-def test_only_one_file_uses_private_scons_modules():
+def test_only_two_files_use_private_scons_modules():
     public = ("SCons.Script ", "SCons.Util ", "SCons.Action ", "SCons.Builder ")
     users = {
         file.name
@@ -95,7 +95,7 @@ def test_only_one_file_uses_private_scons_modules():
         for line in file.read_text().splitlines()
         if line.lstrip().startswith(("import SCons", "from SCons")) and not any(name in line for name in public)
     }
-    assert users == {"internals.py"}
+    assert users == {"patches.py", "node_access.py"}
 
 
 def test_the_oldest_supported_scons_behaves_the_same(project):

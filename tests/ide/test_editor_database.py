@@ -15,7 +15,7 @@ import atexit, sys
 if ARGUMENTS.get("spy"):
     from scons_ascend.ide import target_views
     real = target_views.plan_target
-    target_views.plan_target = lambda target, world: print("viewed", target.name) or real(target, world)
+    target_views.plan_target = lambda target, *more: print("viewed", target.name) or real(target, *more)
 views = ("scons_ascend.ide.", "scons_ascend.query.")
 atexit.register(lambda: print("loaded", sorted(m for m in sys.modules if m.startswith(views))))
 """

@@ -10,12 +10,13 @@ import yaml
 from harness import CHECKOUT
 from scons_ascend import AscendError
 from scons_ascend.ide.schemas import schemas
-from scons_ascend.manifest.keys import MANIFEST
+from scons_ascend.manifest.keys import manifest_type
 from scons_ascend.manifest.yaml_tree import read_yaml
+from scons_ascend.rules.registry import KINDS
 from scons_ascend.toolchain.reader import TOOLCHAIN
 
 SCHEMAS = schemas()
-READERS = {"manifest": MANIFEST, "toolchain": TOOLCHAIN}
+READERS = {"manifest": manifest_type(KINDS.values()), "toolchain": TOOLCHAIN}
 
 
 def errors(kind, text):

@@ -14,6 +14,8 @@ from scons_ascend.engine.build_state import BuildState
 from scons_ascend.errors import Position
 from scons_ascend.manifest.variables import Variables
 from scons_ascend.model import Pattern
+from scons_ascend.rules.registry import KINDS
+from scons_ascend.workspace.configuration import configurations
 from scons_ascend.workspace.workspace import Workspace
 
 
@@ -24,7 +26,7 @@ def plan(npu, monkeypatch):
     monkeypatch.chdir(npu.root)
     monkeypatch.setattr(os, "environ", npu.environment)
     # What is known of the tools carries over from one call to the next.
-    workspace = Workspace(str(npu.root), Variables(build_dir=str(npu / "build")), print)
+    workspace = Workspace(str(npu.root), Variables(build_dir=str(npu / "build")), KINDS, print)
     tracker = workspace.tracker
 
     def plan(files, soc="a2"):
@@ -33,13 +35,13 @@ def plan(npu, monkeypatch):
             for path in (name, os.path.dirname(name) or "."):
                 tracker.refresh(path)
         tracker.invalidate()
-        fresh = Workspace(workspace.root, workspace.variables._replace(soc=soc), print)
+        fresh = Workspace(workspace.root, workspace.variables._replace(soc=soc), KINDS, print)
         fresh.tracker = tracker
         fresh.add_manifest(Pattern("", "ascend.yaml", Position("SConstruct", 3)))
         commands = []
-        for config in fresh.configs(fresh.socs()[0]):
-            fresh.check_toolkit(config)
-            state = BuildState(config, {}, lambda: None)
+        for config in configurations(fresh, fresh.choose_socs().socs):
+            config.check_toolkit()
+            state = BuildState(config, KINDS, {}, lambda: None)
             plans = [state.include(name) for name in fresh.project.kinds]
             commands += [command.argv for one in plans for step in one.steps for command in step.commands]
         return commands

@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
+import tempfile
 import textwrap
 from pathlib import Path
 
@@ -28,11 +29,24 @@ def need(program):
 
 
 class Run:
-    def __init__(self, done):
+    def __init__(self, done, result_file):
         self.status, self.out, self.err = done.returncode, done.stdout, done.stderr
         self.text = self.out + self.err
-        #: The text of each step's line, such as "compile add (vec) add.cpp".
-        self.steps = re.findall(r"^\[\d+/\d+\] (.*)$", self.out, re.MULTILINE)
+        #: The result that the build left, or None if the command was no build.
+        self.result = json.loads(result_file.read_text()) if result_file.exists() else None
+
+    @property
+    def steps(self):
+        """Such as "compile add (vec) add.cpp", with " for a SoC" where several are built, and " (from cache)"."""
+        return [self._describe(step) for step in self.result["steps"]]
+
+    def _describe(self, step):
+        text = f"{step['kind']} {step['label']}"
+        if len(self.result["configurations"]) > 1 and step["kind"] != "link":
+            text += f" for {step['soc']}"
+        if step["outcome"] == "from cache":
+            text += " (from cache)"
+        return text
 
     def ran(self, kind):
         """The steps of a kind that were executed, not taken from the cache, sorted and without the kind."""
@@ -102,20 +116,20 @@ class Project:
 
     def command(self, *argv, fails=False, cwd=".", stdin="", **variables):
         """Run a program. ``fails=None`` allows either outcome, and a variable that is None is unset."""
-        environment = {
-            name: str(value) for name, value in {**self.environment, **variables}.items() if value is not None
-        }
-        done = subprocess.run(
-            list(map(str, argv)),
-            cwd=self.root / cwd,
-            env=environment,
-            input=stdin,
-            capture_output=True,
-            encoding="utf-8",
-            errors="replace",
-            timeout=600,
-        )
-        run = Run(done)
+        with tempfile.TemporaryDirectory() as folder:
+            result_file = Path(folder, "result.json")
+            variables = {**self.environment, "SCONS_ASCEND_RESULT_FILE": result_file, **variables}
+            done = subprocess.run(
+                list(map(str, argv)),
+                cwd=self.root / cwd,
+                env={name: str(value) for name, value in variables.items() if value is not None},
+                input=stdin,
+                capture_output=True,
+                encoding="utf-8",
+                errors="replace",
+                timeout=600,
+            )
+            run = Run(done, result_file)
         assert not re.search(r'Traceback|^  File ".*scons_ascend', run.text, re.MULTILINE), run.text
         assert fails is None or (run.status != 0) == fails, run.text
         return run

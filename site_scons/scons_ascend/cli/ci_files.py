@@ -7,7 +7,7 @@ from contextlib import suppress
 from importlib import metadata
 
 from scons_ascend import __version__
-from scons_ascend.cli.commands.matrix import DEFAULTS, TEMPLATES, image_for
+from scons_ascend.cli.ci_defaults import DEFAULTS, TEMPLATES, image_for
 from scons_ascend.formats.placeholders import fill_text
 
 

@@ -12,6 +12,7 @@ from collections.abc import Sequence
 from scons_ascend.errors import AscendError, Position, suggest
 from scons_ascend.manifest.variables import HELP, read_variables
 from scons_ascend.model import Pattern
+from scons_ascend.rules.registry import KINDS
 from scons_ascend.workspace.workspace import Workspace
 
 _SCONSTRUCTS = ("SConstruct", "Sconstruct", "sconstruct", "SConstruct.py", "Sconstruct.py", "sconstruct.py")
@@ -50,7 +51,7 @@ def open_workspace(variables: dict[str, str]) -> Workspace:
     """Enter the project's top folder and read its ascend.yaml, if there is one. No SConscript is run."""
     root = find_root() or os.getcwd()
     os.chdir(root)
-    workspace = Workspace(root, read_variables(variables, root, {}), lambda text: print(text, file=sys.stderr))
+    workspace = Workspace(root, read_variables(variables, root, {}), KINDS, lambda text: print(text, file=sys.stderr))
     if os.path.isfile("ascend.yaml"):
         workspace.add_manifest(Pattern("", "ascend.yaml", Position("ascend.yaml")))
     return workspace

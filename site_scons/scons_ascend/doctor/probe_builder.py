@@ -8,14 +8,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from scons_ascend.engine.job import Job
-from scons_ascend.engine.plan import Plan
+from scons_ascend.engine.plan import Plan, PlanContext
+from scons_ascend.engine.planning import plan_target
+from scons_ascend.engine.step import Step
 from scons_ascend.errors import AscendError, Position
 from scons_ascend.files.tracker import FileTracker
 from scons_ascend.formats.elf import Image, read_image
 from scons_ascend.manifest.reader import declare
-from scons_ascend.model import Step, Target
-from scons_ascend.rules.actions import ACTIONS
-from scons_ascend.rules.registry import plan_target
+from scons_ascend.model import Target
+from scons_ascend.rules.registry import KINDS
 from scons_ascend.workspace.configuration import Configuration
 
 Action = Callable[[Job], None]
@@ -36,20 +37,14 @@ class Built(NamedTuple):
         return read_image(self.data, "the probe's image")
 
 
-class ProbeBuilder:
-    """The planner's ``PlanContext``. The setup's build folder is a temporary one, and the sources go there too."""
+class ProbeBuilder(PlanContext):
+    """The configuration's build folder is a temporary one, and the sources go there too."""
 
     def __init__(self, config: Configuration) -> None:
-        self.config = config
+        super().__init__(config, FileTracker(config.layout.state, "", config.answer), {})
         self.toolchain = config.toolchain
-        self.tracker = FileTracker(f"{config.out}/state", "", config.answer)
-        self.producers: dict[str, Step] = {}
-        self.external: Mapping[str, Callable[[], list[str]]] = {}
         self._files: dict[str, bytes] = {}
         self._count = 0
-
-    def use(self, name: str, user: Target) -> list[str]:
-        return []
 
     def register(self, step: Step) -> None:
         self.producers.update(dict.fromkeys(step.outputs, step))
@@ -59,7 +54,7 @@ class ProbeBuilder:
 
     def write(self, suffix: str, text: str) -> str:
         self._count += 1
-        path = Path(self.config.out, "sources", f"probe{self._count}{suffix}")
+        path = Path(self.config.layout.root, "sources", f"probe{self._count}{suffix}")
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text, "utf-8", "surrogateescape")
         self.tracker.wrote(str(path))
@@ -68,14 +63,18 @@ class ProbeBuilder:
     def build(self, texts: Sequence[str], keys: Mapping[str, object], **actions: Action) -> Built:
         """Build a kernel from some source texts and a manifest's keys. ``actions`` replace those of a real build."""
         sources = [self.write(".cpp", text) for text in texts]
-        (target,) = declare("kernel", f"probe{self._count}", {**keys, "sources": sources}, Position("doctor"), "")
+        (target,) = declare(
+            KINDS["kernel"], f"probe{self._count}", {**keys, "sources": sources}, Position("doctor"), ""
+        )
         self._files = {}
         while True:
-            plan = plan_target(target, self)
+            plan = plan_target(target, self, KINDS)
             for step in plan.steps:
-                if step.outputs[0] not in self._files and (not plan.waiting or step.outputs[0] in plan.waiting):
-                    self._run(step, actions.get(step.kind) or ACTIONS[step.kind])
-            if not plan.waiting:
+                if step.outputs[0] not in self._files and (
+                    not plan.is_provisional or step.outputs[0] in plan.awaited_files
+                ):
+                    self._run(step, actions.get(step.action.name) or step.action.run)
+            if not plan.is_provisional:
                 return Built(plan.steps, self._files)
 
     def run(self, planner: Callable[[Plan], None]) -> Built:
@@ -83,7 +82,7 @@ class ProbeBuilder:
         plan = Plan(Target("kernel", "probe", Position("doctor"), "", (), ()), self)
         planner(plan)
         for step in plan.steps:
-            self._run(step, ACTIONS[step.kind])
+            self._run(step, step.action.run)
         return Built(plan.steps, self._files)
 
     def _run(self, step: Step, action: Action) -> None:
@@ -94,7 +93,9 @@ class ProbeBuilder:
             action(job)
         except AscendError as error:
             # The files are gone by the time anyone reads this, so the command to paste is left out.
-            raise AscendError(f"{job.messages}{error.message}".replace(f"{self.config.out}/sources/", "")) from None
-        for path in (*step.outputs, *step.temps):
+            raise AscendError(
+                f"{job.messages}{error.message}".replace(f"{self.config.layout.root}/sources/", "")
+            ) from None
+        for path in step.written:
             self._files[path] = Path(job.path(path)).read_bytes() if os.path.isfile(job.path(path)) else b""
             self.tracker.wrote(path)

@@ -15,10 +15,13 @@ from typing import NamedTuple
 from scons_ascend.doctor.probe_builder import Built, ProbeBuilder
 from scons_ascend.engine.job import Job
 from scons_ascend.engine.plan import Plan
+from scons_ascend.engine.step import Step
 from scons_ascend.formats.elf import DEVICE_MACHINE
-from scons_ascend.model import KernelType, Step
+from scons_ascend.model import KernelType
 from scons_ascend.rules.common import command_lines
 from scons_ascend.rules.kernel.image_check import LOADER_RATIO, ROLLBACKS
+from scons_ascend.rules.kernel.link_action import LinkImage
+from scons_ascend.rules.kernel.passes import Preprocess
 from scons_ascend.workspace.settings import Settings
 
 Seen = tuple[bool, str]
@@ -141,7 +144,7 @@ def _macros(builder: ProbeBuilder, core: str) -> Seen:
         values = {"source": source, "output": f"{source}.ii", "depfile": f"{source}.d", "arch": cores[core].arch}
         flags = command_lines.device_flags(plan, Settings(), core, None, "0")
         listed = command_lines.commands(plan, "preprocess", {**values, "opt_level": "2", "flags": flags})
-        plan.add(Step("preprocess", "probe", f"probe ({core})", (values["output"],), commands=listed))
+        plan.add(Step(Preprocess(), "probe", f"probe ({core})", (values["output"],), commands=listed))
 
     found = dict(re.findall(r"^probe_(\w+) *(.*)", builder.run(plan_step).data.decode(errors="replace"), re.MULTILINE))
     seen = [" ".join(f"{name}={found[name]}" if name in _VERSION_MACROS else name for name in found)]
@@ -161,13 +164,15 @@ def _depfile(builder: ProbeBuilder) -> Seen:
 
 
 def _optional_flags(builder: ProbeBuilder) -> Seen:
-    refused = builder.config.tool("compiler").rejects
+    refused = builder.config.programs.tool("compiler").rejects
     names = " ".join(flag.partition("={")[0] for flag in refused or builder.toolchain.probed)
     return not refused, f"{'refuses' if refused else 'accepts'} {names}"
 
 
 def _prefix_map(builder: ProbeBuilder) -> Seen:
-    holds = os.fsencode(builder.config.out) not in _unchecked(builder, _plain(builder), _entry(), debug=True).data
+    holds = (
+        os.fsencode(builder.config.layout.root) not in _unchecked(builder, _plain(builder), _entry(), debug=True).data
+    )
     return holds, f"a debug image {'does not hold' if holds else 'holds'} the name of its folder"
 
 
@@ -194,7 +199,7 @@ def _several_sources(builder: ProbeBuilder) -> Seen:
 
 def _mixed_symbols(builder: ProbeBuilder, kind: KernelType) -> Seen:
     names = _names(_unchecked(builder, kind, _entry()))
-    by_flag = kind.suffix_flag and kind.suffix_flag not in builder.config.tool("compiler").rejects
+    by_flag = kind.suffix_flag and kind.suffix_flag not in builder.config.programs.tool("compiler").rejects
     holds = names == sorted(f"probe{suffix}" for suffix in kind.suffixes.values())
     return holds, f"{kind.suffix_flag if by_flag else 'the wrapper'} gives {' '.join(names) or 'no entry'}"
 
@@ -220,7 +225,9 @@ def _empty_half(builder: ProbeBuilder, kind: KernelType) -> Seen:
 
 
 def _declared(builder: ProbeBuilder, name: str, text: str) -> Seen:
-    found = builder.build([text], {}).steps[-1].detail["type"]["name"]
+    link = builder.build([text], {}).steps[-1].action
+    assert isinstance(link, LinkImage)
+    found = link.expectation["type"]["name"]
     return found == name, f"builds as {found}"
 
 

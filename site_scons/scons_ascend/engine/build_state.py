@@ -1,110 +1,130 @@
-"""The targets of one SoC and profile: which are up to date, and the plans of the rest.
+"""The progress of one SoC and profile in a build: which targets are up to date, and the plans of the rest.
 
-A target whose steps are all up to date is sealed: the ``FileTracker`` keeps which files that verdict rested on. While
-they stay the same, later builds neither plan the target nor read its records.
+When all steps of a target are up to date, the file tracker keeps the list of files which that verdict rested on.
+While they stay the same, later builds neither plan the target nor read its records.
 """
 
 from __future__ import annotations
 
-import sys
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from scons_ascend.engine.plan import ExternalFiles, Plan, PlanContext
+from scons_ascend.engine.planning import PlanKeys, plan_target
+from scons_ascend.engine.target_kind import Kinds
 from scons_ascend.errors import AscendError
-from scons_ascend.files.io import digest_of
-from scons_ascend.files.tracker import FileTracker
-from scons_ascend.model import Step, Target
+from scons_ascend.files.tracker import FileTracker, Uses
+from scons_ascend.model import Target
 from scons_ascend.workspace.configuration import Configuration
 
 if TYPE_CHECKING:
-    from scons_ascend.engine.plan import Plan
+    from scons_ascend.engine.records import Records
     from scons_ascend.engine.runner import Runner
     from scons_ascend.engine.services import Services
+    from scons_ascend.engine.step import Step
 
 
-class BuildState:
+def _tracker_key(name: str) -> str:
+    """The key under which the tracker keeps that a target is up to date."""
+    return f"target {name}"
+
+
+class BuildState(PlanContext):
+    """Only one thread plans at a time, but others run steps meanwhile."""
+
     def __init__(
         self,
         config: Configuration,
-        external: Mapping[str, Callable[[], list[str]]],
-        services: Callable[[], Services],
+        kinds: Kinds,
+        external: ExternalFiles,
+        get_services: Callable[[], Services],
         tracker: FileTracker | None = None,
     ) -> None:
-        self.config = config
-        self.external = external
+        tracker = tracker or FileTracker(config.layout.state, config.workspace.version, config.answer)
+        super().__init__(config, tracker, external)
+        self.kinds = kinds
         self.project = config.workspace.project
-        self.tracker = tracker or FileTracker(f"{config.out}/obj/.state", config.workspace.version, config.answer)
-        #: The targets that are to be planned even if they are sealed.
+        #: The targets that are to be planned even if they are up to date.
         self.unskippable: set[str] = set()
         self.plans: dict[str, Plan] = {}
-        #: For each sealed target that the build includes, its number of compiles.
+        #: For each target that the build includes and does not plan, its number of compiles.
         self.skipped: dict[str, int] = {}
-        self.producers: dict[str, Step] = {}
         #: The files that this build has dealt with, whether it had to write them or not.
         self.finished: set[str] = set()
-        self._services = services
-        self._planning: list[str] = []
-        self._unsealed: set[str] = set()
-        self._stale: dict[str, bool] = {}
-        others = [self.project.sums[name] for name, kind in self.project.kinds.items() if kind != "kernel"]
-        workspace, variables = config.workspace, config.workspace.variables
-        self._extra_key = digest_of(
-            (
-                workspace.catalog().digest,
-                config.toolkit,
-                config.compiler_variables,
-                self.project.profiles,
-                self.project.uses,
-            ),
-            (variables.run_mode, variables.intermediates, sorted(external), others, sys.executable),
-        )[:24]
+        self._get_services = get_services
+        self._plan_keys = PlanKeys(config, external)
+        self._new_plans: list[Plan] = []
+        #: What the planner of each target looked at.
+        self._planned_from: dict[str, Uses] = {}
+        #: The targets whose planners are running, outermost first.
+        self._being_planned: list[str] = []
+        self._is_stale: dict[str, bool] = {}
+
+    @cached_property
+    def records(self) -> Records:
+        from scons_ascend.engine.records import Records
+
+        return Records(self.config.layout)
 
     @cached_property
     def runner(self) -> Runner:
         from scons_ascend.engine.runner import Runner
 
-        return Runner(self.config, self.tracker, self._services())
+        return Runner(self.config, self.tracker, self.records, self._get_services())
 
     def include(self, name: str) -> Plan | None:
-        """Bring a target into the build. Return its plan, or None if it is sealed."""
+        """Bring a target into the build. Return its plan, or None if it is up to date and needs none."""
         if name in self.plans or name in self.skipped:
             return self.plans.get(name)
-        key, extra_key = f"target {name}", self._extra_key_of(name)
-        if name in self.unskippable or not self.tracker.is_valid(key, extra_key):
+        if name in self.unskippable or not self._is_marked_up_to_date(name):
             return self._plan(name)
-        compiles, used = self.tracker.value(key)
-        if any([self.include(other) for other in used]):  # noqa: C419 (includes them all)
+        compiles, used = self.tracker.value(_tracker_key(name))
+        plans_of_used = [self.include(other) for other in used]
+        if any(plans_of_used):
             return self._plan(name)
         self.skipped[name] = compiles
         return None
 
+    def plan_again(self, name: str) -> Plan:
+        """Replace a provisional plan, now that what it waited for has been built."""
+        self._drop_plan(name)
+        return self._plan(name)
+
+    def take_new_plans(self) -> list[Plan]:
+        """Return the plans that were made since the last call. Each stands after those of the targets that it uses."""
+        plans = self._new_plans
+        self._new_plans = []
+        return plans
+
     def might_read(self, name: str, path: str) -> bool:
         """Tell whether a file is one that a target is planned or built from."""
-        key = f"target {name}"
-        if not self.tracker.is_valid(key, self._extra_key_of(name)):
-            from scons_ascend.rules.registry import plan_target
+        if self._is_marked_up_to_date(name):
+            return path in self.tracker.inputs_of(_tracker_key(name))
+        # A state of its own keeps the target out of this build.
+        trial = BuildState(self.config, self.kinds, self.external, self._get_services, self.tracker)
+        with self.tracker.watch() as uses:
+            plan = plan_target(self.project.target(name), trial, self.kinds)
+            for step in plan.steps:
+                self.runner.reasons.of(step)
+        return path in self.tracker.paths_of(uses) or any(path in step.inputs for step in plan.steps)
 
-            trial = BuildState(self.config, self.external, self._services, self.tracker)
-            with self.tracker.watch() as seen:
-                plan = plan_target(self.project.target(name), trial)
-                for step in plan.steps:
-                    self.runner.reasons(step)
-            return path in self.tracker.paths_of(seen) or any(path in step.inputs for step in plan.steps)
-        return path in self.tracker.inputs_of(key)
-
-    def use(self, name: str, user: Target) -> list[str]:
-        if name in self._planning:
-            cycle = " -> ".join((*self._planning[self._planning.index(name) :], name))
-            raise AscendError(f"targets depend on each other: {cycle}", user.at, "Remove one of these links.")
+    def use(self, name: str, user: Target) -> bool:
+        if name in self._being_planned:
+            cycle = [*self._being_planned[self._being_planned.index(name) :], name]
+            raise AscendError(
+                f"targets depend on each other: {' -> '.join(cycle)}", user.at, "Remove one of these links."
+            )
         plan = self.include(name)
-        return plan.waiting if plan else []
+        return plan is None or not plan.is_provisional
 
     def register(self, step: Step) -> None:
         for path in step.outputs:
-            if (other := self.producers.get(path)) and other.owner != step.owner:
-                first, second = (self.project.target(name) for name in (other.owner, step.owner))
+            other = self.producers.get(path)
+            if other and other.owner != step.owner:
+                first = self.project.target(other.owner)
+                second = self.project.target(step.owner)
                 message = f"'{first.name}' ({first.at}) and '{second.name}' both write {self.config.roots.shown(path)}"
                 raise AscendError(message, second.at, "Rename one of them, or the entry that the file is named for.")
             self.producers[path] = step
@@ -112,77 +132,103 @@ class BuildState:
     def is_current(self, path: str) -> bool:
         if path in self.finished:
             return True
-        step = self.producers.get(path)
-        return not self.is_stale(step) if step else path not in self.external
+        if step := self.producers.get(path):
+            return not self.is_stale(step)
+        return path not in self.external
 
     def is_stale(self, step: Step) -> bool:
         """Tell whether a step must run, or may have to once the steps before it have."""
-        first = step.outputs[0]
-        if first not in self._stale:
-            waits = not all(map(self.is_current, (*step.inputs, *step.after)))
-            self._stale[first] = first not in self.finished and (waits or bool(self.runner.reasons(step)))
-        return self._stale[first]
+        if step.main_output in self.finished:
+            return False
+        if step.main_output not in self._is_stale:
+            has_to_wait = not all(map(self.is_current, step.prerequisites))
+            self._is_stale[step.main_output] = has_to_wait or bool(self.runner.reasons.of(step))
+        return self._is_stale[step.main_output]
 
-    def next_round(self) -> None:
-        """Forget the plans that were forecasts, now that what they waited for has been made."""
-        self.tracker.invalidate()
-        self._stale.clear()
-        self._drop([name for name, plan in self.plans.items() if plan.waiting])
+    def count_current_compiles(self) -> int:
+        count = sum(self.skipped.values())
+        for plan in self.plans.values():
+            count += sum(step.action.is_compile and not self.is_stale(step) for step in plan.steps)
+        return count
+
+    def remove_products_built_from(self, name: str) -> None:
+        """Remove the products of a target, and of all that use it, directly or not."""
+        plans = list(self.plans.values())
+        removed = set()
+        pending = [plan for plan in plans if plan.target.name == name]
+        while pending:
+            target = pending.pop().target
+            if target.name not in removed:
+                removed.add(target.name)
+                for path in self.config.products(target):
+                    self.tracker.remove(path)
+                pending += [plan for plan in plans if target.name in plan.used]
+
+    def forget_target(self, name: str) -> None:
+        self.tracker.forget(_tracker_key(name))
 
     def close(self) -> None:
-        """Seal the targets that this build has brought up to date, and save."""
-        self.tracker.invalidate()
-        for name, plan in list(self.plans.items()):
-            if plan.waiting or self.tracker.is_valid(f"target {name}", self._extra_key_of(name)):
-                continue
-            if self.tracker.is_valid(f"plan {name}", ""):
-                self._seal(plan, self.tracker.value(f"plan {name}"))
-                continue
-            self._drop([name])
-            with suppress(AscendError):
-                self.include(name)
-        for name in self._unsealed:
-            self.tracker.forget(f"plan {name}")
+        """Mark the targets that this build has brought up to date, and save."""
+        visited: set[str] = set()
+        for name in list(self.plans):
+            self._mark_after_build(name, visited)
         self.tracker.save()
 
-    def _plan(self, name: str) -> Plan:
-        from scons_ascend.rules.registry import plan_target
+    def _mark_after_build(self, name: str, visited: set[str]) -> None:
+        plan = self.plans.get(name)
+        if name in visited or plan is None or plan.is_provisional:
+            return
+        visited.add(name)
+        for used in plan.used:
+            self._mark_after_build(used, visited)
+        if self._is_marked_up_to_date(name):
+            return
+        if self.tracker.have_changed(self._planned_from[name]):
+            # Only a new plan can tell whether the steps that ran are still the right ones.
+            with suppress(AscendError):
+                self.plan_again(name)
+        else:
+            self._mark_if_up_to_date(plan)
 
-        self._planning.append(name)
+    def _plan(self, name: str) -> Plan:
+        self._being_planned.append(name)
         try:
-            with self.tracker.watch() as seen:
-                plan = plan_target(self.project.target(name), self)
+            with self.tracker.watch() as uses:
+                plan = plan_target(self.project.target(name), self, self.kinds)
         finally:
-            self._planning.pop()
+            self._being_planned.pop()
         self.plans[name] = plan
-        if not self._seal(plan, seen):
-            # While the files behind it stay the same, the plan need not be made again to be sealed.
-            self.tracker.keep(f"plan {name}", "", seen, seen)
-            self._unsealed.add(name)
+        self._planned_from[name] = uses
+        self._new_plans.append(plan)
+        self._mark_if_up_to_date(plan)
         return plan
 
-    def _seal(self, plan: Plan, planned_from: set[str]) -> bool:
-        name = plan.target.name
-        with self.tracker.watch() as seen:
-            is_done = not (plan.waiting or plan.external or any(map(self.runner.reasons, plan.steps)))
-            is_done = is_done and all(self.tracker.is_valid(f"target {n}", self._extra_key_of(n)) for n in plan.used)
-        if is_done:
-            self._stale.update({step.outputs[0]: False for step in plan.steps})
-            compiles = sum(step.kind in ("compile", "lower") for step in plan.steps)
-            self.tracker.keep(f"target {name}", self._extra_key_of(name), seen | planned_from, (compiles, plan.used))
-        else:
-            self.tracker.forget(f"target {name}")
-        return is_done
-
-    def _drop(self, names: Iterable[str]) -> None:
-        for name in names:
-            for path in (path for step in self.plans.pop(name).steps for path in step.outputs):
+    def _drop_plan(self, name: str) -> None:
+        for step in self.plans.pop(name).steps:
+            self._is_stale.pop(step.main_output, None)
+            for path in step.outputs:
                 self.producers.pop(path, None)
 
-    def _extra_key_of(self, name: str) -> str:
-        """A kernel's plan rests on its own declaration and on the other kinds; theirs may rest on any."""
-        return self._extra_key + (self.project.sums[name] if self.project.kinds[name] == "kernel" else self._all_sums)
+    def _is_marked_up_to_date(self, name: str) -> bool:
+        return self.tracker.is_valid(_tracker_key(name), self._plan_keys.of(name))
 
-    @cached_property
-    def _all_sums(self) -> str:
-        return digest_of("".join(self.project.sums.values()))[:24]
+    def _mark_if_up_to_date(self, plan: Plan) -> None:
+        name = plan.target.name
+        with self.tracker.watch() as uses:
+            is_up_to_date = self._has_nothing_to_do(plan)
+        if not is_up_to_date:
+            self.forget_target(name)
+            return
+        for step in plan.steps:
+            self._is_stale[step.main_output] = False
+        compiles = sum(step.action.is_compile for step in plan.steps)
+        uses.update(self._planned_from[name])
+        self.tracker.keep(_tracker_key(name), self._plan_keys.of(name), uses, (compiles, plan.used))
+
+    def _has_nothing_to_do(self, plan: Plan) -> bool:
+        # Only SCons can tell whether an external file is up to date, and it has to be asked in every build.
+        if plan.is_provisional or plan.external:
+            return False
+        if not all(map(self._is_marked_up_to_date, plan.used)):
+            return False
+        return not any(map(self.runner.reasons.of, plan.steps))

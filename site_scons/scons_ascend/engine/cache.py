@@ -1,14 +1,15 @@
 """Finished steps by content, in a folder that checkouts, users and machines can share.
 
-    v1/ab/<key>/<variant>   one record and its outputs; a key has a variant for each set of headers it was built with
-    v1/shared/<id>          a group of reads that many entries refer to
-    v1/size                 "=" and the bytes that a scan found, and those added since; so a scan is seldom due
+    v2/ab/<key>/<variant>   one record and its outputs; a key has a variant for each set of headers it was built with
+    v2/shared/<id>          a group of reads that many entries refer to
+    v2/size                 "=" and the bytes that a scan found, and those added since; so a scan is seldom due
 
 Each file is checksummed and arrives by one rename, and nothing is locked, which also suits NFS.
 """
 
 from __future__ import annotations
 
+import hashlib
 import json
 import os
 import re
@@ -33,10 +34,28 @@ class Blob(NamedTuple):
     data: bytes
     executable: bool
 
+    @property
+    def digest(self) -> str:
+        return hashlib.sha256(self.data).hexdigest()
+
 
 class Entry(NamedTuple):
     record: Record
+    #: The content of each output.
     blobs: list[Blob]
+    #: The list of reads that the record's ``shared_id`` names.
+    shared_reads: bytes = b""
+
+
+class Lookup(NamedTuple):
+    """An earlier result of a step, or why there is none."""
+
+    entry: Entry | None
+    miss_reason: str = ""
+
+
+#: Says why a record does not hold here, given a way to load its shared reads.
+Mismatches = Callable[[Record, Callable[[str], bytes]], list[str]]
 
 
 class CacheFile(NamedTuple):
@@ -60,33 +79,35 @@ class Cache:
         self._grew = False
         self._shared_stored: set[str] = set()
 
-    def find(self, key: str, mismatches: Callable[[Record], list[str]]) -> Entry | str:
+    def find(self, key: str, mismatches: Mismatches) -> Lookup:
         """Return the entry that nothing speaks against, or why there is none."""
         reason = ""
         for file in self._variants(key):
             try:
                 entry = _unpack(read_checksummed(file.path))
-                against = mismatches(entry.record) if entry.record.fingerprint.key == key else [_DAMAGED]
+                against = mismatches(entry.record, self.shared) if entry.record.fingerprint.key == key else [_DAMAGED]
+                if not against and entry.record.shared_id:
+                    entry = entry._replace(shared_reads=self.shared(entry.record.shared_id))
             except (OSError, ValueError, TypeError):
                 against = [_DAMAGED]
             if not against:
                 self._touch(file.path)
                 if shared_id := entry.record.shared_id:
                     self._touch(f"{self._top}/shared/{shared_id}")
-                return entry
+                return Lookup(entry)
             reason = reason or (_DAMAGED if against == [_DAMAGED] else f"since its entry was stored, {against[0]}")
-        return reason or "it has no entry for this source, these flags and these tools"
+        return Lookup(None, reason or "it has no entry for this source, these flags and these tools")
 
     def shared(self, shared_id: str) -> bytes:
         return read_checksummed(f"{self._top}/shared/{shared_id}")
 
-    def store(self, entry: Entry, shared: bytes) -> None:
+    def store(self, entry: Entry) -> None:
         record = entry.record
         key = record.fingerprint.key
         try:
             group = f"{self._top}/shared/{record.shared_id}"
             if record.shared_id and not (group in self._shared_stored and os.path.exists(group)):
-                self._write(group, shared)
+                self._write(group, entry.shared_reads)
                 self._shared_stored.add(group)
             variant = digest_of(record.reads, record.shared_id, record.pinned)
             self._write(f"{self._top}/{key[:2]}/{key}/{variant}", _pack(entry))

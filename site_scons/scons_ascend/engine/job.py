@@ -11,62 +11,99 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import NamedTuple
 
+from scons_ascend.engine.step import Step
 from scons_ascend.errors import AscendError, diagnostic
-from scons_ascend.model import NOTHING, Command, Step, Tool
+from scons_ascend.model import NOTHING, Command, Tool
 from scons_ascend.workspace.configuration import Configuration
 
+#: What a compiler driver prints when the system has killed the process that it started.
 CHILD_KILLED = re.compile(r"Killed signal terminated|unable to execute command: Killed|out of memory", re.IGNORECASE)
+#: The status that a shell gives a program which it cannot start.
+_CANNOT_START = 127
 
 
 class Result(NamedTuple):
+    """How one command ended."""
+
     argv: tuple[str, ...]
     #: The exit status, or minus the number of the signal that ended it.
     status: int
     text: str
     #: The variables that this command had beside those of every step.
     environment: Mapping[str, str] = NOTHING
+    peak_rss: int = 0
 
 
 class Job:
+    """What an action works with: it runs the step's commands, and collects what they print."""
+
     def __init__(self, step: Step, config: Configuration, scratch: str, colour: bool) -> None:
         self.step = step
         self.config = config
         self.colour = colour
         #: What the tools printed, and any warnings about their outputs.
         self.messages = ""
+        #: The most memory, in bytes, that one of the commands used.
         self.peak_rss = 0
-        #: Files that the step wrote in place, besides its outputs.
+        #: The files that the step wrote into its ``output_folder``.
         self.also_wrote: list[str] = []
-        self.written = (*step.outputs, *step.temps)
-        #: Runs a command on another machine and returns its status and text, or returns None to leave it to this one.
-        self.elsewhere: Callable[[Job, Tool, Sequence[str]], tuple[int, str] | None] | None = None
+        #: Runs a command on another machine, or returns None to leave it to this one.
+        self.run_elsewhere: Callable[[Job, Tool, Sequence[str]], Result | None] | None = None
         #: Waits until this machine has room for a process of some size; 0 stands for the step's usual size.
         self.admit: Callable[[int], AbstractContextManager[None]] = lambda _: nullcontext()
-        self._scratch = {path: f"{scratch}/{os.path.basename(path)}" for path in self.written}
+        self._scratch_paths = {path: f"{scratch}/{os.path.basename(path)}" for path in step.written}
 
     def path(self, path: str) -> str:
-        """Return where one of the step's outputs or temporary files is, for now."""
-        return self._scratch[path]
+        """Return where a file that the step writes is until the step has ended."""
+        return self._scratch_paths[path]
+
+    def read_text(self, path: str) -> str:
+        """Read a file that the step has written."""
+        with open(self.path(path), encoding="utf-8", errors="surrogateescape") as file:
+            return file.read()
+
+    def write_text(self, path: str, text: str) -> None:
+        with open(self.path(path), "w", encoding="utf-8", errors="surrogateescape") as file:
+            file.write(text)
+
+    def run_all(self) -> None:
+        for command in self.step.commands:
+            self.run(command)
+
+    def run(self, command: Command) -> None:
+        """Run a command, and fail the step unless it succeeds and writes its files."""
+        self.accept(self.attempt(command))
+        self.require(command)
 
     def attempt(
-        self, command: Command, more: Sequence[str] = (), folder: str = "", environment: Mapping[str, str] = NOTHING
+        self,
+        command: Command,
+        more_args: Sequence[str] = (),
+        folder: str = "",
+        environment: Mapping[str, str] = NOTHING,
     ) -> Result:
-        argv = (*command.argv, *more)
-        colour = self.step.detail.get("colour", ()) if self.colour else ()
-        if self.elsewhere and (reply := self.elsewhere(self, command.tool, (*argv, *colour))):
-            return Result(argv, reply[0], _whole_lines(reply[1]), environment)
-        with self.admit(0):
-            result, peak_rss = self.spawn((*argv, *colour), folder, environment)
-        self.peak_rss = max(self.peak_rss, peak_rss)
-        return result._replace(argv=argv)
+        """Run a command, here or on a worker. The caller decides what to do if it fails."""
+        argv = (*command.argv, *more_args)
+        coloured_argv = argv
+        if self.colour:
+            coloured_argv += self.step.colour_flags
+        result = None
+        if self.run_elsewhere:
+            result = self.run_elsewhere(self, command.tool, coloured_argv)
+        if result is None:
+            with self.admit(0):
+                result = self.spawn(coloured_argv, folder, environment)
+        self.peak_rss = max(self.peak_rss, result.peak_rss)
+        text = result.text
+        if text and not text.endswith("\n"):
+            text += "\n"
+        return result._replace(argv=argv, text=text, environment=environment)
 
-    def spawn(
-        self, argv: Sequence[str], folder: str = "", environment: Mapping[str, str] = NOTHING
-    ) -> tuple[Result, int]:
-        """Run a process on this machine, and return its peak memory too."""
+    def spawn(self, argv: Sequence[str], folder: str = "", environment: Mapping[str, str] = NOTHING) -> Result:
+        """Run a process on this machine."""
         try:
             process = subprocess.Popen(
-                [self._scratch.get(word, word) for word in argv],
+                [self._scratch_paths.get(word, word) for word in argv],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,
@@ -74,15 +111,16 @@ class Job:
                 env={**self.config.environment, **environment},
             )
         except OSError as error:
-            return Result(tuple(argv), 127, f"cannot run {argv[0]}: {error.strerror}\n", environment), 0
+            return Result(tuple(argv), _CANNOT_START, f"cannot run {argv[0]}: {error.strerror}\n", environment)
         assert process.stdout
         with process.stdout:
             text = process.stdout.read().decode("utf-8", "backslashreplace")
+        # Unlike Popen.wait, this also tells how much memory the process used.
         _, status, usage = os.wait4(process.pid, 0)
         process.returncode = os.waitstatus_to_exitcode(status)
-        for path, scratch in self._scratch.items() if text else ():
-            text = text.replace(scratch, path)
-        return Result(tuple(argv), process.returncode, _whole_lines(text), environment), usage.ru_maxrss * 1024
+        for path, scratch_path in self._scratch_paths.items():
+            text = text.replace(scratch_path, path)
+        return Result(tuple(argv), process.returncode, text, environment, peak_rss=usage.ru_maxrss * 1024)
 
     def accept(self, result: Result, folder: str = "") -> None:
         """Keep what a command printed, and fail the step if the command failed."""
@@ -90,57 +128,55 @@ class Job:
         if result.status == 0:
             return
         program = os.path.basename(result.argv[0])
-        how, hint = f"{program} exited with status {result.status}", ""
         if result.status < 0:
             how = f"{program} was killed by signal {-result.status} ({signal.strsignal(-result.status)})"
+        else:
+            how = f"{program} exited with status {result.status}"
+        fix = self.pasteable(result.argv, folder, result.environment)
         if result.status in (-signal.SIGKILL, 128 + signal.SIGKILL) or CHILD_KILLED.search(result.text):
-            hint = "It most likely ran out of memory. Run fewer steps at once with -j, or set memory= lower.\n"
-        raise self.failure(how, hint + self.pasteable(result.argv, folder, result.environment))
-
-    def run_all(self) -> None:
-        for command in self.step.commands:
-            self.accept(self.attempt(command))
-            self.require(command)
+            fix = f"It most likely ran out of memory. Run fewer steps at once with -j, or set memory= lower.\n{fix}"
+        raise self.failure(how, fix)
 
     def require(self, command: Command) -> None:
         """Fail the step if a command that reported success left out what it was asked to write."""
-        for path in (word for word in command.args if word in self._scratch and not word.endswith(".d")):
-            if not os.path.isfile(self.path(path)) or not os.path.getsize(self.path(path)):
+        for path in (*self.step.outputs, *self.step.temps):
+            if path not in command.args:
+                continue
+            if not os.path.isfile(self.path(path)) or os.path.getsize(self.path(path)) == 0:
                 program = os.path.basename(command.tool.argv[0])
                 how = f"{program} exited with status 0 but wrote nothing to {self.config.roots.shown(path)}"
                 raise self.failure(how, self.pasteable(command.argv))
 
     def failure(self, how: str, fix: str = "") -> AscendError:
-        return AscendError(f"{self.step.kind} {self.step.label} failed for {self.config.soc.name}: {how}", fix=fix)
+        return AscendError(f"{self.step.title} failed for {self.config.soc.name}: {how}", fix=fix)
 
     def warn(self, message: str, fix: str = "", severity: str = "warning") -> None:
         self.messages += diagnostic(severity, message, fix=fix) + "\n"
 
     def pasteable(self, argv: Sequence[str], folder: str = "", environment: Mapping[str, str] = NOTHING) -> str:
         """Return one line of shell that does what the step did. Brackets keep it from changing the user's shell."""
-        variables = {**self.config.environment, **environment}
-        changed = (n for n in variables if variables[n] != os.environ.get(n) or n in self.config.compiler_variables)
-        exports = [_assignment(name, variables[name]) for name in changed if name != "PWD"]
+        working_folder = os.path.normpath(os.path.join(self.config.workspace.root, folder))
+        parts = [f"cd {shlex.quote(working_folder)}"]
+        if assignments := self._assignments(environment):
+            parts.append(f"export {' '.join(assignments)}")
         # Temporary files are gone, so the commands that wrote this one's inputs must run again too.
-        commands = [command.argv for command in self.step.commands]
-        earlier = (
-            commands[: commands.index(tuple(argv))] if tuple(argv) in commands and self.step.kind != "scan" else []
-        )
-        parts = [
-            f"cd {shlex.quote(os.path.normpath(os.path.join(self.config.workspace.root, folder)))}",
-            *([f"export {' '.join(exports)}"] if exports else []),
-            *map(shlex.join, (*earlier, argv)),
-        ]
+        all_argvs = [command.argv for command in self.step.commands]
+        if tuple(argv) in all_argvs and not self.step.action.has_independent_commands:
+            earlier_argvs = all_argvs[: all_argvs.index(tuple(argv))]
+            parts += [shlex.join(earlier) for earlier in earlier_argvs]
+        parts.append(shlex.join(argv))
         return f"To run it again:\n({' && '.join(parts)})"
 
-
-def _whole_lines(text: str) -> str:
-    return text if not text or text.endswith("\n") else text + "\n"
-
-
-def _assignment(name: str, value: str) -> str:
-    """Set a variable. A search path that only gained folders in front stays short."""
-    old = os.environ.get(name)
-    if old and value.endswith(f":{old}"):
-        return f'{name}={shlex.quote(value.removesuffix(old))}"${name}"'
-    return f"{name}={shlex.quote(value)}"
+    def _assignments(self, environment: Mapping[str, str]) -> list[str]:
+        """Set the variables that a command had and the user's shell may lack."""
+        assignments = []
+        for name, value in {**self.config.environment, **environment}.items():
+            inherited = os.environ.get(name)
+            if name == "PWD" or (value == inherited and name not in self.config.compiler_variables):
+                continue
+            if inherited and value.endswith(f":{inherited}"):
+                # A search path that only gained folders in front stays short.
+                assignments.append(f'{name}={shlex.quote(value.removesuffix(inherited))}"${name}"')
+            else:
+                assignments.append(f"{name}={shlex.quote(value)}")
+        return assignments

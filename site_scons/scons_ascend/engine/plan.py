@@ -4,94 +4,142 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Mapping
-from typing import Protocol
+from typing import TYPE_CHECKING
 
 from scons_ascend.errors import Position, diagnostic
 from scons_ascend.files.io import digest_of
 from scons_ascend.files.tracker import FileTracker
-from scons_ascend.model import Step, Target, Tool
+from scons_ascend.model import Target, Tool
 from scons_ascend.workspace.configuration import Configuration
 
+if TYPE_CHECKING:
+    from scons_ascend.engine.step import Step
+    from scons_ascend.toolchain.outside_packages import OutsidePackage
 
-class PlanContext(Protocol):
-    config: Configuration
-    tracker: FileTracker
-    #: The files that other SCons builders make. Each maps to a function that names the targets which it is made from.
-    external: Mapping[str, Callable[[], list[str]]]
+#: The files that other SCons builders make. Each maps to a function that names our targets which it is made from.
+ExternalFiles = Mapping[str, Callable[[], list[str]]]
 
-    @property
-    def producers(self) -> Mapping[str, Step]:
-        """The step that writes each file, for the targets that this build has planned."""
 
-    def use(self, name: str, user: Target) -> list[str]:
-        """Bring another target into the build, and return the files that its plan still waits for."""
+class PlanContext:
+    """The build around a planner.
 
-    def register(self, step: Step) -> None: ...
+    In this class nothing is built, and every file counts as current. That suits those who only want to see the steps.
+    A real build has a subclass.
+    """
+
+    def __init__(self, config: Configuration, tracker: FileTracker, external: ExternalFiles) -> None:
+        self.config = config
+        self.tracker = tracker
+        self.external = external
+        #: The step that writes each file, for the targets that have been planned in this context.
+        self.producers: dict[str, Step] = {}
+
+    def use(self, name: str, user: Target) -> bool:
+        """Bring another target into the build. Return whether its plan is final."""
+        return True
+
+    def register(self, step: Step) -> None:
+        """Take note of a step that a planner has added."""
 
     def is_current(self, path: str) -> bool:
         """Tell whether a file is as the build would leave it."""
+        return True
 
 
 class Plan:
-    """Some steps can only be planned from what earlier steps write: a scan's findings, or a generator's files.
+    """The steps of one target.
 
-    A planner then calls ``wait`` and goes on with whatever is on disk. The build makes the awaited files and plans
-    again. Until nothing is awaited, the later steps are a forecast, good for a dry run and for the step count.
+    Some steps can only be planned from what earlier steps write, such as a scan's findings or a generator's files.
+    A planner then calls ``wait_for``, and goes on with whatever is on the disk. From there on the plan is provisional:
+    its later steps serve only for a dry run and for the count of steps. The build makes the awaited files, and then
+    plans the target again.
     """
 
     def __init__(self, target: Target, context: PlanContext) -> None:
         self.target = target
         self.context = context
-        self.config = context.config
+        self.config = context.config.for_target(target.name)
         self.tracker = context.tracker
-        self.toolchain = context.config.toolchain
-        self.project = context.config.workspace.project
-        self.obj = f"{self.config.out}/obj/{target.name}"
-        self.gen = f"{self.config.out}/gen/{target.name}"
+        self.toolchain = self.config.toolchain
+        self.project = self.config.workspace.project
+        self.layout = self.config.layout
+        self.obj = self.layout.obj(target.name)
+        self.gen = self.layout.gen(target.name)
         self.steps: list[Step] = []
         #: The steps that only 'scons check' runs.
         self.checks: list[Step] = []
+        #: The targets that this one is built from.
         self.used: list[str] = []
-        self.waiting: list[str] = []
-        self.warnings: list[str] = []
-        #: The files from other SCons builders that the steps may read.
+        #: The external files that the steps may read.
         self.external: list[str] = []
+        self.warnings: list[str] = []
+        # Only the first wait is kept, because what the planner asks for after it may be wrong.
+        self.awaited_files: list[str] = []
+        self.awaited_targets: list[str] = []
+        #: Whether the planner could not get to its end with the files that are on the disk now.
+        self.is_cut_short = False
+
+    @property
+    def is_provisional(self) -> bool:
+        return bool(self.awaited_files or self.awaited_targets)
 
     def add(self, step: Step) -> Step:
         self.steps.append(step)
         self.context.register(step)
         return step
 
-    def write(self, what: str, texts: Mapping[str, str]) -> None:
-        """Add a step that writes files whose text is known now."""
-        label = f"{self.target.name} {what}"
-        detail = {"texts": list(texts.values())}
-        self.add(Step("write", self.target.name, label, tuple(texts), detail=detail, cacheable=False))
-
-    def tool(self, role: str) -> Tool:
-        tool: Tool = self.tracker.ask(f"tool {role}")
-        return tool
-
     def use(self, names: Iterable[str]) -> None:
-        names = list(names)
-        self.used += names
-        awaited = [path for name in names for path in self.context.use(name, self.target)]
-        self.waiting = self.waiting or awaited
+        """Bring other targets into the build, and wait until their plans are final."""
+        provisional = []
+        for name in names:
+            self.used.append(name)
+            if not self.context.use(name, self.target):
+                provisional.append(name)
+        if not self.is_provisional:
+            self.awaited_targets = provisional
 
-    def wait(self, paths: Iterable[str]) -> None:
-        self.waiting = self.waiting or [path for path in paths if not self.context.is_current(path)]
+    def wait_for(self, paths: Iterable[str]) -> None:
+        """Wait until some files have been built."""
+        if not self.is_provisional:
+            self.awaited_files = [path for path in paths if not self.context.is_current(path)]
 
     def wait_for_external(self, paths: Iterable[str]) -> None:
-        """Wait for those of ``paths`` that other SCons builders make."""
-        made = [path for path in paths if path in self.context.external and path not in self.external]
-        self.external += made
-        self.use(name for path in made for name in self.context.external[path]())
-        self.wait(made)
+        """Wait for those of some files that other SCons builders make."""
+        external = self.context.external
+        new_files = [path for path in paths if path in external and path not in self.external]
+        self.external += new_files
+        for path in new_files:
+            self.use(external[path]())
+        self.wait_for(new_files)
 
     def warn(self, message: str, at: Position | None, fix: str = "") -> None:
-        if (text := diagnostic("warning", message, at, fix)) not in self.warnings:
+        text = diagnostic("warning", message, at, fix)
+        if text not in self.warnings:
             self.warnings.append(text)
 
     def stem(self, source: str) -> str:
         """Name a source's intermediates. Its whole path counts, since base names repeat."""
-        return f"{os.path.basename(source)[-60:]}-{digest_of(self.config.roots.portable(source))[:8]}"
+        path_digest = digest_of(self.config.roots.portable(source))
+        return f"{os.path.basename(source)[-60:]}-{path_digest[:8]}"
+
+    # A planner asks about the machine through the next four methods. The target is then planned again when an
+    # answer changes.
+
+    def tool(self, role: str) -> Tool:
+        """Return the program for a role: compiler, linker, cxx, or the name of a program on PATH."""
+        tool: Tool = self.tracker.ask(self.config.question("tool", role))
+        return tool
+
+    def compiler_accepts(self, command: str) -> bool:
+        """Tell whether the compiler gets through one of the toolchain's commands on an empty file."""
+        return bool(self.tracker.ask(self.config.question("accepts", command)))
+
+    def variable(self, name: str) -> str | None:
+        """Return an environment variable, as the user or the target's SCons environment has set it."""
+        value: str | None = self.tracker.ask(self.config.question("variable", name))
+        return value
+
+    def package(self, name: str) -> OutsidePackage | None:
+        """Return an outside package, or None if it is optional and not installed."""
+        package: OutsidePackage | None = self.tracker.ask(self.config.question("package", name))
+        return package

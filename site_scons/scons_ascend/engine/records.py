@@ -5,21 +5,22 @@ from __future__ import annotations
 import hashlib
 import json
 import os
-import shlex
-from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, NamedTuple
 
-from scons_ascend.engine.deps.reads import Group
 from scons_ascend.files.io import digest_of, write_atomically
-from scons_ascend.files.tracker import FileTracker
-from scons_ascend.model import Step
-from scons_ascend.workspace.configuration import Configuration
+from scons_ascend.workspace.layout import OutputLayout
+
+if TYPE_CHECKING:
+    from scons_ascend.engine.deps.reads import Group
+    from scons_ascend.engine.step import Step
 
 #: Raise this when the meaning of a record or a cache entry changes. Those of another format are then ignored.
-FORMAT = 1
+FORMAT = 2
 _MARK = b"scons-ascend %d " % FORMAT
-_LINK_VARIABLES = ("LIBRARY_PATH", "LD_RUN_PATH")
-_SHARED_VARIABLES = ("COMPILER_PATH", "GCC_EXEC_PREFIX", "CCC_OVERRIDE_OPTIONS")
+_SUFFIX = ".record"
+#: How a portable path spells the folder of a SoC and profile.
+_BUILD_ROOT = "<build>"
 
 
 class Fingerprint(NamedTuple):
@@ -29,7 +30,8 @@ class Fingerprint(NamedTuple):
     arguments: list[str]
     variables: dict[str, str]
     inputs: dict[str, str | None]
-    detail: dict[str, str]
+    #: A digest of each field of the step's action.
+    fields: dict[str, str]
 
     @property
     def key(self) -> str:
@@ -38,7 +40,9 @@ class Fingerprint(NamedTuple):
 
 class Record(NamedTuple):
     fingerprint: Fingerprint
+    #: The project's files that the compiler read, or None for a step that has no depfile.
     reads: Group | None
+    #: Names the list of the toolkit's and the system's files that it read. Many steps share one.
     shared_id: str
     #: Each file that the step wrote, and its digest.
     outputs: dict[str, str]
@@ -47,74 +51,26 @@ class Record(NamedTuple):
     messages: str
     seconds: float
     peak_rss: int
-
-
-def fingerprint(step: Step, config: Configuration, tracker: FileTracker, extra: Mapping[str, str]) -> Fingerprint:
-    """``extra`` has the signatures of what a SConscript made the step depend on."""
-    portable = config.roots.portable
-    written = {path: f"<output {index}>" for index, path in enumerate((*step.outputs, *step.temps))}
-    words = [word for command in step.commands for word in (os.path.basename(command.tool.argv[0]), *command.args)]
-    tools = {os.path.basename(command.tool.argv[0]): command.tool.identity for command in step.commands}
-    detail = {name: digest_of(value)[:16] for name, value in step.detail.items()}
-    # This package's own code has a hand in what these steps write.
-    if step.kind in ("scan", "link", "embed") or "launches" in step.detail:
-        tools["scons-ascend"] = config.workspace.code
-    if step.kind in ("scan", "link"):
-        detail["file names"] = " ".join(map(os.path.basename, step.outputs))
-    compiles, links = bool(step.search), not step.search and any(command.tool.version for command in step.commands)
-    variables = {
-        name: portable(value)
-        for name, value in config.compiler_variables.items()
-        if (compiles and name not in _LINK_VARIABLES) or (links and name in (*_LINK_VARIABLES, *_SHARED_VARIABLES))
-    }
-    return Fingerprint(
-        tools,
-        # A define is the user's text, even where it looks like a path.
-        [written.get(word) or (word if word[:2] == "-D" else portable(word)) for word in words],
-        variables,
-        {**{portable(path): tracker.digest(path) for path in step.inputs}, **extra},
-        detail,
-    )
-
-
-def differences(old: Fingerprint, new: Fingerprint, config: Configuration) -> Iterator[str]:
-    """Yield a reason for each way in which two fingerprints differ. A step is stale if there is any."""
-    yield from (f"the tool {name} changed" for name in _changed(old.tools, new.tools))
-    if old.arguments != new.arguments:
-        import difflib
-
-        for _, a, b, c, d in difflib.SequenceMatcher(None, old.arguments, new.arguments, autojunk=False).get_opcodes():
-            before, after = (shlex.join(map(config.roots.shown, w)) for w in (old.arguments[a:b], new.arguments[c:d]))
-            if old.arguments[a:b] != new.arguments[c:d]:
-                yield (
-                    f"{before} became {after}"
-                    if before and after
-                    else f"{before or after} was {'added' if after else 'removed'}"
-                )
-    yield from (f"the variable {name} changed" for name in _changed(old.variables, new.variables))
-    for path in _changed(old.inputs, new.inputs):
-        how = (
-            "is a new input" if path not in old.inputs else "changed" if path in new.inputs else "is no longer an input"
-        )
-        yield f"{config.roots.shown(path)} {how}"
-    yield from (f"its {name} changed" for name in _changed(old.detail, new.detail))
-
-
-def _changed(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[str]:
-    return [name for name in {**old, **new} if name not in old or name not in new or old[name] != new[name]]
+    #: False if nobody can say what went into the outputs. The record then only says which files are the step's.
+    trusted: bool = True
 
 
 def with_checksum(body: bytes) -> bytes:
-    return b"%s%s\n%s" % (_MARK, hashlib.sha256(body).hexdigest().encode(), body)
+    return _head_for(body) + body
 
 
 def read_checksummed(path: str) -> bytes:
-    """Return what was sealed. Raises OSError if there is no file, and ValueError if it is damaged or foreign."""
+    """Return the body of a file. Raises OSError if there is none, and ValueError if it is damaged or not ours."""
     with open(path, "rb") as file:
-        head, body = file.readline(200), file.read()
-    if head != b"%s%s\n" % (_MARK, hashlib.sha256(body).hexdigest().encode()):
+        head = file.readline(200)
+        body = file.read()
+    if head != _head_for(body):
         raise ValueError(path)
     return body
+
+
+def _head_for(body: bytes) -> bytes:
+    return _MARK + hashlib.sha256(body).hexdigest().encode() + b"\n"
 
 
 def encode(record: Record) -> bytes:
@@ -122,20 +78,20 @@ def encode(record: Record) -> bytes:
 
 
 def decode(data: bytes) -> Record:
-    first, *rest = json.loads(data)
-    return Record(Fingerprint(*first), *rest)
+    fingerprint, *other_fields = json.loads(data)
+    return Record(Fingerprint(*fingerprint), *other_fields)
 
 
 class Records:
     """The records of one SoC and profile: a file for each step, written as it ends, in its target's folder."""
 
-    def __init__(self, out: str) -> None:
-        self._out = out
+    def __init__(self, layout: OutputLayout) -> None:
+        self._layout = layout
         self._loaded: dict[str, Record | None] = {}
 
     def path(self, step: Step) -> str:
-        name = digest_of(step.outputs[0].removeprefix(self._out))[:16]
-        return f"{self._out}/obj/{step.owner}/{name}.record"
+        name = digest_of(step.main_output.removeprefix(self._layout.root))[:16]
+        return f"{self._layout.obj(step.owner)}/{name}{_SUFFIX}"
 
     def get(self, step: Step) -> Record | None:
         return self.load(self.path(step))
@@ -143,25 +99,40 @@ class Records:
     def load(self, path: str) -> Record | None:
         if path not in self._loaded:
             try:
-                self._loaded[path] = decode(read_checksummed(path))
+                record = decode(read_checksummed(path))
             except (OSError, ValueError):
-                self._loaded[path] = None
+                record = None
+            # Another thread may have put a newer record meanwhile.
+            self._loaded.setdefault(path, record)
         return self._loaded[path]
-
-    def of_target(self, name: str) -> list[str]:
-        folder = f"{self._out}/obj/{name}"
-        names = os.listdir(folder) if os.path.isdir(folder) else []
-        return [f"{folder}/{file}" for file in sorted(names) if file.endswith(".record")]
 
     def put(self, step: Step, record: Record) -> None:
         write_atomically(self.path(step), with_checksum(encode(record)))
         self._loaded[self.path(step)] = record
 
-    def shared(self, shared_id: str) -> bytes:
-        return read_checksummed(f"{self._out}/obj/.shared/{shared_id}")
+    def files_of_target(self, name: str) -> list[str]:
+        folder = self._layout.obj(name)
+        if not os.path.isdir(folder):
+            return []
+        return [f"{folder}/{file}" for file in sorted(os.listdir(folder)) if file.endswith(_SUFFIX)]
 
-    def put_shared(self, shared_id: str, data: bytes) -> None:
+    def outputs_in_build_folder(self, record_files: Iterable[str]) -> list[str]:
+        """Return the files in the build folder that records vouch for. Those elsewhere are the user's to remove."""
+        outputs = []
+        for record_file in record_files:
+            record = self.load(record_file)
+            if record is None:
+                continue
+            for path in record.outputs:
+                if path.startswith(f"{_BUILD_ROOT}/"):
+                    outputs.append(self._layout.root + path.removeprefix(_BUILD_ROOT))
+        return outputs
+
+    def shared_reads(self, shared_id: str) -> bytes:
+        return read_checksummed(f"{self._layout.shared_reads}/{shared_id}")
+
+    def put_shared_reads(self, shared_id: str, data: bytes) -> None:
         try:
-            self.shared(shared_id)
+            self.shared_reads(shared_id)
         except (OSError, ValueError):
-            write_atomically(f"{self._out}/obj/.shared/{shared_id}", with_checksum(data))
+            write_atomically(f"{self._layout.shared_reads}/{shared_id}", with_checksum(data))

@@ -2,20 +2,17 @@
 
 from __future__ import annotations
 
-import json
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, suppress
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from typing import TYPE_CHECKING
 
 from scons_ascend.engine.cache import Cache
 from scons_ascend.engine.console import Console
 from scons_ascend.engine.limits import MemoryBudget, default_jobs, memory_limit
 from scons_ascend.engine.records import Records
-from scons_ascend.engine.remote.signals import on_interruption
-from scons_ascend.files.io import write_atomically
+from scons_ascend.engine.step import Step
 from scons_ascend.manifest.variables import Variables
-from scons_ascend.model import Step
 
 if TYPE_CHECKING:
     from scons_ascend.engine.remote.client import Client
@@ -26,25 +23,32 @@ class Services:
         self.variables = variables
         self.console = console
         self.several_socs = several_socs
-        self.cache = None
+        self.cache: Cache | None = None
         if variables.cache != "disable":
             self.cache = Cache(variables.cache_folder(), variables.cache_size, console.notify)
         self.budget = MemoryBudget(variables.memory or memory_limit())
-        #: The steps of this run by key, so that an equal one is copied even with no cache.
+        #: The steps of this build by key, so that an equal one is copied even with no cache.
         self.finished: dict[str, tuple[Records, Step]] = {}
-        #: Equal steps take turns, so that the second finds the result of the first.
-        self.turns: dict[str, threading.Lock] = {}
-        #: What ran, for the report.
-        self.events: list[dict[str, Any]] = []
-        # With a server SCons has more job slots than this machine has processors.
-        has_workers = variables.remote and variables.remote_mode == "execute"
-        self._processors = threading.Semaphore(default_jobs()) if has_workers else nullcontext()
+        self._turns: dict[str, threading.Lock] = {}
+
         self._remote: Client | None = None
         self._connecting = threading.Lock()
-        self._end_watch = on_interruption(self._interrupt) if variables.remote else lambda: None
+        self._stop_watching_signals: Callable[[], None] | None = None
+        self._processors: AbstractContextManager[object] = nullcontext()
+        if variables.remote:
+            from scons_ascend.engine.remote.signals import on_interruption
+
+            self._stop_watching_signals = on_interruption(self._interrupt)
+            if variables.remote_mode == "execute":
+                # SCons then has more job slots than this machine has processors.
+                self._processors = threading.Semaphore(default_jobs())
+
+    def turn_of(self, key: str) -> threading.Lock:
+        """Return the lock that makes steps with one key take turns, so that the second finds the first's result."""
+        return self._turns.setdefault(key, threading.Lock())
 
     def remote(self) -> Client | None:
-        """Connect when the first step has to run."""
+        """Return the server's client, if remote= names one. It connects when the first step has to run."""
         with self._connecting:
             if self.variables.remote and not self._remote:
                 from scons_ascend.engine.remote.client import Client
@@ -54,20 +58,18 @@ class Services:
 
     @contextmanager
     def admit(self, peak_rss: int) -> Iterator[None]:
-        """Wait until this machine has room for some work. ``peak_rss`` is its expected peak, or 0."""
+        """Wait until this machine has room for some work. ``peak_rss`` is the memory that it should need, or 0."""
         with self._processors, self.budget.hold(peak_rss):
             yield
 
-    def _interrupt(self) -> None:
-        if remote := self._remote:
-            remote.interrupt()
-
     def close(self) -> None:
-        self._end_watch()
+        if self._stop_watching_signals:
+            self._stop_watching_signals()
         if self._remote:
             self._remote.close()
         if self.cache:
             self.cache.close()
-        if self.events:
-            with suppress(OSError):
-                write_atomically(f"{self.variables.build_dir}/.state/last-build.json", json.dumps(self.events).encode())
+
+    def _interrupt(self) -> None:
+        if self._remote:
+            self._remote.interrupt()

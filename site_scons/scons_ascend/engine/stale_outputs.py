@@ -4,77 +4,73 @@ from __future__ import annotations
 
 import os
 import shutil
-from collections.abc import Iterable
+from collections.abc import Collection
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from scons_ascend.engine.build_state import BuildState
-
-if TYPE_CHECKING:
-    from scons_ascend.engine.plan import Plan
+from scons_ascend.engine.plan import Plan
 
 
 def remove_departed_targets(state: BuildState) -> None:
-    out = state.config.out
-    names = _names(f"{out}/obj")
-    if not names.issuperset(state.project.kinds) or ".state" not in names:
-        names |= _kernels_without_records(state)
-    if ".scratch" in names:
-        shutil.rmtree(f"{out}/obj/.scratch", ignore_errors=True)
-    for name in names.difference(state.project.kinds):
-        if not name.startswith("."):
-            _remove_target(state, name)
+    layout = state.config.layout
+    built: set[str] = set()
+    if os.path.isdir(layout.all_obj):
+        built = set(os.listdir(layout.all_obj))
+    # A killed build leaves its scratch folders behind.
+    if os.path.basename(layout.scratch) in built:
+        shutil.rmtree(layout.scratch, ignore_errors=True)
+    departed = [name for name in built.difference(state.project.kinds) if not name.startswith(".")]
+    for name in departed:
+        _remove_target(state, name)
+    may_have_lost_records = not built.issuperset(state.project.kinds) or not os.path.exists(layout.state)
+    if departed or may_have_lost_records:
+        _remove_orphaned_products(state)
 
 
 def remove_departed_steps(state: BuildState, plan: Plan) -> None:
-    records = state.runner.records
+    """``plan`` must be final. It has no steps if its target is skipped on this SoC."""
+    name = plan.target.name
     if plan.steps:
-        planned = {records.path(step) for step in (*plan.steps, *plan.checks)}
-        _remove(state, set(records.of_target(plan.target.name)) - planned)
+        planned = {state.records.path(step) for step in (*plan.steps, *plan.checks)}
+        _remove_recorded(state, set(state.records.files_of_target(name)) - planned)
     elif os.path.isdir(plan.obj):
-        _remove_target(state, plan.target.name)
+        _remove_target(state, name)
 
 
-def recorded_outputs(state: BuildState, record_files: Iterable[str]) -> list[str]:
-    """Return the files in the build folder that records vouch for. Those elsewhere are the user's to remove."""
-    config, records = state.config, filter(None, map(state.runner.records.load, record_files))
-    written = (config.roots.real(path) for record in records for path in record.outputs)
-    return [path for path in written if path.startswith(f"{config.out}/")]
-
-
-def _names(folder: str) -> set[str]:
-    return set(os.listdir(folder)) if os.path.isdir(folder) else set()
-
-
-def _kernels_without_records(state: BuildState) -> set[str]:
-    """With obj/ deleted, only its description shows that a kernel was ours and not a file of the user's."""
-    config, project = state.config, state.project
-    names = {name.removesuffix(".json") for name in _names(f"{config.out}/kernels") if name.endswith(".json")}
-    found = set()
-    for name in names.difference(project.kinds):
-        path = f"{config.out}/kernels/{name}.json"
-        text = state.tracker.read(path) or b""
-        if b'"scons_ascend"' in text and os.fsencode(f'"binFileName": "{name}"') in text:
-            images = (project.target(other) for other, kind in project.kinds.items() if kind == "image")
-            taken = [*state.external, *(file for image in images for file in config.products(image))]
-            if path not in map(os.path.abspath, taken):
-                found.add(name)
-    return found
+def _remove_orphaned_products(state: BuildState) -> None:
+    """Remove what departed targets left, where their records have been deleted or damaged."""
+    config = state.config
+    orphans = []
+    for kind in state.kinds.values():
+        orphans += kind.orphaned_products(config)
+    if not orphans:
+        return
+    # A SConscript may have put a file of its own in the same place.
+    claimed = list(state.external)
+    for kind in state.kinds.values():
+        if kind.has_chosen_output:
+            for target in state.project.targets_of_kind(kind.name):
+                claimed += config.products(target)
+    claimed_stems = {os.path.splitext(os.path.abspath(path))[0] for path in claimed}
+    for path in orphans:
+        stem = os.path.splitext(path)[0]
+        if stem not in claimed_stems:
+            state.tracker.remove(path)
+            _remove_target(state, os.path.basename(stem))
 
 
 def _remove_target(state: BuildState, name: str) -> None:
-    config = state.config
-    _remove(state, state.runner.records.of_target(name))
-    state.runner.remove(f"{config.out}/kernels/{name}{end}" for end in (config.toolchain.image_suffix, ".json"))
-    for private in ("gen", "obj"):
-        shutil.rmtree(f"{config.out}/{private}/{name}", ignore_errors=True)
-    state.tracker.forget(f"target {name}")
+    _remove_recorded(state, state.records.files_of_target(name))
+    shutil.rmtree(state.config.layout.gen(name), ignore_errors=True)
+    shutil.rmtree(state.config.layout.obj(name), ignore_errors=True)
+    state.forget_target(name)
 
 
-def _remove(state: BuildState, record_files: Iterable[str]) -> None:
-    record_files = list(record_files)
-    outputs = recorded_outputs(state, record_files)
-    state.runner.remove(path for path in outputs if path not in state.producers)
-    for file in record_files:
+def _remove_recorded(state: BuildState, record_files: Collection[str]) -> None:
+    for path in state.records.outputs_in_build_folder(record_files):
+        # Another step may have taken the file over.
+        if path not in state.producers:
+            state.tracker.remove(path)
+    for record_file in record_files:
         with suppress(OSError):
-            os.unlink(file)
+            os.unlink(record_file)

@@ -25,3 +25,15 @@ def write_atomically(path: str, data: bytes) -> None:
         with suppress(OSError):
             os.unlink(temporary)
         raise
+
+
+def files_below(folder: str, prefix: str = "") -> dict[str, str]:
+    """Return the files in a folder at any depth, sorted. Each goes by its path from there, after ``prefix``."""
+    files = {}
+    for parent, _, names in os.walk(folder):
+        for name in names:
+            path = f"{parent}/{name}"
+            if os.path.isfile(path):
+                key = os.path.normpath(os.path.join(prefix, os.path.relpath(path, folder)))
+                files[key] = path
+    return dict(sorted(files.items()))

@@ -1,315 +1,276 @@
 """Answers that are kept between runs for as long as the files behind them stay the same.
 
-Every look at the disk goes through one ``FileTracker``, which notes it for whichever answers are being worked out.
-The next run stats each noted path once, hashes only those whose stat differs, and drops the answers that
-depend on a real change. So a touch costs one hash, and a build with nothing to do costs one stat per file.
+Every look at the disk goes through one ``FileTracker``, which notes it as an input of the answer that is being
+worked out. The next run stats each noted path once, hashes only those whose stat differs, and drops the answers
+that depend on a real change. So a touch costs one hash, and a build with nothing to do costs one stat per file.
+
+Files also change during a run, while several threads work out answers. So the tracker counts changes on a clock,
+and an answer is valid only while none of its inputs has changed since it was used.
 """
 
 from __future__ import annotations
 
-import hashlib
+import itertools
 import marshal
 import os
 import pickle
-import stat
 import threading
-import time
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
 from scons_ascend.errors import AscendError
+from scons_ascend.files.digests import UNTRUSTED, FileDigests
 from scons_ascend.files.io import digest_of, write_atomically
 
 T = TypeVar("T")
 
-_ABSENT = 0
-_UNTRUSTED = -1
-_SECOND = 1_000_000_000
-#: Among the paths that an answer rests on, these begin a question to the oracle and the key of another answer.
-_QUESTION, _ANSWER = "//?", "//="
+#: An answer's inputs are paths, questions to the probe, and other answers. These start the names of the last two.
+_QUESTION = "//?"
+_ANSWER = "//="
+#: A time before the start of this run.
+_LONG_AGO = -1
+
+#: The inputs that something has used, each with the time of its first use.
+Uses = dict[str, int]
+#: An answer's extra key, the names of its inputs, and its pickled value. A plain tuple loads fastest.
+_Answer = tuple[str, tuple[str, ...], bytes]
 
 
-def _signature(status: os.stat_result) -> int:
-    return hash((status.st_ctime_ns, status.st_mtime_ns, status.st_size, status.st_ino))
-
-
-def _may_change_unseen(status: os.stat_result) -> bool:
-    """Tell whether a second write could still fall in the same tick of the file system's clock."""
-    tick = 2 * _SECOND if status.st_ctime_ns % _SECOND == 0 else _SECOND // 50
-    return abs(time.time_ns() - status.st_ctime_ns) < tick
-
-
-class FileTracker:
-    """A table of file digests, and the answers that were derived from them.
-
-    ``probe`` answers questions that are not files (see ``ask``). A file of another ``version`` is ignored.
-    """
+class FileTracker(FileDigests):
+    """``probe`` answers questions that are not files (see ``ask``). A ``file`` of another ``version`` is ignored."""
 
     def __init__(self, file: str, version: str, probe: Callable[[str], object] | None = None) -> None:
+        super().__init__()
         self._file = file
         self._version = version.encode()
         self._probe = probe
-        self._signatures: dict[str, int] = {}
-        self._digests: dict[str, str | None] = {}
-        self._answers: dict[str, tuple[str, tuple[str, ...], bytes]] = {}
+        self._answers: dict[str, _Answer] = {}
         self._values: dict[str, Any] = {}
-        self._listings: dict[str, frozenset[str]] = {}
-        self._changed: set[str] = set()
-        self._doubted: set[str] = set()
-        self._local = threading.local()
-        self._dirty = False
-        #: How often a path has turned out other than it was remembered.
-        self.changes = 0
+        self._clock = itertools.count(1)
+        #: When each input last changed in this run, and when each answer was kept in it.
+        self._changed_at: dict[str, int] = {}
+        self._kept_at: dict[str, int] = {}
+        #: For an answer, the keys of the other answers among its inputs.
+        self._inner_keys: dict[str, list[str]] = {}
+        self._thread = threading.local()
+        self._checksum = 0
         self._load()
 
-    def digest(self, path: str) -> str | None:
-        """Return the SHA-256 of a file, a hash of the names in a folder, or None for what cannot be read."""
-        self._note(path)
-        if path in self._doubted or path not in self._digests:
-            self.refresh(path)
-        return self._digests[path]
-
-    def read(self, path: str) -> bytes | None:
-        known = self.digest(path)
-        try:
-            with open(path, "rb") as file:
-                data = file.read()
-        except OSError:
-            if not os.path.isdir(path):
-                self._learn(path, _UNTRUSTED if known else self._signatures[path], None)
-            return None
-        # The file may have changed since it was hashed, and may change back before the next run.
-        if (digest := hashlib.sha256(data).hexdigest()) != known:
-            self._learn(path, _UNTRUSTED, digest)
-        return data
-
-    def listing(self, folder: str) -> frozenset[str]:
-        folder = folder or "."
-        if (known := self.digest(folder)) is not None and folder not in self._listings:
-            with suppress(OSError):
-                if (digest := self._list(folder)) != known:
-                    self._learn(folder, _UNTRUSTED, digest)
-        return self._listings.get(folder, frozenset())
-
-    def is_file(self, path: str) -> bool:
-        """Tell whether a file exists, without depending on what it holds."""
-        folder, name = os.path.split(path)
-        return name in self.listing(folder) and stat.S_ISREG(self._mode(path))
-
-    def is_dir(self, path: str) -> bool:
-        folder, name = os.path.split(path)
-        return (name in ("", ".", "..") or name in self.listing(folder)) and stat.S_ISDIR(self._mode(path))
-
     def ask(self, question: str) -> Any:
-        """Put a question to the oracle. Answers that use it last while it gives the same reply."""
+        """Put a question to the probe. Answers that use it last while it gives the same reply."""
         assert self._probe
         reply = self._probe(question)
         self.digest(_QUESTION + question)
         return reply
 
-    def refresh(self, path: str, ours: bool = False) -> os.stat_result | None:
-        """Bring one path up to date with the disk. A file that is ``ours`` has no other writer to race with."""
-        status = None
-        digest: str | None = None
-        signature = _ABSENT
-        try:
-            if path.startswith(_QUESTION):
-                signature, digest = _UNTRUSTED, self._reply(path.removeprefix(_QUESTION))
-            else:
-                status = os.stat(path)
-                signature = _signature(status)
-                if signature == self._signatures.get(path):
-                    self._doubted.discard(path)
-                    return status
-                if not ours and _may_change_unseen(status):
-                    signature = _UNTRUSTED
-                digest = self._hash(path, status)
-        except (OSError, ValueError):
-            self._listings.pop(path, None)
-            signature = _UNTRUSTED if status else _ABSENT
-        self._learn(path, signature, digest)
-        return status
-
-    def has_changed(self, path: str) -> bool:
-        """Tell whether a file has been written since it was last looked at. This is no new look."""
-        signature = self._signatures.get(path)
-        try:
-            status = os.stat(path)
-            if signature == _UNTRUSTED:
-                return self._hash(path, status) != self._digests[path]
-            return signature not in (None, _signature(status))
-        except OSError:
-            return signature not in (None, _ABSENT)
-
-    def wrote(self, path: str) -> None:
-        """Take note of a file that this build has just written or removed."""
-        self.refresh(path, ours=True)
-        while (parent := os.path.dirname(path) or ".") != path:
-            path = parent
-            if path in self._digests:
-                self._doubted.add(path)
-
     def memoize(self, key: str, extra_key: str, compute: Callable[[], T]) -> T:
         """Return the kept answer for ``key``, or work it out. ``extra_key`` holds what it depends on besides files."""
         if self.is_valid(key, extra_key):
-            value: T = self.value(key)
-            return value
-        with self.watch() as seen:
+            kept_value: T = self.value(key)
+            return kept_value
+        with self.watch() as uses:
             value = compute()
-        self.keep(key, extra_key, seen, value)
-        self._note(_ANSWER + key)
+        was_kept = self.keep(key, extra_key, uses, value)
+        # What is built on an answer that was outdated at once must not be kept either.
+        self._use(_ANSWER + key, next(self._clock) if was_kept else _LONG_AGO)
         return value
 
     def is_valid(self, key: str, extra_key: str) -> bool:
+        """Tell whether an answer is kept and still holds. If so, it becomes an input of the one being worked out."""
+        now = next(self._clock)
         answer = self._answers.get(key)
-        if answer is None or answer[0] != extra_key or (self._changed and not self._changed.isdisjoint(answer[1])):
+        if answer is None:
             return False
-        self._note(_ANSWER + key)
+        kept_extra_key, _, _ = answer
+        if kept_extra_key != extra_key or not self._still_holds(key):
+            return False
+        self._use(_ANSWER + key, now)
         return True
 
     def value(self, key: str) -> Any:
         if key not in self._values:
-            self._values[key] = pickle.loads(self._answers[key][2])
+            _, _, pickled = self._answers[key]
+            self._values[key] = pickle.loads(pickled)
         return self._values[key]
 
     @contextmanager
-    def watch(self) -> Iterator[set[str]]:
-        """Collect the paths and answers that this thread uses."""
-        outer = getattr(self._local, "seen", None)
-        self._local.seen = set()
+    def watch(self) -> Iterator[Uses]:
+        """Collect the inputs that this thread uses."""
+        outer = getattr(self._thread, "uses", None)
+        uses: Uses = {}
+        self._thread.uses = uses
         try:
-            yield self._local.seen
+            yield uses
         except BaseException:
+            # A caller that catches the error has an answer which rests on all that led to it.
             if outer is not None:
-                outer |= self._local.seen
+                outer.update({**uses, **outer})
             raise
         finally:
-            self._local.seen = outer
+            self._thread.uses = outer
 
-    def keep(self, key: str, extra_key: str, seen: set[str], value: object = None) -> None:
-        old, new = self._answers.get(key), (extra_key, tuple(seen), pickle.dumps(value))
-        if old and (old[2] != new[2] or set(old[1]) != seen):
-            self._changed.add(_ANSWER + key)
+    def have_changed(self, uses: Uses) -> bool:
+        """Tell whether any of the inputs that ``watch`` collected has changed since it was used."""
+        self._refresh_doubted(uses)
+        for name, used_at in uses.items():
+            if self._changed_at.get(name, _LONG_AGO) > used_at:
+                return True
+            if name.startswith(_ANSWER) and not self._still_holds(name.removeprefix(_ANSWER)):
+                return True
+        return False
+
+    def keep(self, key: str, extra_key: str, uses: Uses, value: object = None) -> bool:
+        """Keep an answer, unless one of its inputs has changed since it was used. Return whether it was kept."""
+        now = next(self._clock)
+        if self.have_changed(uses):
+            self.forget(key)
+            self._on_change(_ANSWER + key)
+            return False
+        pickled = pickle.dumps(value)
+        if old_answer := self._answers.get(key):
+            _, old_inputs, old_pickled = old_answer
+            if old_pickled != pickled or uses.keys() != set(old_inputs) or not self._still_holds(key):
+                self._on_change(_ANSWER + key)
         self._values[key] = value
-        self._answers[key] = new
-        self._dirty = True
-
-    def inputs_of(self, key: str) -> set[str]:
-        """Return every path that a kept answer depends on."""
-        return self.paths_of(self._answers[key][1] if key in self._answers else ())
-
-    def paths_of(self, seen: Iterable[str]) -> set[str]:
-        """Return the paths that ``watch`` collected, with those behind the answers among them."""
-        paths = set(seen)
-        for name in [name for name in paths if name.startswith((_QUESTION, _ANSWER))]:
-            paths.remove(name)
-            paths |= self.inputs_of(name.removeprefix(_ANSWER))
-        return paths
+        self._answers[key] = (extra_key, tuple(uses), pickled)
+        self._inner_keys.pop(key, None)
+        self._kept_at[key] = now
+        self._needs_saving = True
+        return True
 
     def forget(self, key: str) -> None:
         if key in self._answers:
-            self._changed.add(_ANSWER + key)
-            del self._answers[key]
-            self._dirty = True
+            self._on_change(_ANSWER + key)
+            self._answers.pop(key, None)
+            self._needs_saving = True
+
+    def inputs_of(self, key: str) -> set[str]:
+        """Return every path that a kept answer depends on."""
+        answer = self._answers.get(key)
+        if answer is None:
+            return set()
+        _, inputs, _ = answer
+        return self.paths_of(inputs)
+
+    def paths_of(self, inputs: Iterable[str]) -> set[str]:
+        """Return the paths among some inputs, and those behind the answers among them."""
+        paths = set()
+        for name in inputs:
+            if name.startswith(_ANSWER):
+                paths |= self.inputs_of(name.removeprefix(_ANSWER))
+            elif not name.startswith(_QUESTION):
+                paths.add(name)
+        return paths
+
+    def known_paths(self) -> list[str]:
+        """Return every path that this run has looked at."""
+        return [path for path in self._digests if not path.startswith(_QUESTION)]
+
+    @property
+    def saved_version(self) -> str:
+        """A text that stays the same from run to run while nothing that the tracker knows changes."""
+        return f"{self._checksum:08x}-{len(self._digests)}"
+
+    def refresh(self, path: str, ours: bool = False) -> os.stat_result | None:
+        if not path.startswith(_QUESTION):
+            return super().refresh(path, ours)
+        assert self._probe
+        try:
+            reply_digest = digest_of(self._probe(path.removeprefix(_QUESTION)))
+        except AscendError:
+            reply_digest = None
+        self._learn(path, UNTRUSTED, reply_digest)
+        return None
 
     def invalidate(self) -> None:
-        """Drop the answers that the changes seen so far have outdated."""
+        """Drop every answer that no longer holds. No other thread may be using the tracker."""
         for path in list(self._doubted):
             self.refresh(path)
-        # A change is struck off only once it has been dealt with, as Ctrl-C may come between any two lines.
-        while changed := set(self._changed):
-            for key in [key for key, answer in self._answers.items() if not changed.isdisjoint(answer[1])]:
-                self.forget(key)
-            self._changed -= changed
+        changed = set(self._changed_at)
+        while changed:
+            dropped = set()
+            for key, (_, inputs, _) in list(self._answers.items()):
+                if not changed.isdisjoint(inputs) and self._has_newer_input(key, inputs):
+                    self.forget(key)
+                    dropped.add(_ANSWER + key)
+            changed = dropped
 
     def save(self) -> None:
         """Write what has been learned. Failing to is no error: the next run learns it again."""
         self.invalidate()
-        if not self._dirty:
+        if not self._needs_saving:
             return
-        used = {path: path for answer in self._answers.values() for path in answer[1]}
-        paths = [path for path in used if not path.startswith(_ANSWER)]
-        # Equal strings become one object, which marshal then writes once.
-        answers = {key: (a[0], tuple(map(used.__getitem__, a[1])), a[2]) for key, a in self._answers.items()}
-        body = marshal.dumps((paths, [self._signatures[p] for p in paths], [self._digests[p] for p in paths], answers))
+        # Equal names become one object, which marshal then writes only once.
+        names: dict[str, str] = {}
+        answers = {}
+        for key, (extra_key, inputs, pickled) in self._answers.items():
+            answers[key] = (extra_key, tuple(map(names.setdefault, inputs, inputs)), pickled)
+        paths = [name for name in names if not name.startswith(_ANSWER)]
+        signatures = [self._signatures[path] for path in paths]
+        digests = [self._digests[path] for path in paths]
+        body = marshal.dumps((paths, signatures, digests, answers))
+        self._checksum = zlib.crc32(body)
         with suppress(OSError):
-            write_atomically(self._file, b"%s %d\n%s" % (self._version, zlib.crc32(body), body))
-        self._dirty = False
+            write_atomically(self._file, self._head() + body)
+        self._needs_saving = False
 
     def _load(self) -> None:
         try:
             with open(self._file, "rb") as file:
-                head, body = file.readline(), file.read()
+                head = file.readline()
+                body = file.read()
         except OSError:
             return
-        if head != b"%s %d\n" % (self._version, zlib.crc32(body)):
+        self._checksum = zlib.crc32(body)
+        if head != self._head():
             return
         paths, signatures, digests, self._answers = marshal.loads(body)
         self._signatures = dict(zip(paths, signatures, strict=True))
         self._digests = dict(zip(paths, digests, strict=True))
-        # This loop is most of a build that has nothing to do, hence the inlined signature.
-        get_status = os.stat
-        for path, signature in zip(paths, signatures, strict=True):
-            try:
-                s = get_status(path)
-                if hash((s.st_ctime_ns, s.st_mtime_ns, s.st_size, s.st_ino)) == signature:
-                    continue
-            except OSError:
-                if signature == _ABSENT:
-                    continue
-            self.refresh(path)
+        self._refresh_all()
         self.invalidate()
+        # Every answer that is left holds, so that nothing has to be checked until a file changes again.
+        self._changed_at.clear()
 
-    def _learn(self, path: str, signature: int, digest: str | None) -> None:
-        if self._digests.get(path, digest) != digest:
-            self._changed.add(path)
-            self.changes += 1
-        if (self._signatures.get(path), self._digests.get(path)) != (signature, digest):
-            self._dirty = True
-        self._signatures.setdefault(path, _UNTRUSTED)
-        self._digests[path] = digest
-        self._signatures[path] = signature
-        self._doubted.discard(path)
+    def _head(self) -> bytes:
+        return b"%s %d\n" % (self._version, self._checksum)
 
-    def _mode(self, path: str) -> int:
-        """A folder's digest covers what kind each entry is, but not what a link in it leads to."""
-        try:
-            mode = os.lstat(path).st_mode
-            if stat.S_ISLNK(mode):
-                self.digest(path)
-                return os.stat(path).st_mode
-        except OSError:
-            return 0
-        return mode
+    def _still_holds(self, key: str) -> bool:
+        answer = self._answers.get(key)
+        if answer is None:
+            return False
+        if not self._changed_at and not self._doubted:
+            return True
+        _, inputs, _ = answer
+        self._refresh_doubted(inputs)
+        if self._has_newer_input(key, inputs):
+            return False
+        inner_keys = self._inner_keys.get(key)
+        if inner_keys is None:
+            inner_keys = [name.removeprefix(_ANSWER) for name in inputs if name.startswith(_ANSWER)]
+            self._inner_keys[key] = inner_keys
+        return all(map(self._still_holds, inner_keys))
 
-    def _list(self, folder: str) -> str:
-        with os.scandir(folder) as entries:
-            kinds = {entry.name: (entry.is_symlink(), entry.is_dir(follow_symlinks=False)) for entry in entries}
-        self._listings[folder] = frozenset(kinds)
-        return digest_of(sorted(kinds.items()))
+    def _has_newer_input(self, key: str, inputs: Iterable[str]) -> bool:
+        kept_at = self._kept_at.get(key, _LONG_AGO)
+        changed_inputs = filter(self._changed_at.__contains__, inputs)
+        return any(self._changed_at[name] > kept_at for name in changed_inputs)
 
-    def _note(self, name: str) -> None:
-        seen = getattr(self._local, "seen", None)
-        if seen is not None:
-            seen.add(name)
+    def _refresh_doubted(self, inputs: Iterable[str]) -> None:
+        for path in self._doubted.intersection(inputs):
+            self.refresh(path)
 
-    def _reply(self, question: str) -> str | None:
-        assert self._probe
-        try:
-            return digest_of(self._probe(question))
-        except AscendError:
-            return None
+    def _use(self, name: str, time: int) -> None:
+        uses = getattr(self._thread, "uses", None)
+        if uses is not None:
+            uses.setdefault(name, time)
 
-    def _hash(self, path: str, status: os.stat_result) -> str | None:
-        if stat.S_ISDIR(status.st_mode):
-            return self._list(path)
-        self._listings.pop(path, None)
-        if not stat.S_ISREG(status.st_mode):
-            return None
-        hasher = hashlib.sha256()
-        with open(path, "rb", buffering=0) as file:
-            while block := file.read(min(status.st_size + 1, 1 << 20)):
-                hasher.update(block)
-        return hasher.hexdigest()
+    def _on_use(self, path: str) -> None:
+        uses = getattr(self._thread, "uses", None)
+        if uses is not None and path not in uses:
+            uses[path] = next(self._clock)
+
+    def _on_change(self, name: str) -> None:
+        self._changed_at[name] = next(self._clock)

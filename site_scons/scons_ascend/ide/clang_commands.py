@@ -8,13 +8,16 @@ import shlex
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
+from scons_ascend import NATIVE
 from scons_ascend.engine.plan import Plan
+from scons_ascend.engine.step import Step
 from scons_ascend.files.io import digest_of
 from scons_ascend.formats.cxx.declarations import read_source
-from scons_ascend.model import KernelType, Step
+from scons_ascend.model import KernelType
 from scons_ascend.rules.common import command_lines
+from scons_ascend.rules.common.compile import Compile
 from scons_ascend.rules.common.prescan import text_of
-from scons_ascend.workspace.configuration import NATIVE
+from scons_ascend.rules.library.compile_actions import CompileWithPrecompiled
 from scons_ascend.workspace.settings import TargetKeys, active_layers, merge
 from scons_ascend.workspace.workspace import Workspace
 
@@ -44,6 +47,11 @@ _PASSED_ON = ("-Xclang", "-Xlinker", "-Xassembler", "-mllvm", "-o", "-MF", "-x")
 _PRIVATE = tuple(f"{NATIVE}/{name}" for name in ("layout.h", "scan.h", "cpu/include/scons_ascend/chevrons.h"))
 
 
+def compile_of(step: Step) -> Compile:
+    assert isinstance(step.action, Compile)
+    return step.action
+
+
 def mark(workspace: Workspace) -> str:
     """The value tells which build folder's view an entry belongs to."""
     return f"{MARK}0x1{digest_of(os.path.relpath(workspace.variables.build_dir, workspace.root))[:6]}"
@@ -71,15 +79,15 @@ def arguments(plan: Plan, step: Step) -> list[str]:
     workspace, toolchain = plan.config.workspace, plan.toolchain
     flags = list(_understood(plan, step))
     own = [mark(workspace), *_ALWAYS]
-    if step.view == "host":
-        language = "c" if step.source.endswith(".c") else "c++"
+    if compile_of(step).view == "host":
+        language = "c" if compile_of(step).source.endswith(".c") else "c++"
         return ["clang" if language == "c" else "clang++", "-x", language, *own, *flags]
     if not toolchain.needs_toolkit:
-        return ["clang++", *(("-x", "c++") if step.view in toolchain.cores else _CUDA), *own, *flags]
-    core = step.view if step.view in toolchain.cores else _core_of_single_source(plan, step)
+        return ["clang++", *(("-x", "c++") if compile_of(step).view in toolchain.cores else _CUDA), *own, *flags]
+    core = compile_of(step).view if compile_of(step).view in toolchain.cores else _core_of_single_source(plan, step)
     own += command_lines.option(plan, step.commands[0].tool, "editor")
     own += [f"-D{macro}" for macro in toolchain.cores[core].macros]
-    if step.view == "asc":
+    if compile_of(step).view == "asc":
         assert plan.config.toolkit
         # The ASC driver supplies these by itself. Without the macro, DT_FLOAT and its like clash with host headers.
         own += ["-D__NPU_DEVICE__", *command_lines.define_flags(toolchain.defines)]
@@ -90,8 +98,8 @@ def arguments(plan: Plan, step: Step) -> list[str]:
 
 
 def _core_of_single_source(plan: Plan, step: Step) -> str:
-    given = merge(TargetKeys, active_layers(plan.target, plan.config, step.source)).type
-    kind = plan.toolchain.types.get(given.text if given else "") or guessed_type(plan, [step.source])
+    given = merge(TargetKeys, active_layers(plan.target, plan.config, compile_of(step).source)).type
+    kind = plan.toolchain.types.get(given.text if given else "") or guessed_type(plan, [compile_of(step).source])
     return min(kind.cores, key=lambda core: core_rank(plan, core))
 
 
@@ -117,12 +125,12 @@ def _with_value(plan: Plan, step: Step, flag: str, value: str) -> list[str]:
     if flag in ("-D", "-U"):
         return [flag + value]
     if flag not in _FOLDERS:
-        if value.startswith(f"{plan.obj}/") and "precompiled" in step.detail:
-            return [flag, step.detail["precompiled"]]
-        is_private = value == step.source or value.startswith(f"{plan.gen}/") or value in _PRIVATE
+        if isinstance(step.action, CompileWithPrecompiled) and value == step.action.included_name:
+            return [flag, step.action.precompiled]
+        is_private = value == compile_of(step).source or value.startswith(f"{plan.gen}/") or value in _PRIVATE
         return [] if is_private else [flag, value]
     folder = os.path.normpath(os.path.join(workspace.root, value))
-    if folder == f"{config.out}/include":
+    if folder == config.layout.include:
         os.makedirs(folder, exist_ok=True)
         return [flag, folder, flag, provisional_folder(workspace)]
     if folder.startswith((f"{NATIVE}/", *([f"{config.toolkit.root}/"] if config.toolkit else []))):

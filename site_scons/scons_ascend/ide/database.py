@@ -12,7 +12,7 @@ from scons_ascend.errors import Position, diagnostic
 from scons_ascend.files.io import write_atomically
 from scons_ascend.ide.clang_commands import MARK, mark, provisional_folder
 from scons_ascend.ide.target_views import Described
-from scons_ascend.ide.view import DATABASE
+from scons_ascend.workspace.layout import DATABASE
 from scons_ascend.workspace.workspace import Workspace
 
 

@@ -14,8 +14,12 @@ from scons_ascend.files.tracker import FileTracker
 from scons_ascend.formats.cxx import parameter_types
 from scons_ascend.formats.cxx.declarations import read_source
 from scons_ascend.rules.common import command_lines
+from scons_ascend.rules.common.compile import Compile
 from scons_ascend.rules.common.prescan import text_of
+from scons_ascend.rules.common.write import Write
+from scons_ascend.rules.kernel.link_action import LinkImage
 from scons_ascend.rules.kernel.planner import launcher_suffix
+from scons_ascend.rules.kernel.products import embedded_kernels
 
 _DIRECTIVE = re.compile(
     r'/\*.*?\*/|//[^\n]*|^[ \t]*#[ \t]*(?:(if|endif)|include[ \t]*(?:"([^"\n]+)"|<([^>\n]+)>))', re.M | re.S
@@ -37,7 +41,7 @@ def included(plan: Plan, source: str, arguments: Sequence[str]) -> dict[str, lis
     """
     workspace, tracker = plan.config.workspace, plan.tracker
     folders = [*command_lines.values_after(arguments, "-iquote"), *command_lines.values_after(arguments, "-I")]
-    unbuilt = (f"{plan.config.out}/include", f"{workspace.variables.build_dir}/ide/")
+    unbuilt = (plan.layout.include, f"{workspace.variables.build_dir}/ide/")
     search = [plan.config.roots.shown(folder) or "." for folder in folders if not folder.startswith(unbuilt)]
     found: dict[str, list[str]] = {source: []}
 
@@ -74,7 +78,7 @@ def _includes(path: str, tracker: FileTracker) -> list[_Include]:
 
 def provisional(plan: Plan) -> dict[str, str]:
     """Return the headers that a build of this target puts in the include folder, as well as they can be told now."""
-    if plan.target.name in plan.project.embedded():
+    if plan.target.name in embedded_kernels(plan.config):
         from scons_ascend.rules.kernel import launchers
 
         entries = [{**entry, "parameters": list(map(_sized, entry["parameters"]))} for entry in _entries(plan)]
@@ -84,15 +88,24 @@ def provisional(plan: Plan) -> dict[str, str]:
         except AscendError:
             # The build says why there can be no launcher.
             return {}
-    texts = (pair for s in plan.steps if s.kind == "write" for pair in zip(s.outputs, s.detail["texts"], strict=True))
-    return {os.path.basename(path): text for path, text in texts if path.startswith(f"{plan.config.out}/include/")}
+    texts = (
+        pair for s in plan.steps if isinstance(s.action, Write) for pair in zip(s.outputs, s.action.texts, strict=True)
+    )
+    return {os.path.basename(path): text for path, text in texts if path.startswith(f"{plan.layout.include}/")}
 
 
 def _entries(plan: Plan) -> Iterator[Mapping[str, Any]]:
-    scanned = [entry for step in plan.steps if step.kind == "link" for entry in step.detail["entries"]]
+    scanned = [
+        entry
+        for step in plan.steps
+        if isinstance(step.action, LinkImage)
+        for entry in step.action.expectation["entries"]
+    ]
     yield from scanned
     # If the scan failed, the text as it stands is the best guess.
-    for source in () if scanned else dict.fromkeys(step.source for step in plan.steps if step.kind == "compile"):
+    for source in (
+        () if scanned else dict.fromkeys(step.action.source for step in plan.steps if isinstance(step.action, Compile))
+    ):
         for entry in read_source(text_of(source, plan.tracker), source).entries:
             if not entry.is_template:
                 yield {

@@ -7,7 +7,8 @@ from collections import Counter
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from scons_ascend.manifest.keys import MANIFEST
+from scons_ascend.manifest.keys import manifest_type
+from scons_ascend.rules.registry import KINDS
 from scons_ascend.toolchain.reader import TOOLCHAIN
 
 Schema = Mapping[str, Any]
@@ -16,7 +17,10 @@ _SHORT = 120
 
 
 def schemas() -> dict[str, dict[str, Any]]:
-    return {"manifest": _document("manifest", MANIFEST.schema), "toolchain": _document("toolchain", TOOLCHAIN.schema)}
+    return {
+        "manifest": _document("manifest", manifest_type(KINDS.values()).schema),
+        "toolchain": _document("toolchain", TOOLCHAIN.schema),
+    }
 
 
 def _with_parts(schema: Schema, change: Callable[[Schema], Schema]) -> dict[str, Any]:

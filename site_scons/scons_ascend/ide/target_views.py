@@ -4,20 +4,20 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Mapping
 from functools import partial
 from typing import NamedTuple
 
-from scons_ascend.engine.plan import Plan
+from scons_ascend.engine.plan import ExternalFiles, Plan, PlanContext
+from scons_ascend.engine.planning import PlanKeys, plan_target
+from scons_ascend.engine.step import Step
 from scons_ascend.errors import AscendError, suggest
-from scons_ascend.files.io import digest_of
 from scons_ascend.files.tracker import FileTracker
 from scons_ascend.ide import clang_commands, header_views
-from scons_ascend.ide.view import ExternalFiles
-from scons_ascend.model import Located, SettingsLayer, Step, Target
+from scons_ascend.model import Located, SettingsLayer, Target
+from scons_ascend.rules.common.compile import Compile
 from scons_ascend.rules.common.sources import find_sources
-from scons_ascend.rules.registry import plan_target
-from scons_ascend.workspace.configuration import Configuration
+from scons_ascend.rules.registry import KINDS
+from scons_ascend.workspace.configuration import Configuration, configurations
 from scons_ascend.workspace.settings import TargetKeys, active_layers, merge
 from scons_ascend.workspace.workspace import Workspace
 
@@ -36,22 +36,16 @@ class Described(NamedTuple):
     provisional: dict[str, str]
 
 
-class _Disk:
-    """A world for planners in which nothing is built: what is on the disk counts as current."""
+class _Disk(PlanContext):
+    """A context for planners in which nothing is built: what is on the disk counts as current."""
 
     def __init__(self, config: Configuration, tracker: FileTracker, external: ExternalFiles, forecast: bool) -> None:
-        self.config = config
-        self.tracker = tracker
-        self.external = external
-        self.producers: Mapping[str, Step] = {}
+        super().__init__(config, tracker, external)
         self._forecast = forecast
 
-    def use(self, name: str, user: Target) -> list[str]:
-        # A library's plan stays a forecast, since its kernels may never have been built.
-        return [name] if self.config.workspace.project.kinds[name] == "kernel" else []
-
-    def register(self, step: Step) -> None:
-        pass
+    def use(self, name: str, user: Target) -> bool:
+        # A library's plan stays provisional, since its kernels may never have been built.
+        return self.config.workspace.project.kinds[name] != "kernel"
 
     def is_current(self, path: str) -> bool:
         return not self._forecast and self.tracker.digest(path) is not None
@@ -70,17 +64,14 @@ def preferred_names(workspace: Workspace, strict: bool = False) -> list[str]:
 
 def describe(workspace: Workspace, external: ExternalFiles, view: str) -> tuple[Described, set[str]]:
     """Return the whole view, and the files that it rests on."""
-    project, names = workspace.project, preferred_names(workspace)
-    others = [project.sums[name] for name, kind in project.kinds.items() if kind != "kernel"]
+    names = preferred_names(workspace)
     whole, behind = Described({}, {}, [], {}), set()
-    everything = digest_of("".join(project.sums.values()))
-    for config in workspace.configs(workspace.socs()[0]):
+    for config in configurations(workspace, workspace.choose_socs().socs):
         file = f"{workspace.variables.build_dir}/.state/editor.{config.soc.name}"
         tracker = FileTracker(file, workspace.version, config.answer)
-        declared = (workspace.catalog().digest, project.profiles, project.uses, others)
-        shared = digest_of(view, config.toolkit, declared, sorted(external))
+        plan_keys = PlanKeys(config, external)
         for name in names:
-            extra_key = shared + (project.sums[name] if project.kinds[name] == "kernel" else everything)
+            extra_key = view + plan_keys.of(name)
             part = tracker.memoize(
                 f"view {name}", extra_key, partial(_describe_target, name, config, tracker, external)
             )
@@ -97,18 +88,26 @@ def _describe_target(name: str, config: Configuration, tracker: FileTracker, ext
     workspace = config.workspace
     plan = _plan(workspace.project.target(name), config, tracker, external)
     found = Described({}, {}, [], header_views.provisional(plan))
-    steps = [s for s in plan.steps if s.kind == "compile" and not s.source.startswith(f"{plan.gen}/")]
-    steps = [step for step in steps if tracker.digest(step.source)]
+    steps = [
+        s
+        for s in plan.steps
+        if isinstance(s.action, Compile) and not clang_commands.compile_of(s).source.startswith(f"{plan.gen}/")
+    ]
+    steps = [step for step in steps if tracker.digest(clang_commands.compile_of(step).source)]
 
     def absolute(path: str) -> str:
         return os.path.normpath(os.path.join(workspace.root, path))
 
     for step in steps:
-        real = {"file": absolute(step.source), "output": step.outputs[0], "arguments": step.commands[0].argv}
+        real = {
+            "file": absolute(clang_commands.compile_of(step).source),
+            "output": step.outputs[0],
+            "arguments": step.commands[0].argv,
+        }
         found.real.append(json.dumps({"directory": workspace.root, **real}, ensure_ascii=False))
     shown: dict[str, Step] = {}
-    for step in sorted(steps, key=lambda step: clang_commands.core_rank(plan, step.view)):
-        shown.setdefault(step.source, step)
+    for step in sorted(steps, key=lambda step: clang_commands.core_rank(plan, clang_commands.compile_of(step).view)):
+        shown.setdefault(clang_commands.compile_of(step).source, step)
     for source, step in shown.items():
         arguments = clang_commands.arguments(plan, step)
         found.sources[absolute(source)] = (arguments, [])
@@ -122,10 +121,10 @@ def _plan(target: Target, config: Configuration, tracker: FileTracker, external:
     """Plan a target. A kernel whose source is too broken to tell its type or entries still needs a view."""
     context = _Disk(config, tracker, external, forecast=False)
     try:
-        plan = plan_target(target, context)
+        plan = plan_target(target, context, KINDS)
     except AscendError:
         plan = Plan(target, context)
-    if target.kind not in ("kernel", "object") or any(step.kind == "compile" for step in plan.steps):
+    if target.kind not in ("kernel", "object") or any(isinstance(step.action, Compile) for step in plan.steps):
         return plan
     try:
         contents = merge(TargetKeys, active_layers(target, config))
@@ -135,7 +134,7 @@ def _plan(target: Target, config: Configuration, tracker: FileTracker, external:
     implied = SettingsLayer("editor", target.at, {"implied_type": Located(guess.name, target.at)})
     try:
         return plan_target(
-            target._replace(defaults=(implied, *target.defaults)), _Disk(config, tracker, external, True)
+            target._replace(defaults=(implied, *target.defaults)), _Disk(config, tracker, external, True), KINDS
         )
     except AscendError:
         # The build says what is wrong with the declaration.

@@ -8,19 +8,19 @@ from __future__ import annotations
 import copy
 import json
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 
+from scons_ascend.engine.plan import ExternalFiles
 from scons_ascend.errors import AscendError
 from scons_ascend.files.io import digest_of, write_atomically
 from scons_ascend.files.tracker import FileTracker
 from scons_ascend.workspace.configuration import Configuration
+from scons_ascend.workspace.layout import DATABASE
+from scons_ascend.workspace.programs import compiler_variables_in
 from scons_ascend.workspace.workspace import Workspace
 
-DATABASE = "compile_commands.json"
 #: The variables that make up a view.
 _VIEW = ("soc", "cann", "profile", "run_mode", "core", "variant", "compiler", "linker", "cxx")
-
-ExternalFiles = Mapping[str, Callable[[], list[str]]]
 
 
 def view_of(configs: Sequence[Configuration]) -> dict[str, str]:
@@ -77,5 +77,12 @@ class Editor:
 
     def _extra_key(self, view: dict[str, str]) -> str:
         project = self._workspace.project
-        declared = ("".join(project.sums.values()), project.profiles, project.uses, self._workspace.catalog().digest)
+        environments = [(each.settings, compiler_variables_in(each.variables)) for each in self._workspace.environments]
+        declared = (
+            "".join(project.sums.values()),
+            project.profiles,
+            project.uses,
+            environments,
+            self._workspace.catalog().digest,
+        )
         return digest_of(view, declared, sorted(self._external))

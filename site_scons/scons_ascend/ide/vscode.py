@@ -16,7 +16,7 @@ from scons_ascend.ide.database import write_if_changed
 from scons_ascend.ide.schemas import schemas
 from scons_ascend.ide.view import view_of
 from scons_ascend.model import Target
-from scons_ascend.workspace.configuration import Configuration
+from scons_ascend.workspace.configuration import Configuration, configurations
 from scons_ascend.workspace.settings import TargetKeys, active_layers, merge
 from scons_ascend.workspace.workspace import Workspace
 
@@ -67,13 +67,13 @@ def write_settings(
         task("check", ["check"], {"group": "test"}),
         task("clean", ["-c"], {}),
     ]
-    configurations = []
+    launches = []
     if host := _host_setup(workspace):
         for label, targets, command in _debugged(host, names):
             tasks.append(task(f"build {label} to debug", targets, {"hide": True}, soc=host.soc.name, profile="debug"))
-            configurations.append(_configuration(label, command, tasks[-1]["label"], environment))
+            launches.append(_configuration(label, command, tasks[-1]["label"], environment))
     _edit(workspace, "tasks", lambda old: _with_ours(old, "2.0.0", "tasks", "label", tasks))
-    _edit(workspace, "launch", lambda old: _with_ours(old, "0.2.0", "configurations", "name", configurations))
+    _edit(workspace, "launch", lambda old: _with_ours(old, "0.2.0", "configurations", "name", launches))
     _edit(workspace, "settings", lambda old: _with_settings(old, workspace))
     _edit(workspace, "extensions", _with_extensions)
 
@@ -92,7 +92,7 @@ def _host_setup(workspace: Workspace) -> Configuration | None:
     debugged, catalog = copy.copy(workspace), workspace.catalog()
     debugged.variables = workspace.variables._replace(profile="debug")
     usable = [name for name, t in catalog.toolchains.items() if not t.needs_toolkit and "debug" in t.profiles]
-    return next(iter(debugged.configs([soc for soc in catalog.socs.values() if soc.family in usable])), None)
+    return next(iter(configurations(debugged, [soc for soc in catalog.socs.values() if soc.family in usable])), None)
 
 
 def _debugged(host: Configuration, names: list[str]) -> Iterator[tuple[str, list[str], list[str]]]:

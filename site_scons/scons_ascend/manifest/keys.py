@@ -1,16 +1,19 @@
-"""The keys of a manifest. The reader, SConscript keyword arguments and the editor's schema all come from here."""
+"""The top-level keys of a manifest, and the settings that targets share. Each kind of target has its own keys.py.
+
+The reader, the keyword arguments of a SConscript and the editor's schema all come from these definitions.
+"""
 
 from __future__ import annotations
 
 import shlex
-from typing import Any
+from collections.abc import Iterable
 
 from scons_ascend.errors import AscendError
 from scons_ascend.manifest import versions
 from scons_ascend.manifest.matrix import MATRIX
+from scons_ascend.manifest.project import DeclarableKind
 from scons_ascend.manifest.schema import (
     BOOLEAN,
-    NUMBER,
     PATH,
     PATTERN,
     TEXT,
@@ -29,7 +32,9 @@ from scons_ascend.manifest.schema import (
 from scons_ascend.manifest.yaml_tree import YamlNode
 from scons_ascend.model import KERNEL_TYPES, Located
 
-#: A tensor's data type: its C type and the vendor's DT_ name.
+_MAX_NAME_BYTES = 100
+
+#: For each name of a tensor's data type: its C type, and the vendor's DT_ name.
 _DTYPES = {
     "float32": ("float", "DT_FLOAT"),
     "float16": ("half", "DT_FLOAT16"),
@@ -39,13 +44,23 @@ _DTYPES = {
     "float8_e5m2": ("fp8_e5m2_t", "DT_FLOAT8_E5M2"),
     "float8_e4m3fn": ("fp8_e4m3fn_t", "DT_FLOAT8_E4M3FN"),
     "hifloat8": ("hifloat8_t", "DT_HIFLOAT8"),
-    **{f"{u}int{n}": (f"{u}int{n}_t", f"DT_{u.upper()}INT{n}") for u in ("", "u") for n in (8, 16, 32, 64)},
+    "int8": ("int8_t", "DT_INT8"),
+    "int16": ("int16_t", "DT_INT16"),
+    "int32": ("int32_t", "DT_INT32"),
+    "int64": ("int64_t", "DT_INT64"),
+    "uint8": ("uint8_t", "DT_UINT8"),
+    "uint16": ("uint16_t", "DT_UINT16"),
+    "uint32": ("uint32_t", "DT_UINT32"),
+    "uint64": ("uint64_t", "DT_UINT64"),
+    "fp32": ("float", "DT_FLOAT"),
+    "float": ("float", "DT_FLOAT"),
+    "bf16": ("bfloat16_t", "DT_BF16"),
+    "fp16": ("half", "DT_FLOAT16"),
+    "half": ("half", "DT_FLOAT16"),
 }
-_DTYPES.update(fp32=_DTYPES["float32"], float=_DTYPES["float32"], bf16=_DTYPES["bfloat16"])
-_DTYPES.update(fp16=_DTYPES["float16"], half=_DTYPES["float16"])
 
 
-def _arguments(node: YamlNode) -> tuple[str, ...]:
+def _read_arguments(node: YamlNode) -> tuple[str, ...]:
     """Take list items exactly as typed, and split one string as a shell would."""
     if not isinstance(node.value, str):
         return tuple(list_of(TEXT).read(node))
@@ -55,73 +70,83 @@ def _arguments(node: YamlNode) -> tuple[str, ...]:
         raise AscendError(f"cannot split this into arguments: {error}", node.at, "Write it as a list.") from None
 
 
-def _define_list(items: tuple[str, ...], node: YamlNode) -> dict[str, str | None]:
-    parts = (item.partition("=") for item in items)
-    return {MACRO.read(node._replace(value=name)): value if equals else None for name, equals, value in parts}
-
-
-def _one_line(text: str, node: YamlNode) -> str:
-    if "\n" in text.rstrip("\n"):
-        raise AscendError("a define's value cannot span lines", node.at, "Put it on one line.")
-    return text.rstrip("\n")
-
-
-def _tensor_defines(tensors: dict[str, dict[str, str]], _: YamlNode) -> dict[str, str]:
-    defines = {}
-    for name, tensor in tensors.items():
-        if "dtype" in tensor:
-            defines[f"DTYPE_{name.upper()}"], defines[f"ORIG_DTYPE_{name.upper()}"] = _DTYPES[tensor["dtype"]]
-        defines[f"FORMAT_{name.upper()}"] = "FORMAT_" + tensor.get("format", "ND").upper().removeprefix("FORMAT_")
+def _defines_from_list(items: tuple[str, ...], node: YamlNode) -> dict[str, str | None]:
+    defines: dict[str, str | None] = {}
+    for item in items:
+        name, equals_sign, value = item.partition("=")
+        macro = MACRO.read(node._replace(value=name))
+        defines[macro] = value if equals_sign else None
     return defines
 
 
-def _tiling_keys(node: YamlNode) -> Located | tuple[int, ...]:
-    if isinstance(node.value, str) and node.value.lower() == "auto":
-        return Located("auto", node.at)
-    keys: tuple[int, ...] = list_of(NUMBER).read(node)
-    if any(key >> 64 for key in keys):
-        raise AscendError(f"tiling key {max(keys)} does not fit in 64 bits", node.at, "Use a smaller key.")
-    if len(set(keys)) < len(keys):
-        raise AscendError("a tiling key is listed twice", node.at, "List each key once.")
-    return keys
+def _one_line(text: str, node: YamlNode) -> str:
+    text = text.rstrip("\n")
+    if "\n" in text:
+        raise AscendError("a define's value cannot span lines", node.at, "Put it on one line.")
+    return text
 
 
-def _kernel_type(node: YamlNode) -> Located:
+def _defines_from_tensors(tensors: dict[str, dict[str, str]], _: YamlNode) -> dict[str, str]:
+    defines = {}
+    for name, tensor in tensors.items():
+        if "dtype" in tensor:
+            c_type, vendor_name = _DTYPES[tensor["dtype"]]
+            defines[f"DTYPE_{name.upper()}"] = c_type
+            defines[f"ORIG_DTYPE_{name.upper()}"] = vendor_name
+        tensor_format = tensor.get("format", "ND").upper().removeprefix("FORMAT_")
+        defines[f"FORMAT_{name.upper()}"] = f"FORMAT_{tensor_format}"
+    return defines
+
+
+def _read_kernel_type(node: YamlNode) -> Located:
     name = TEXT.read(node).strip().lower().removeprefix("kernel_type_")
     return Located(choice(*KERNEL_TYPES).read(node._replace(value=name)), node.at)
 
 
-def _soc_words(words: tuple[Located, ...], _: YamlNode) -> tuple[Located, ...]:
-    return tuple(Located(name.strip(), word.at) for word in words for name in word.text.split(","))
+def _split_at_commas(words: tuple[Located, ...], _: YamlNode) -> tuple[Located, ...]:
+    names = []
+    for word in words:
+        names += [Located(name.strip(), word.at) for name in word.text.split(",")]
+    return tuple(names)
 
 
-def _version_range(word: Located, _: YamlNode) -> Located:
+def _checked_version_range(word: Located, _: YamlNode) -> Located:
+    # Comparing any version with it raises an error if it is no range.
     versions.satisfies("0", word)
     return word
 
 
-def _name(text: str, node: YamlNode) -> Located:
-    if len(text.encode()) > 100:
-        raise AscendError("this name is longer than 100 bytes", node.at, "Shorten it.")
+def _short_enough_name(text: str, node: YamlNode) -> Located:
+    if len(text.encode()) > _MAX_NAME_BYTES:
+        raise AscendError(f"this name is longer than {_MAX_NAME_BYTES} bytes", node.at, "Shorten it.")
     return Located(text, node.at)
 
 
-NAME = matching(
-    r"\w[\w+-]*", "a name of letters, digits, '_' and '-' (it becomes a file name in the build folder)"
-).then(_name)
+def _with_acl_prefix(name: str, _: YamlNode) -> str:
+    return "ACL_" + name.upper().removeprefix("ACL_")
+
+
+_NAME_RULE = "a name of letters, digits, '_' and '-' (it becomes a file name in the build folder)"
+NAME = matching(r"\w[\w+-]*", _NAME_RULE).then(_short_enough_name)
 MACRO = matching(r"[^\W\d][\w$]*(\([\w, .]*\))?", "a macro name, without -D")
-ARGUMENTS = ValueType(_arguments, list_of(TEXT).schema)
-DEFINES = either(map_of(optional(TEXT.then(_one_line)), MACRO), list_of(TEXT).then(_define_list))
-SOCS = list_of(WORD).then(_soc_words)
-TYPE = ValueType(_kernel_type, choice_schema(KERNEL_TYPES, "kernel_type_"))
-CANN = WORD.then(_version_range).about("Toolkit versions, such as '>=8.2, <9'.")
-_ACL_OPTION = MACRO.then(lambda name, _: "ACL_" + name.upper().removeprefix("ACL_"))
+ARGUMENTS = ValueType(_read_arguments, list_of(TEXT).schema)
+DEFINES = either(map_of(optional(TEXT.then(_one_line)), MACRO), list_of(TEXT).then(_defines_from_list))
+SOCS = list_of(WORD).then(_split_at_commas)
+TYPE = ValueType(_read_kernel_type, choice_schema(KERNEL_TYPES, "kernel_type_"))
+CANN = WORD.then(_checked_version_range).about("Toolkit versions, such as '>=8.2, <9'.")
+#: A mapping of options, or 'true' for the toolchain's alone.
+ACL_OPTIONS = either(
+    map_of(TEXT, MACRO.then(_with_acl_prefix)),
+    matching("true|True", "a mapping, or true").then(lambda text, node: {}),
+)
+
 _DTYPE = choice(*_DTYPES)
-_TENSOR = either(record({"dtype": _DTYPE, "format": MACRO}), _DTYPE.then(lambda dtype, _: {"dtype": dtype}))
+_TENSOR = either(record({"dtype": _DTYPE, "format": MACRO}), _DTYPE.then(lambda dtype, node: {"dtype": dtype}))
+_TENSORS = map_of(_TENSOR, MACRO).then(_defines_from_tensors)
 
 SETTINGS = {
     "defines": DEFINES.about("Macros. null defines one without a value."),
-    "tensors": map_of(_TENSOR, MACRO).then(_tensor_defines).about("Short form of DTYPE_*, ORIG_DTYPE_* and FORMAT_*."),
+    "tensors": _TENSORS.about("Short form of DTYPE_*, ORIG_DTYPE_* and FORMAT_*."),
     "include_dirs": list_of(PATH).about("Header folders. {cann} stands for the toolkit."),
     "flags": ARGUMENTS.about("Compiler arguments, appended as they are."),
     "host_flags": ARGUMENTS.about("Arguments for host code alone."),
@@ -134,7 +159,10 @@ SETTINGS = {
     "auto_sync": BOOLEAN.about("Let the compiler insert pipeline synchronisation."),
     "auto_sync_log": TEXT.about("File that the compiler logs inserted synchronisation to."),
 }
-_CORES = {core: layer(core, SETTINGS).about(f"Settings for the {core} pass alone.") for core in ("cube", "vec")}
+_SETTINGS_PER_CORE = {
+    "cube": layer("cube", SETTINGS).about("Settings for the cube pass alone."),
+    "vec": layer("vec", SETTINGS).about("Settings for the vec pass alone."),
+}
 _CONDITIONS = {
     "socs": SOCS.about("Applies to these SoCs. An alias stands for its product line."),
     "cann": CANN,
@@ -142,131 +170,52 @@ _CONDITIONS = {
     "profiles": list_of(WORD).about("Applies to these profiles."),
 }
 
+#: Two keys that most kinds of target take.
+SOCS_KEY = {"socs": SOCS.about("Skipped on other SoCs. An alias stands for its product line.")}
+NEEDS_KEY = {"needs": list_of(WORD).about("Generators that run first. Their folders join the include path.")}
 
-def conditional(fields: dict[str, ValueType]) -> dict[str, ValueType]:
-    """Return the settings and ``fields``, and a ``when`` that can hold all of them."""
-    inner = {**fields, **SETTINGS, **_CORES}
-    return {**inner, "when": list_of(layer("when", {**_CONDITIONS, **inner})).about("Keys that apply conditionally.")}
+_PACKAGE_KEYS = {
+    "python_package": MACRO.about("Its folder is {root}."),
+    "variable": TEXT.about("An environment variable that names {root}."),
+    "folders": list_of(PATH).about("Where else {root} may be."),
+    "optional": BOOLEAN.about("Its users build without it where it is not found."),
+    "uses": list_of(WORD),
+    "include_dirs": list_of(PATH),
+    "library_dirs": list_of(PATH),
+    "libraries": list_of(TEXT),
+    "python_libraries": list_of(TEXT).about("Linked into Python modules only, where present."),
+    "defines": SETTINGS["defines"],
+    "flags": SETTINGS["flags"],
+    "link_flags": SETTINGS["link_flags"],
+    "abi": choice("0", "1").about("Its _GLIBCXX_USE_CXX11_ABI."),
+    "abi_from": TEXT.about("Python code that prints that value."),
+}
+USES = map_of(layer("uses", _PACKAGE_KEYS), NAME)
 
 
-_ONLY_ON = {"socs": SOCS.about("Skipped on other SoCs. An alias stands for its product line.")}
-_NEEDS = {"needs": list_of(WORD).about("Generators that run first. Their folders join the include path.")}
-_PYASC = {
-    "function": TEXT.about("The @asc.jit function. May be left out when the file has one kernel."),
-    "arguments": map_of(TEXT).about("A type such as float32* or int32 for each parameter; a value for a ConstExpr."),
-    "insert_sync": BOOLEAN.about("Have pyasc insert pipeline synchronisation."),
-    "verify_sync": BOOLEAN.about("Have pyasc check the use of queues."),
-    "strip_loc": BOOLEAN.about("Drop source locations from pyasc's IR."),
-    "matmul_cube_only": BOOLEAN.about("Run Matmul on cube cores alone."),
-}
-_MLIR = {
-    "input": choice("hivm", "linalg", "triton").about("The pipeline. By default the module's text decides."),
-    "flags": ARGUMENTS.about("Arguments for bishengir-compile."),
-}
-_KERNEL = {
-    "sources": list_of(PATTERN).about("Files or globs. A leading '!' takes matches away."),
-    "type": TYPE.about("The kernel type. May be left out when the source declares it."),
-    "tiling_keys": ValueType(_tiling_keys, list_of(TEXT).schema).about("A list of keys, or 'auto'."),
-    "wrapper": BOOLEAN.about("Force the generated entry wrapper on or off."),
-    "check": PATTERN.about("Python file whose check(kernel) 'scons check' runs."),
-    "pyasc": layer("pyasc", _PYASC).about("How a .py source is compiled."),
-    "mlir": layer("mlir", _MLIR).about("How a .mlir source is compiled."),
-    **_NEEDS,
-}
-ACL_OPTIONS = either(map_of(TEXT, _ACL_OPTION), matching("true|True", "a mapping, or true").then(lambda *_: {}))
-_JOINED = {
-    "sources": list_of(PATTERN).about("Files with both host and device code."),
-    "host_sources": list_of(PATTERN).about("Files for the host compiler alone."),
-    "kernels": list_of(WORD).about("Kernels to embed, with generated launchers."),
-    "libraries": list_of(WORD).about("Libraries of this project to link."),
-    "uses": list_of(WORD).about("Outside packages, such as torch_npu, mindspore or atb."),
-    "type": TYPE.about("The type of the kernels in 'sources' that declare none."),
-    "flow": choice("auto", "asc", "cce")
-    .then(lambda text, node: Located(text, node.at))
-    .about("How 'sources' compile."),
-    "separable": BOOLEAN.about("Let device code call across files."),
-    "precompiled_header": PATTERN.about("Included ahead of each host source."),
-    "acl_options": ACL_OPTIONS.about("Generate a once-only aclSetCompileopt set-up."),
-    "rpath": list_of(TEXT).about("More run-time library folders."),
-    **_NEEDS,
-}
-USES = map_of(
-    layer(
-        "uses",
-        {
-            "python_package": MACRO.about("Its folder is {root}."),
-            "variable": TEXT.about("An environment variable that names {root}."),
-            "folders": list_of(PATH).about("Where else {root} may be."),
-            "optional": BOOLEAN.about("Its users build without it where it is not found."),
-            "uses": list_of(WORD),
-            **{key: list_of(PATH) for key in ("include_dirs", "library_dirs")},
-            "libraries": list_of(TEXT),
-            "python_libraries": list_of(TEXT).about("Linked into Python modules only, where present."),
-            **{key: SETTINGS[key] for key in ("defines", "flags", "link_flags")},
-            "abi": choice("0", "1").about("Its _GLIBCXX_USE_CXX11_ABI."),
-            "abi_from": TEXT.about("Python code that prints that value."),
-        },
-    ),
-    NAME,
-)
-_VALUE_NAME = matching(r"[\w+-]+", "a value of letters, digits, '_' and '-'")
-_AXIS = either(map_of(layer("variant", {**_ONLY_ON, **conditional(_KERNEL)}), _VALUE_NAME), list_of(_VALUE_NAME))
-_COMBINATIONS = list_of(map_of(list_of(WORD), WORD))
+def conditional(own_keys: dict[str, ValueType]) -> dict[str, ValueType]:
+    """Return ``own_keys`` and the settings, and a ``when`` that can hold all of them."""
+    unconditional = {**own_keys, **SETTINGS, **_SETTINGS_PER_CORE}
+    when = list_of(layer("when", {**_CONDITIONS, **unconditional}))
+    return {**unconditional, "when": when.about("Keys that apply conditionally.")}
 
-#: For each kind of target: the manifest's section, and the keys of one target.
-TARGETS: dict[str, tuple[str, dict[str, ValueType]]] = {
-    "generator": (
-        "generated",
-        {
-            "command": ARGUMENTS.about("Runs in the manifest's folder and writes into {out}."),
-            "inputs": list_of(PATTERN).about("Files or globs that it reads."),
-            "outputs": list_of(WORD).about("Files or globs that it writes, relative to {out}."),
-            "install": matching(r"(?!/)(?!(.*/)?\.\.(/|$)).+", "a folder inside the prefix").about(
-                "Where 'install' puts {out}."
-            ),
-            "environment": list_of(TEXT).about("Environment variables that it reads."),
-            **_ONLY_ON,
-            **_NEEDS,
-        },
-    ),
-    "kernel": (
-        "kernels",
-        {
-            **_ONLY_ON,
-            **conditional(_KERNEL),
-            "variants": map_of(_AXIS, WORD).about("Axes. Each combination of values is a target."),
-            "exclude": _COMBINATIONS.about("Combinations to leave out."),
-            "only": _COMBINATIONS.about("Combinations to keep; all others are left out."),
-        },
-    ),
-    "library": (
-        "libraries",
-        {
-            "kind": list_of(choice("shared", "static", "python")).about("One or several."),
-            **_ONLY_ON,
-            **conditional(_JOINED),
-            "headers": list_of(PATTERN).about("Headers that 'install' copies."),
-        },
-    ),
-    "program": ("programs", {**_ONLY_ON, **conditional(_JOINED)}),
-}
 
-#: The two primitives, which only a SConscript can declare.
-PRIMITIVES: dict[str, dict[str, ValueType]] = {
-    "object": {"output": PATH, "core": WORD, "soc": WORD, **conditional(_KERNEL)},
-    "image": {"output": PATH, "objects": list_of(PATH), "soc": WORD, **conditional({"type": TYPE})},
-}
-
-_MANIFEST: dict[str, Any] = {
-    "socs": SOCS.about("Built when nothing else names a SoC."),
-    "fallback": WORD.about("Built instead, with a notice, when no toolkit is installed."),
-    "cann": CANN,
-    "manifests": list_of(PATTERN).about("More files of this form."),
-    "toolchains": list_of(PATTERN).about("Folders of toolchain files, searched before the shipped ones."),
-    "uses": USES.about("Outside packages that libraries can use."),
-    "matrix": MATRIX.about("CI jobs. Axes, include and exclude mean what they mean in GitHub Actions."),
-    "defaults": layer("defaults", conditional({})).about("Settings for this file and the files that it lists."),
-    "profiles": map_of(layer("profile", {"extends": WORD, **conditional({})}), NAME).about("Named sets of settings."),
-    **{section: map_of(layer(kind, fields), NAME) for kind, (section, fields) in TARGETS.items()},
-}
-MANIFEST = record(_MANIFEST)
+def manifest_type(kinds: Iterable[DeclarableKind]) -> ValueType:
+    """Return the type of a whole manifest, with a section for each kind of target."""
+    defaults = layer("defaults", conditional({}))
+    profile = layer("profile", {"extends": WORD, **conditional({})})
+    top_level_keys = {
+        "socs": SOCS.about("Built when nothing else names a SoC."),
+        "fallback": WORD.about("Built instead, with a notice, when no toolkit is installed."),
+        "cann": CANN,
+        "manifests": list_of(PATTERN).about("More files of this form."),
+        "toolchains": list_of(PATTERN).about("Folders of toolchain files, searched before the shipped ones."),
+        "uses": USES.about("Outside packages that libraries can use."),
+        "matrix": MATRIX.about("CI jobs. Axes, include and exclude mean what they mean in GitHub Actions."),
+        "defaults": defaults.about("Settings for this file and the files that it lists."),
+        "profiles": map_of(profile, NAME).about("Named sets of settings."),
+    }
+    for kind in kinds:
+        if kind.section:
+            top_level_keys[kind.section] = map_of(layer(kind.name, kind.keys()), NAME)
+    return record(top_level_keys)

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import os
 import pickle
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, Protocol
 
 from scons_ascend.errors import AscendError, suggest
 from scons_ascend.files.io import digest_of
 from scons_ascend.model import Located, Pattern, SettingsLayer, Target
+
+if TYPE_CHECKING:
+    from scons_ascend.manifest.schema import ValueType
 
 #: The built-in targets.
 GOALS = {
@@ -18,6 +21,17 @@ GOALS = {
     "plan": "write plan.json, which describes every step",
     "install": "copy libraries, programs, headers and kernels to prefix=",
 }
+#: The keys under which one target names others.
+REFERENCE_KEYS = ("needs", "kernels", "libraries")
+
+
+class DeclarableKind(Protocol):
+    """What the reader of declarations needs of a kind of target. engine/target_kind.py explains each member."""
+
+    name: str
+    section: str
+
+    def keys(self) -> Mapping[str, ValueType]: ...
 
 
 class Project:
@@ -33,14 +47,15 @@ class Project:
         self.matrix: SettingsLayer | None = None
         #: For each manifest, those that lead to it.
         self.listed_by: dict[str, tuple[str, ...]] = {}
+        #: The name of each target's kind.
         self.kinds: dict[str, str] = {}
         #: A checksum of each declaration.
         self.sums: dict[str, str] = {}
-        #: For a kernel with variants, their names.
+        #: For a target with variants, their names.
         self.variants: dict[str, list[str]] = {}
+        #: Which SCons environment declared each target. One that is not listed has number 0, which adds nothing.
+        self.environment_numbers: dict[str, int] = {}
         self._pickles: dict[str, bytes] = {}
-        self._linked_targets: list[Target] | None = None
-        self._embedded: set[str] | None = None
 
     def __contains__(self, name: str) -> bool:
         return name in self.kinds or name in self.variants
@@ -49,48 +64,45 @@ class Project:
         target: Target = pickle.loads(self._pickles[name])
         return target
 
+    def targets(self) -> list[Target]:
+        return [self.target(name) for name in self.kinds]
+
+    def targets_of_kind(self, kind: str) -> list[Target]:
+        if kind not in self.kinds.values():
+            return []
+        return [self.target(name) for name, its_kind in self.kinds.items() if its_kind == kind]
+
     def named(self, name: str) -> list[str]:
         """Return the targets that a name stands for: itself, or its variants."""
         return self.variants.get(name) or [name]
 
-    def resolve(self, word: Located, *kinds: str) -> list[str]:
+    def resolve(self, reference: Located, kind: str) -> list[str]:
         """Return the targets that one target's reference to another means."""
-        if self.kinds.get(self.named(word.text)[0]) not in kinds:
-            choices = [name for name in (*self.variants, *self.kinds) if self.kinds[self.named(name)[0]] in kinds]
-            fix = suggest(word.text, choices) or "None is declared."
-            raise AscendError(f"there is no {' or '.join(kinds)} named '{word.text}'", word.at, fix)
-        return self.named(word.text)
+        if self._kind_of(reference.text) != kind:
+            choices = [name for name in (*self.variants, *self.kinds) if self._kind_of(name) == kind]
+            fix = suggest(reference.text, choices) or "None is declared."
+            raise AscendError(f"there is no {kind} named '{reference.text}'", reference.at, fix)
+        return self.named(reference.text)
 
-    def linked_targets(self) -> list[Target]:
-        """Return the libraries and programs."""
-        if self._linked_targets is None:
-            self._linked_targets = [
-                self.target(name) for name, kind in self.kinds.items() if kind in ("library", "program")
-            ]
-        return self._linked_targets
-
-    def embedded(self) -> set[str]:
-        """Return the kernels that any library or program embeds."""
-        if self._embedded is None:
-            words = (word for target in self.linked_targets() for word in mentions(target, "kernels"))
-            self._embedded = {name for word in words for name in self.named(word.text)}
-        return self._embedded
-
-    def parts_of(self, target: Target) -> list[str]:
+    def referenced_by(self, target: Target) -> list[str]:
         """Return the targets that one names, whatever the conditions."""
-        names = [word.text for key in ("needs", "kernels", "libraries") for word in mentions(target, key)]
-        names += map(object_name, mentions(target, "objects"))
-        return [part for name in names if name in self for part in self.named(name)]
+        names = [name_for_output(path) for path in mentions(target, "objects")]
+        for key in REFERENCE_KEYS:
+            names += [reference.text for reference in mentions(target, key)]
+        targets = []
+        for name in names:
+            if name in self:
+                targets += self.named(name)
+        return targets
 
     def add(self, target: Target) -> None:
-        group = target.name.partition(".")[0] if len(target.layers) > 1 else target.name
+        is_variant = len(target.layers) > 1
+        group = target.name.partition(".")[0] if is_variant else target.name
         if group in GOALS:
             raise AscendError(f"'{group}' is the name of a built-in target", target.at, "Choose another name.")
-        if target.name in self.kinds or group in self:
-            other = self.target(target.name if target.name in self.kinds else self.named(group)[0])
-            if other.at != target.at or other.name == target.name:
-                raise AscendError(f"'{group}' is declared twice", target.at, f"The other is at {other.at}. Rename one.")
-        if group != target.name:
+        if other := self._clashing_target(target, group):
+            raise AscendError(f"'{group}' is declared twice", target.at, f"The other is at {other.at}. Rename one.")
+        if is_variant:
             self.variants.setdefault(group, []).append(target.name)
         self.replace(target)
 
@@ -98,38 +110,55 @@ class Project:
         self._pickles[target.name] = pickle.dumps(target)
         self.sums[target.name] = digest_of(target)[:24]
         self.kinds[target.name] = target.kind
-        self._linked_targets = self._embedded = None
 
     def add_profile(self, name: str, profile: SettingsLayer) -> None:
-        if self.profiles.setdefault(name, profile) is not profile:
+        if name in self.profiles and self.profiles[name] is not profile:
             fix = f"The other is at {self.profiles[name].at}. Keep one."
             raise AscendError(f"the profile '{name}' is defined twice", profile.at, fix)
+        self.profiles[name] = profile
 
     def extend(self, other: Project) -> None:
+        """Add what another manifest declares. Of the keys that can stand only once, the first one counts."""
         self.socs = self.socs or other.socs
         self.fallback = self.fallback or other.fallback
         self.matrix = self.matrix or other.matrix
         self.cann += other.cann
-        self.uses |= other.uses
-        self.listed_by |= other.listed_by
+        self.uses.update(other.uses)
+        self.listed_by.update(other.listed_by)
         self.toolchains += other.toolchains
         for name, profile in other.profiles.items():
             self.add_profile(name, profile)
         if self.kinds:
-            for name in other.kinds:
-                self.add(other.target(name))
-        else:
-            self.kinds, self.sums, self._pickles = dict(other.kinds), dict(other.sums), dict(other._pickles)
-            self.variants = dict(other.variants)
+            for target in other.targets():
+                self.add(target)
+            return
+        # With no names to clash with, the targets can stay pickled.
+        self.kinds = dict(other.kinds)
+        self.sums = dict(other.sums)
+        self.variants = dict(other.variants)
+        self._pickles = dict(other._pickles)
+
+    def _kind_of(self, name: str) -> str | None:
+        return self.kinds.get(self.named(name)[0])
+
+    def _clashing_target(self, target: Target, group: str) -> Target | None:
+        if target.name in self.kinds:
+            return self.target(target.name)
+        if group not in self:
+            return None
+        # The variants of one declaration share its place.
+        other = self.target(self.named(group)[0])
+        return other if other.at != target.at else None
 
 
-def mentions(target: Target, key: str) -> Iterator[Any]:
-    """Yield the items of a list key wherever the target has it, whatever the conditions."""
-    for layer in target.layers:
-        for part in (layer, *layer.values.get("when", ())):
-            yield from part.values.get(key, ())
+def mentions(target: Target, key: str) -> list[Any]:
+    """Return the items of a list key wherever the target has it, whatever the conditions."""
+    items: list[Any] = []
+    for layer in target.layers_with_conditions():
+        items += layer.values.get(key, ())
+    return items
 
 
-def object_name(path: str) -> str:
-    """Name the target of a CceObject or an AicoreLink. No manifest can have such a name."""
+def name_for_output(path: str) -> str:
+    """Name a target whose output the user chose. No manifest can have such a name."""
     return f"{os.path.basename(path)}@{digest_of(path)[:8]}"

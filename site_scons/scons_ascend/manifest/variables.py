@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Mapping
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from scons_ascend.errors import AscendError, suggest
 
@@ -32,6 +32,7 @@ HELP = {
     "memory": ("8G", "memory that running steps may add up to (default: the container's or the machine's)"),
     "paper": ("1", "have 'plan' work from the declarations alone: it needs no toolkit and runs nothing"),
     "plan_file": ("FILE", "where 'plan' writes to (default: plan.json in the build folder)"),
+    "result_file": ("FILE", "where the build's result goes (default: result.json in the build folder)"),
     "nodes": ("stale", "or all: give SCons a node for every step, even when it is up to date"),
     "remote": ("URL", "Remote Execution API server, grpc:// or grpcs:// (default: SCONS_ASCEND_REMOTE)"),
     "remote_mode": ("execute", "or cache (compile here and share the results), or read-only"),
@@ -42,8 +43,14 @@ HELP = {
     "remote_timeout": ("600", "seconds to wait for one remote compile, with its time in the queue"),
     "remote_ca": ("FILE", "certificates to trust for grpcs://"),
 }
+#: With this in front, a variable is ours in every project, whichever prefix its SConstruct gives the tool.
+FULL_PREFIX = "ascend."
 TOKEN_VARIABLE = "SCONS_ASCEND_REMOTE_TOKEN"
+
+_SWITCHES = ("explain", "verbose", "intermediates", "paper")
 _COUNTS = ("remote_jobs", "remote_timeout")
+_SIZES = ("cache_size", "memory")
+_PATHS = ("cann", "build_dir", "cache_dir", "prefix", "remote_ca", "result_file")
 _CHOICES = {
     "run_mode": ("npu", "sim", "cpu"),
     "cache": ("enable", "disable", "force"),
@@ -51,7 +58,9 @@ _CHOICES = {
     "nodes": ("stale", "all"),
     "remote_mode": ("execute", "cache", "read-only"),
 }
-_SWITCHES = {"1": True, "true": True, "yes": True, "on": True, "0": False, "false": False, "no": False, "off": False}
+_ON = ("1", "true", "yes", "on")
+_OFF = ("0", "false", "no", "off")
+_UNITS = {"": 1, "k": 1 << 10, "m": 1 << 20, "g": 1 << 30, "t": 1 << 40}
 _FROM_ENVIRONMENT = {
     "soc": "SOC_VERSION",
     "cache_dir": "SCONS_ASCEND_CACHE_DIR",
@@ -61,6 +70,7 @@ _FROM_ENVIRONMENT = {
     "cxx": "CXX",
     "nodes": "SCONS_ASCEND_NODES",
     "remote": "SCONS_ASCEND_REMOTE",
+    "result_file": "SCONS_ASCEND_RESULT_FILE",
 }
 
 
@@ -85,6 +95,7 @@ class Variables(NamedTuple):
     memory: int = 0
     paper: bool = False
     plan_file: str = ""
+    result_file: str = ""
     nodes: str = "stale"
     remote: str = ""
     remote_mode: str = "execute"
@@ -103,17 +114,26 @@ class Variables(NamedTuple):
         return platformdirs.user_cache_dir("scons-ascend")
 
 
+def words_for_the_tool(words: Mapping[str, str], prefix: str = "") -> dict[str, str]:
+    """Return the words that have the tool's prefix or the full one, without it. The rest are the project's own."""
+    ours = {}
+    for start in (prefix, FULL_PREFIX):
+        for name, text in words.items():
+            if name.startswith(start):
+                ours[name.removeprefix(start)] = text
+    return {name: text for name, text in ours.items() if not name.startswith(FULL_PREFIX)}
+
+
 def read_variables(words: Mapping[str, str], root: str, defaults: Mapping[str, str]) -> Variables:
     """Take each variable from the words, else the environment, else ``defaults``. Paths start from ``root``."""
-    texts = dict(defaults)
-    if mode := os.environ.get("ACL_OP_COMPILER_CACHE_MODE"):
-        # ACL reads any other value as 'enable'.
-        texts.setdefault("cache", mode if mode in _CHOICES["cache"] else "enable")
-    if folder := os.environ.get("ACL_OP_COMPILER_CACHE_DIR"):
-        texts.setdefault("cache_dir", os.path.join(folder, "scons-ascend"))
-    texts.update({name: os.environ[source] for name, source in _FROM_ENVIRONMENT.items() if os.environ.get(source)})
-    texts.update({name: text for name, text in words.items() if name in HELP and text})
-    variables = Variables(**{name: _convert(name, text.strip(), root) for name, text in texts.items()})  # type: ignore[arg-type]
+    texts = {**_acl_defaults(), **defaults}
+    for name, environment_variable in _FROM_ENVIRONMENT.items():
+        if os.environ.get(environment_variable):
+            texts[name] = os.environ[environment_variable]
+    for name, text in words_for_the_tool(words).items():
+        if name in HELP and text:
+            texts[name] = text
+    variables = Variables(**{name: _value_of(name, text.strip(), root) for name, text in texts.items()})
     return variables._replace(build_dir=os.path.join(root, variables.build_dir))
 
 
@@ -124,32 +144,64 @@ def take_token() -> str:
 
 
 def near_misses(words: Mapping[str, str]) -> dict[str, str]:
-    """Find the words that look like a mistyped variable. Others may be the project's own."""
-    if not (unknown := [word for word in words if word not in HELP]):
-        return {}
-    import difflib
+    """Find the words that look like a mistyped variable, each with that variable. Others may be the project's own."""
+    misses = {}
+    for word in words:
+        if word not in HELP:
+            import difflib
 
-    return {word: near[0] for word in unknown if (near := difflib.get_close_matches(word.lower(), HELP, 1, 0.84))}
+            for name in difflib.get_close_matches(word.lower(), HELP, n=1, cutoff=0.84):
+                misses[word] = name
+    return misses
 
 
-def _convert(name: str, text: str, root: str) -> object:
+def _acl_defaults() -> dict[str, str]:
+    """Follow the variables that steer the vendor's own compile cache."""
+    texts = {}
+    if mode := os.environ.get("ACL_OP_COMPILER_CACHE_MODE"):
+        # ACL reads any other value as 'enable'.
+        texts["cache"] = mode if mode in _CHOICES["cache"] else "enable"
+    if folder := os.environ.get("ACL_OP_COMPILER_CACHE_DIR"):
+        texts["cache_dir"] = os.path.join(folder, "scons-ascend")
+    return texts
+
+
+def _value_of(name: str, text: str, root: str) -> Any:
     if name not in HELP:
-        raise AscendError(f"the tool has no option '{name}'", fix=suggest(name, HELP))
-    default = Variables._field_defaults[name]
-    if name in _CHOICES or isinstance(default, bool):
-        choices: Mapping[str, object] = {choice: choice for choice in _CHOICES.get(name, ())} or _SWITCHES
-        if text.lower() not in choices:
-            raise AscendError(f"{name}={text} is not understood", fix=suggest(text, choices))
-        return choices[text.lower()]
+        raise AscendError(f"the tool has no option '{name}'", fix=suggest(name, [*HELP, "variable_prefix"]))
+    if name in _CHOICES:
+        return _choice(name, text, _CHOICES[name])
+    if name in _SWITCHES:
+        return _choice(name, text, (*_ON, *_OFF)) in _ON
     if name in _COUNTS:
-        if not re.fullmatch(r"[1-9][0-9]{0,5}", text):
-            raise AscendError(f"{name}={text} is not a whole number from 1 to 999999", fix=f"Write it like {default}.")
-        return int(text)
-    if isinstance(default, int):
-        match = re.fullmatch(r"(\d{1,18}(?:\.\d+)?)\s*([kmgt]?)(?:i?b)?", text.lower())
-        if not match:
-            raise AscendError(f"{name}={text} is not a size", fix="Write it like 500M or 8G.")
-        return int(float(match[1]) * 1024 ** " kmgt".index(match[2] or " "))
-    if HELP[name][0] == "DIR" or name in ("build_dir", "remote_ca"):
+        return _count(name, text)
+    if name in _SIZES:
+        return _size(name, text)
+    if name in _PATHS:
         return os.path.normpath(os.path.join(root, os.path.expanduser(text)))
     return text
+
+
+def _choice(name: str, text: str, choices: tuple[str, ...]) -> str:
+    if text.lower() not in choices:
+        raise _refusal(name, text, "understood", suggest(text, choices))
+    return text.lower()
+
+
+def _count(name: str, text: str) -> int:
+    if not re.fullmatch(r"[1-9][0-9]{0,5}", text):
+        example, _ = HELP[name]
+        raise _refusal(name, text, "a whole number from 1 to 999999", f"Write it like {example}.")
+    return int(text)
+
+
+def _size(name: str, text: str) -> int:
+    match = re.fullmatch(r"(?P<number>\d{1,18}(?:\.\d+)?)\s*(?P<unit>[kmgt]?)(?:i?b)?", text.lower())
+    if not match:
+        raise _refusal(name, text, "a size", "Write it like 500M or 8G.")
+    return int(float(match["number"]) * _UNITS[match["unit"]])
+
+
+def _refusal(name: str, text: str, expected: str, fix: str) -> AscendError:
+    way_out = f"If {name}= is your project's own variable, give the tool the option variable_prefix."
+    return AscendError(f"{name}={text} is not {expected}", fix=f"{fix}\n{way_out}")

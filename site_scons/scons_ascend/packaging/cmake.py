@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 
 from scons_ascend.model import Target
-from scons_ascend.workspace.configuration import Configuration, kinds_of
+from scons_ascend.rules.library.products import linked_files
+from scons_ascend.workspace.configuration import Configuration
 from scons_ascend.workspace.settings import TargetKeys, active_layers, merge
 
 _HOST = """\
@@ -30,7 +31,7 @@ list(APPEND _libraries "${ASCEND_OP_COMPILER_LIBRARY}")
 
 def package_file(config: Configuration, target: Target) -> str:
     """Return the text of <name>Config.cmake, or nothing for a target that cannot be linked."""
-    files = dict(zip(kinds_of(target), config.products(target), strict=True)) if target.kind == "library" else {}
+    files = linked_files(target, config.layout) if target.kind == "library" else {}
     if not (kind := next((kind for kind in ("shared", "static") if kind in files), None)):
         return ""
     project, name, file = config.workspace.project, target.name, os.path.basename(files[kind])

@@ -11,10 +11,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from scons_ascend.errors import AscendError
-from scons_ascend.files import globs
-from scons_ascend.files.io import digest_of, write_atomically
+from scons_ascend.files.io import digest_of, files_below, write_atomically
 from scons_ascend.packaging.cmake import package_file
-from scons_ascend.workspace.configuration import NATIVE, Configuration
+from scons_ascend.rules.registry import KINDS
+from scons_ascend.workspace.configuration import Configuration
 
 #: Lists what was built for which SoC, relative to the prefix.
 INDEX = "share/scons-ascend/socs.json"
@@ -42,8 +42,8 @@ def install(configs: Sequence[Configuration], prefix: str) -> tuple[int, int]:
 
 def _take_away_earlier(configs: Sequence[Configuration], prefix: str, names: list[str]) -> None:
     """Remove what the last such install put there and this one has not, unless someone has replaced it since."""
-    key = digest_of(prefix, [config.out for config in configs])[:16]
-    listing = Path(configs[0].workspace.variables.build_dir, ".state", f"installed-{key}.json")
+    key = digest_of(prefix, [config.layout.root for config in configs])[:16]
+    listing = Path(configs[0].workspace.layout.install_listing(key))
     with suppress(OSError, ValueError):
         for name, stamp in json.loads(listing.read_text()).items():
             file = Path(prefix, name)
@@ -56,24 +56,12 @@ def _files(config: Configuration) -> Iterator[tuple[str, Path | bytes]]:
     project = config.workspace.project
     targets = [target for target in map(project.target, project.kinds) if config.builds(target)]
     for target in targets:
-        if target.kind in ("kernel", "library", "program"):
-            yield from ((os.path.relpath(path, config.out), Path(path)) for path in config.products(target))
-        if target.get("install"):
-            yield from _tree(f"{config.out}/gen/{target.name}", target.get("install"))
-        for pattern in target.get("headers", ()):
-            if not (paths := globs.expand(pattern.folder, pattern.text, config.workspace.tracker)):
-                raise globs.no_match(pattern)
-            yield from ((f"include/{os.path.basename(path)}", Path(path)) for path in paths)
+        for name, path in KINDS[target.kind].installed_files(target, config).items():
+            yield name, Path(path)
         if text := package_file(config, target):
             yield f"lib/cmake/{target.name}/{target.name}Config.cmake", text.encode()
-    yield from _tree(f"{config.out}/include", "include")
-    if not config.toolchain.needs_toolkit and any(target.kind == "library" for target in targets):
-        yield from _tree(f"{NATIVE}/cpu/include", "share/scons-ascend/host")
-
-
-def _tree(folder: str, name: str) -> Iterator[tuple[str, Path]]:
-    files = sorted(path for path in Path(folder).rglob("*") if path.is_file())
-    return ((os.path.normpath(f"{name}/{path.relative_to(folder)}"), path) for path in files)
+    for name, path in files_below(config.layout.include, "include").items():
+        yield name, Path(path)
 
 
 def _place(content: Path | bytes, destination: Path) -> bool:

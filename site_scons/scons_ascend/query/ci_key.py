@@ -14,6 +14,7 @@ from scons_ascend.files.io import digest_of
 from scons_ascend.model import SettingsLayer
 from scons_ascend.query.origins import plain, toolchain_files
 from scons_ascend.query.possible_inputs import InputFinder, SConsFacts
+from scons_ascend.rules.kernel.products import embedded_kernels
 from scons_ascend.workspace.configuration import Configuration
 
 #: Conditions that are settled by now, keys that stand as layers of their own, and keys that change no output.
@@ -39,7 +40,7 @@ def digests(config: Configuration, reaches: InputFinder, around: SConsFacts) -> 
 
     names = sorted(reaches.targets)
     targets = [
-        [name, target.kind, target.folder, name in workspace.project.embedded()]
+        [name, target.kind, target.folder, name in embedded_kernels(config)]
         + [values for layer in reaches.of(name).layers if (values := declared(layer))]
         for name, target in sorted(reaches.targets.items())
     ]

@@ -8,14 +8,14 @@ import os
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
-from scons_ascend import __version__
+from scons_ascend import NATIVE, __version__
 from scons_ascend.engine.plan import Plan
-from scons_ascend.model import Step
+from scons_ascend.engine.step import Step
 from scons_ascend.query import origins
 from scons_ascend.query.ci_key import digests
 from scons_ascend.query.possible_includes import resolved
 from scons_ascend.query.possible_inputs import InputFinder, SConsFacts
-from scons_ascend.workspace.configuration import NATIVE, Configuration
+from scons_ascend.workspace.configuration import Configuration
 
 #: Raise this when a key goes or changes its meaning.
 FORMAT = 1
@@ -63,7 +63,7 @@ class PlanFile:
                 "soc": config.soc.name,
                 "line": config.soc.line,
                 "profile": config.profile,
-                "out": near(config.out),
+                "out": near(config.layout.root),
                 "toolkit": toolkit and {"root": toolkit.root, "version": toolkit.version},
                 "toolchain_files": list(map(near, files)),
                 "toolchain_globs": patterns,
@@ -78,7 +78,7 @@ class PlanFile:
             state = "current" if all(step["current"] for step in steps) else "stale"
             if not plan or not any(step["seconds"] is not None for step in steps if step["kind"] != "scan"):
                 state = "unbuilt"
-            elif plan.waiting:
+            elif plan.is_provisional:
                 state = "stale"
             # Glob() in a script leaves no pattern behind, so any file like one of the sources may have matched.
             by_script = target.at.file not in config.workspace.project.listed_by
@@ -92,7 +92,7 @@ class PlanFile:
                     "soc": config.soc.name,
                     "at": str(target.at),
                     "state": state,
-                    "forecast": not plan or bool(plan.waiting),
+                    "forecast": not plan or bool(plan.is_provisional),
                     "products": products,
                     "uses": [_public_name(config, near, used) for used in reach.uses],
                     "declared_in": declarations.files(target, reach.layers),
@@ -134,7 +134,7 @@ class PlanFile:
         return {
             "target": _public_name(config, near, step.owner),
             "soc": config.soc.name,
-            "kind": step.kind,
+            "kind": step.action.name,
             "label": step.label,
             "commands": [command.argv for command in step.commands],
             "inputs": list(map(near, step.inputs)),

@@ -8,19 +8,19 @@ from __future__ import annotations
 import fnmatch
 import glob
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
-from scons_ascend.engine.plan import Plan
+from scons_ascend.engine.plan import Plan, PlanContext
 from scons_ascend.files import globs
-from scons_ascend.manifest.project import object_name
+from scons_ascend.manifest.project import name_for_output
 from scons_ascend.manifest.versions import satisfies
-from scons_ascend.model import NOTHING, Pattern, SettingsLayer, Step, Target
+from scons_ascend.model import NOTHING, Pattern, SettingsLayer, Target
 from scons_ascend.query.possible_includes import Folder, Includes
 from scons_ascend.rules.common import command_lines
 from scons_ascend.toolchain import outside_packages
 from scons_ascend.workspace.configuration import Configuration
-from scons_ascend.workspace.settings import Settings, TargetKeys, merge
+from scons_ascend.workspace.settings import Settings, TargetKeys, declared_layers, merge
 
 _HEADER_SUFFIXES = ("h", "hh", "hpp", "hxx", "inc", "inl", "def", "cuh", "tpp")
 
@@ -50,25 +50,6 @@ class PossibleInputs(NamedTuple):
     extras: list[str]
 
 
-class _Idle:
-    """A planner's world in which nothing is built and nothing is waited for."""
-
-    def __init__(self, config: Configuration, others: Iterable[str]) -> None:
-        self.config = config
-        self.tracker = config.workspace.tracker
-        self.external: Mapping[str, Callable[[], list[str]]] = dict.fromkeys(others, list)
-        self.producers: Mapping[str, Step] = NOTHING
-
-    def use(self, name: str, user: Target) -> list[str]:
-        return []
-
-    def register(self, step: Step) -> None:
-        pass
-
-    def is_current(self, path: str) -> bool:
-        return True
-
-
 class InputFinder:
     """The reach of each target of one SoC."""
 
@@ -77,7 +58,7 @@ class InputFinder:
         self._around = around
         self._workspace = workspace = config.workspace
         self._project = project = workspace.project
-        self._context = _Idle(config, around.others)
+        self._context = PlanContext(config, workspace.tracker, dict.fromkeys(around.others, list))
         self.targets = {t.name: t for t in map(project.target, project.kinds) if config.builds(t)}
         #: The files that the build makes, whether they are there yet or not.
         self.made = {*around.others, *(self.near(path) for t in self.targets.values() for path in config.products(t))}
@@ -114,7 +95,7 @@ class InputFinder:
         needs += [text[1:].partition("}")[0] for text in texts if text.startswith("{")]
         objects = target.get("objects", ())
         used = self.built([*needs, *(word.text for word in (*contents.kernels, *contents.libraries))])
-        used += self.built(map(object_name, objects))
+        used += self.built(map(name_for_output, objects))
 
         flags = [*settings.flags, *settings.device_flags, *settings.host_flags]
         flags += [flag for package in packages for flag in package.values.get("flags", ())]
@@ -157,9 +138,8 @@ class InputFinder:
         """Yield the layers that may apply to some compile of a target, and whether they apply to all."""
         config = self._config
         version = config.toolkit.version if config.toolkit else ""
-        shared = (config.toolchain.settings, *target.defaults, *config.profile_layers)
         cores: list[SettingsLayer] = []
-        for layer in (*(shared if target.kind != "generator" else ()), *target.layers):
+        for layer in declared_layers(target, config):
             for part in (layer, *layer.values.get("when", ())):
                 values = part.values if part is not layer else NOTHING
                 if "socs" in values and not self._workspace.catalog().matches(config.soc, values["socs"]):
@@ -175,7 +155,7 @@ class InputFinder:
         yield from ((layer, False) for layer in cores)
 
     def _packages(self, contents: TargetKeys) -> list[SettingsLayer]:
-        known = outside_packages.definitions(self._workspace) if contents.uses else {}
+        known = self._workspace.package_definitions() if contents.uses else {}
         return [known[word.text] for word in outside_packages.with_needs(contents.uses, known)]
 
     def _patterns(self, possible: Iterable[tuple[SettingsLayer, bool]], key: str) -> list[str]:

@@ -3,238 +3,319 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
-from contextlib import nullcontext
+from contextlib import ExitStack, suppress
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from SCons.Script import GetOption
 
 from scons_ascend.engine import stale_outputs
 from scons_ascend.engine.build_state import BuildState
 from scons_ascend.engine.lock import locked
-from scons_ascend.errors import AscendError, diagnostic
-from scons_ascend.model import Target
-from scons_ascend.scons import internals
-from scons_ascend.scons.deferred import Rounds
-from scons_ascend.scons.selection import Request
-from scons_ascend.scons.session import Session
-from scons_ascend.scons.step_nodes import Graph, Work
+from scons_ascend.engine.plan import Plan
+from scons_ascend.errors import AscendError
+from scons_ascend.files.tracker import FileTracker
+from scons_ascend.rules.registry import KINDS
+from scons_ascend.scons.node_access import Node
+from scons_ascend.scons.patches import SConsBuild
+from scons_ascend.scons.script_graph import SocTarget
+from scons_ascend.scons.selection import Selection
+from scons_ascend.scons.session import Session, is_dry_run
 from scons_ascend.workspace.configuration import Configuration
+from scons_ascend.workspace.layout import DATABASE
 
 if TYPE_CHECKING:
     from scons_ascend.engine.services import Services
+    from scons_ascend.scons.scheduler import Scheduler
+    from scons_ascend.scons.step_nodes import StepNodes
 
 
-def drive(session: Session, tops: list[Any], build: internals.Build) -> bool:
-    """Build the requested nodes. Return False if there was an error that SCons has not seen."""
+def drive(session: Session, scons: SConsBuild) -> None:
+    """Do what the user asked for, and leave the result. SCons calls this in place of its own build."""
+    trackers: list[FileTracker] = []
+    is_complete = False
     try:
-        return _drive(session, tops, build)
+        session.begin_build()
+        _dispatch(session, scons, trackers)
+        is_complete = True
     except AscendError as error:
-        session.console.diagnose(str(error))
-        return False
+        session.console.fail(error)
     finally:
-        if GetOption("interactive"):
-            session.start_afresh()
+        result = session.console.result
+        if result.failures and not scons.has_failed:
+            scons.mark_failed()
+        result.succeeded = is_complete and not scons.has_failed
+        session.write_result(trackers)
 
 
-def _drive(session: Session, tops: list[Any], build: internals.Build) -> bool:
+def _dispatch(session: Session, scons: SConsBuild, trackers: list[FileTracker]) -> None:
+    configs = _configurations(session, scons)
+    if not configs:
+        scons.build(scons.requested)
+        return
+    selection = Selection(session, configs, scons.requested)
+    # SCons' own compilation_db tool replaces the database, and our entries then have to go back in.
+    must_mend_database = DATABASE in selection.graph.external_nodes and _has_editor_view(session)
+    if selection.is_empty and not must_mend_database:
+        scons.build(scons.requested)
+    elif session.variables.paper and "plan" in selection.goals:
+        from scons_ascend.scons.goals.plan import write_offline_plan
+
+        write_offline_plan(configs, session, selection.graph)
+    elif GetOption("clean"):
+        from scons_ascend.scons.goals.clean import clean
+
+        clean(configs, session, selection, scons)
+    else:
+        _Build(session, selection, scons).run(configs, trackers)
+
+
+def _configurations(session: Session, scons: SConsBuild) -> list[Configuration]:
+    """Return the SoCs to build for. A build that has no use for our targets goes on even if none can be chosen."""
     project = session.workspace.project
+    if not project.kinds and not project.socs:
+        return []
     try:
-        configs = session.configs() if project.kinds or project.socs else []
+        return session.choose_configurations()
     except AscendError:
-        if not Request(session, [], tops).is_unrelated:
-            raise
-        configs = []
-    request = Request(session, configs, tops) if configs else None
-    # SCons' own compilation_db tool replaces the file, and our entries have to go back in.
-    mends_database = request and "compile_commands.json" in request.external_nodes and _has_editor(session)
-    if not request or (request.is_empty and not mends_database):
-        build(tops)
-        return True
-    if session.workspace.variables.paper and "plan" in request.goals:
-        from scons_ascend.scons.goals.plan import write_paper_plan
-
-        write_paper_plan(configs, session, request)
-        return True
-    driver = _Driver(session, request, build)
-    try:
-        return driver.clean(configs) if GetOption("clean") else driver.build(configs)
-    finally:
-        if GetOption("interactive"):
-            driver.graph.detach()
+        if Selection(session, [], scons.requested).is_unrelated:
+            return []
+        raise
 
 
-class _Driver:
-    def __init__(self, session: Session, request: Request, build: internals.Build) -> None:
+def _has_editor_view(session: Session) -> bool:
+    return os.path.exists(session.workspace.layout.editor_view)
+
+
+class _Build:
+    """A build with nothing to do never imports the runner or the scheduler."""
+
+    def __init__(self, session: Session, selection: Selection, scons: SConsBuild) -> None:
         self._session = session
-        self._request = request
-        self._build = build
+        self._selection = selection
+        self._scons = scons
         self._workspace = session.workspace
         self._project = session.workspace.project
         self._console = session.console
-        self._dry = bool(GetOption("no_exec") or GetOption("question"))
-        self._complete = bool(GetOption("tree_printers")) or self._workspace.variables.nodes == "all"
-        self.graph = Graph(session, self._dry, self._complete, self._remove_products)
-        self._rounds = Rounds(self.graph, build, request.external_nodes, self._console)
+        self._is_dry = is_dry_run()
+        self._wants_all_nodes = bool(GetOption("tree_printers")) or session.variables.nodes == "all"
         self._states: list[BuildState] = []
+        self._checked: set[SocTarget] = set()
+        #: The targets whose planning failed at once.
+        self._unplannable: set[SocTarget] = set()
+        #: What has to be done at the end, in reverse order.
+        self._cleanups = ExitStack()
 
-    def clean(self, configs: list[Configuration]) -> bool:
-        from scons_ascend.scons.goals.clean import prepare_cleaning
-
-        self._build([*prepare_cleaning(self.graph, configs, self._request), *self._request.tops])
-        return True
-
-    def build(self, configs: list[Configuration]) -> bool:
+    def run(self, configs: list[Configuration], trackers: list[FileTracker]) -> None:
+        """``trackers`` gets the file tracker of each SoC."""
         for config in configs:
-            self._workspace.check_toolkit(config)
-        with nullcontext() if self._dry else locked(self._workspace.variables.build_dir, self._console.say):
-            self._states = [BuildState(s, self._request.external, lambda: self._services) for s in configs]
-            try:
-                names = {state: self._choose(state) for state in self._states}
-                succeeded = self._rounds.plan(names) and self._last_round(names)
-                if not self._dry:
-                    self._count_up_to_date()
-                    self._reach_goals(succeeded and not self._console.failures)
-            finally:
-                if not self._dry:
-                    self._close()
-        return not self._rounds.broken
+            config.check_toolkit()
+        with self._cleanups:
+            if not self._is_dry:
+                self._cleanups.enter_context(locked(self._workspace.layout.root, self._console.say))
+                self._cleanups.callback(self._summarise)
+                self._cleanups.callback(self._save)
+            external = self._selection.graph.external_files
+            self._states = [BuildState(config, KINDS, external, lambda: self._services) for config in configs]
+            trackers += [state.tracker for state in self._states]
+
+            names = {state: self._names_to_build(state) for state in self._states}
+            if self._plan(names):
+                self._build()
+            if not self._is_dry:
+                self._count_up_to_date()
+                self._keep_for_report()
+                self._reach_goals()
+
+    @property
+    def _has_failed(self) -> bool:
+        return self._scons.has_failed or bool(self._console.result.failures)
 
     @cached_property
     def _services(self) -> Services:
         from scons_ascend.engine.services import Services
 
-        return Services(self._workspace.variables, self._console, len(self._states) > 1)
+        return Services(self._session.variables, self._console, several_socs=len(self._states) > 1)
 
-    def _choose(self, state: BuildState) -> list[str]:
-        """Return the targets to build, and mark those that need nodes even if they are up to date."""
-        request, project, out = self._request, self._project, state.config.out
-        names = dict(request.names[out])
-        for source in request.sources:
-            if not (users := [name for name in project.kinds if state.might_read(name, source)]):
-                self._console.say(f"ascend: nothing for {state.config.soc.name} is built from {source}")
+    @cached_property
+    def _step_nodes(self) -> StepNodes:
+        from scons_ascend.scons.step_nodes import StepNodes
+
+        nodes = StepNodes(self._session, shows_sources=self._wants_all_nodes)
+        if GetOption("interactive"):
+            self._cleanups.callback(nodes.detach_all)
+        return nodes
+
+    def _new_scheduler(self, compiles: bool) -> Scheduler:
+        from scons_ascend.scons.scheduler import Scheduler
+
+        scheduler = Scheduler(self._session, self._selection.graph, self._step_nodes, compiles)
+        if GetOption("interactive"):
+            self._cleanups.callback(scheduler.release_nodes)
+        return scheduler
+
+    def _names_to_build(self, state: BuildState) -> list[str]:
+        """Return the targets to build, and mark those that need a plan even if they are up to date."""
+        soc = state.config.soc.name
+        names = dict(self._selection.names[soc])
+        for source in self._selection.sources:
+            users = [name for name in self._project.kinds if state.might_read(name, source)]
+            if not users:
+                self._console.say(f"ascend: nothing for {soc} is built from {source}")
             names.update(dict.fromkeys(users))
-        if "check" in request.goals:
-            # Beside other targets, 'check' is about those alone.
-            checked = [name for name in names or project.kinds if _has_check(project.target(name))]
-            names.update(dict.fromkeys(checked))
-            state.unskippable.update(checked)
-        if "install" in request.goals:
-            names.update(dict.fromkeys(project.kinds))
-        customised = (name for folder, name in request.customised if folder == out)
-        plans_all = self._complete or self._workspace.variables.cache == "force"
-        state.unskippable.update(project.kinds if plans_all else customised)
-        if not self._dry:
+        if "check" in self._selection.goals:
+            from scons_ascend.scons.goals.check import names_to_check
+
+            for name in names_to_check(self._project, list(names)):
+                names[name] = None
+                state.unskippable.add(name)
+                self._checked.add(SocTarget(soc, name))
+        if "install" in self._selection.goals:
+            names.update(dict.fromkeys(self._project.kinds))
+
+        if self._wants_all_nodes or self._session.variables.cache == "force":
+            state.unskippable.update(self._project.kinds)
+        state.unskippable.update(target.name for target in self._selection.graph.customised if target.soc == soc)
+        if not self._is_dry:
             stale_outputs.remove_departed_targets(state)
         return list(names)
 
-    def _last_round(self, names: dict[BuildState, list[str]]) -> bool:
-        works = [work for state in names for work in self._works(state)]
-        plans = [(c, c.plans.get(name)) for c in names for name in names[c]] if "check" in self._request.goals else []
-        checks = [Work(c, step) for c, plan in plans if plan and not plan.waiting for step in plan.checks]
-        self._console.total += len(checks)
-        nodes = self.graph.add([*works, *checks])
-        for alias, targets in self._request.aliases.items():
-            logs = [self.graph.file(step.outputs[0]) for _, step in checks if str(alias) == "check"]
-            # An alias with no sources would have no builder.
-            self._session.env.Alias(alias, [*logs, *self._products(targets)] or self._session.env.Value(str(alias)))
-        first = self.graph.gather(nodes) if self._console.total > self._console.count else []
-        # A folder that holds nothing but our steps needs no visit, which would set up SCons' default environment.
-        needless = [] if self._complete or self._request.external_nodes else self._request.folders
-        succeeded = self._build([*first, *(top for top in self._request.tops if top not in needless)])
-        for top in needless if not self._console.count and succeeded and not GetOption("question") else ():
-            internals.say_up_to_date(top)
-        if "check" in self._request.goals and not checks and not self._console.failures:
-            fix = "Add 'check: check.py' to a kernel. The file defines check(kernel)."
-            self._console.notify(diagnostic("warning", "no kernel of this build has a check", fix=fix))
-        for state in names if GetOption("no_exec") else ():
-            for name, plan in state.plans.items():
-                if plan.waiting and not any(step.kind in ("link", "archive", "generate") for step in plan.steps):
-                    self._console.say(f"ascend: the later steps of '{name}' depend on what the steps above find")
-        return succeeded
-
-    def _works(self, state: BuildState) -> Iterator[Work]:
-        """Yield the steps that need a node, inputs first."""
-        for name, plan in state.plans.items():
-            for step in plan.steps if self._dry or not plan.waiting else ():
-                if name in state.unskippable or state.is_stale(step):
-                    yield Work(state, step)
-
-    def _products(self, names: list[str]) -> Iterator[Any]:
+    def _plan(self, names: dict[BuildState, list[str]]) -> bool:
+        """Plan the targets that are not up to date. Return whether the build may go on."""
         for state in self._states:
-            config = state.config
-            for target in map(self._project.target, names):
-                plan = state.plans.get(target.name)
-                if not config.builds(target):
-                    self._console.say(f"ascend: '{target.name}' is skipped on {config.soc.name}, as its 'socs' say")
-                elif (state, target.name) not in self._rounds.broken and not (plan and plan.waiting):
-                    yield from map(self.graph.file, config.products(target))
+            for name in names[state]:
+                try:
+                    state.include(name)
+                except AscendError as error:
+                    self._unplannable.add(SocTarget(state.config.soc.name, name))
+                    self._console.fail(error)
+                    if not GetOption("keep_going"):
+                        return False
+        return True
 
-    def _remove_products(self, failed: Work) -> None:
-        """Leave nothing older in the place of what a failed step was to go into."""
-        if failed.step.kind == "check":
-            return
-        for state, step in (failed, *self.graph.twins.get(failed.step.outputs[0], ())):
-            names = {step.owner}
-            # Plans stand after those that they use.
-            for name, plan in list(state.plans.items()):
-                if name in names or not names.isdisjoint(plan.used):
-                    names.add(name)
-                    state.runner.remove(state.config.products(plan.target))
+    def _take_new_plans(self) -> list[tuple[BuildState, Plan]]:
+        plans = []
+        for state in self._states:
+            plans += [(state, plan) for plan in state.take_new_plans()]
+        return plans
+
+    def _build(self) -> None:
+        """Have SCons build our steps and all else that the user asked for, in one go."""
+        our_steps = self._node_for_steps()
+        for alias, names in self._selection.aliases.items():
+            sources = self._product_nodes(names)
+            if our_steps and self._checked and str(alias) == "check":
+                sources.append(our_steps)
+            # An alias with no sources would have no builder.
+            self._session.env.Alias(alias, sources or self._session.env.Value(str(alias)))
+
+        # A visit to a folder would set up SCons' default environment, which costs more than all that we do.
+        unvisited = []
+        if not self._wants_all_nodes:
+            unvisited = self._selection.plain_folders
+        tops = [top for top in self._selection.tops if top not in unvisited]
+        if our_steps:
+            tops.insert(0, our_steps)
+        self._scons.build(tops)
+
+        if not self._console.result.steps and not self._has_failed and not GetOption("question"):
+            for folder in unvisited:
+                self._scons.say_up_to_date(folder)
+        if "check" in self._selection.goals:
+            from scons_ascend.scons.goals.check import report_checks
+
+            report_checks(self._states, self._checked, self._console)
+        if GetOption("no_exec"):
+            self._say_what_is_not_shown()
+
+    def _node_for_steps(self) -> Node | None:
+        """Give the plans their nodes. Return one that builds them all, if there is anything to run."""
+        plans = self._take_new_plans()
+        if not plans:
+            return None
+        scheduler = self._new_scheduler(compiles=True)
+        scheduler.checked = self._checked
+        nodes = scheduler.schedule(plans)
+        if not self._is_dry:
+            scheduler.postpone_scans()
+        has_work = self._console.total > 0 or any(plan.is_provisional for _, plan in plans)
+        if not nodes or not has_work:
+            return None
+        return self._step_nodes.under_one_alias(nodes)
+
+    def _product_nodes(self, names: list[str]) -> list[Node]:
+        nodes = []
+        for state in self._states:
+            soc = state.config.soc.name
+            for name in names:
+                target = self._project.target(name)
+                plan = state.plans.get(name)
+                stays_provisional = self._is_dry and plan and plan.is_provisional
+                if not state.config.builds(target):
+                    self._console.say(f"ascend: '{name}' is skipped on {soc}, as its 'socs' say")
+                elif SocTarget(soc, name) not in self._unplannable and not stays_provisional:
+                    nodes += [self._session.file(path) for path in state.config.products(target)]
+        return nodes
+
+    def _say_what_is_not_shown(self) -> None:
+        for state in self._states:
+            for name, plan in state.plans.items():
+                if plan.is_cut_short:
+                    self._console.say(f"ascend: the later steps of '{name}' depend on what the steps above find")
 
     def _count_up_to_date(self) -> None:
-        count = -self._console.compiles["compiled"] - self._console.compiles["from cache"]
-        for state in self._states:
-            planned = (
-                step for plan in state.plans.values() for step in plan.steps if step.kind in ("compile", "lower")
-            )
-            count += sum(state.skipped.values()) + sum(state.is_current(s.outputs[0]) for s in planned)
-        self._console.tally("up to date", max(count, 0))
+        current = sum(state.count_current_compiles() for state in self._states)
+        just_built = self._console.result.compiles.total()
+        self._console.count_compiles("up to date", max(current - just_built, 0))
 
-    def _reach_goals(self, succeeded: bool) -> None:
-        goals = self._request.goals - {"check"}
-        if "install" in goals and succeeded:
+    def _keep_for_report(self) -> None:
+        """The report shows the last build that did something. The scans that the goals may run are no part of it."""
+        if self._console.result.steps:
+            with suppress(OSError):
+                self._console.result.write_steps(self._workspace.layout.last_work)
+
+    def _reach_goals(self) -> None:
+        goals = self._selection.goals
+        if "install" in goals and not self._has_failed:
             from scons_ascend.scons.goals.install import install
 
-            install(self._states, self._console)
-        if goals & {"ide", "plan"} and not (succeeded and self._describe_everything()):
-            return
+            install([state.config for state in self._states], self._console)
+        if "ide" in goals or "plan" in goals:
+            if not self._has_failed:
+                self._plan_everything()
+            if self._has_failed:
+                return
         if "plan" in goals:
             from scons_ascend.scons.goals.plan import write_plan
 
-            write_plan(self._states, self._session, self._request)
-        if "ide" in goals or _has_editor(self._session):
+            write_plan(self._states, self._session, self._selection.graph)
+        if "ide" in goals or _has_editor_view(self._session):
             from scons_ascend.scons.goals.ide import update_editor
 
             update_editor(self._states, self._session, asked="ide" in goals)
 
-    def _describe_everything(self) -> bool:
+    def _plan_everything(self) -> None:
         """Plan every target, as far as that goes without compiling. A source with errors in it is no obstacle."""
-        self.graph.forgives_scans = True
+        self._step_nodes.forgives_inspections = True
         for state in self._states:
             state.unskippable.update(self._project.kinds)
             state.skipped.clear()
-            state.next_round()
-        built = len(self._services.events)
-        planned = self._rounds.plan({c: list(self._project.kinds) for c in self._states}, compiling=False)
-        # The report is about the last build, which these scans are no part of.
-        del self._services.events[built:]
-        return planned
+        if not self._plan({state: list(self._project.kinds) for state in self._states}):
+            return
+        gates = self._new_scheduler(compiles=False).schedule(self._take_new_plans())
+        if gates:
+            self._scons.build([self._step_nodes.under_one_alias(gates)])
 
-    def _close(self) -> None:
+    def _save(self) -> None:
         for state in self._states:
             state.close()
         self._workspace.tracker.save()
+        # The services exist only if a step had to be looked at.
         if "_services" in vars(self):
             self._services.close()
-        if self._console.compiles.total() or self._console.count or not self._request.goals & {"ide", "plan"}:
+
+    def _summarise(self) -> None:
+        result = self._console.result
+        only_described = not result.compiles.total() and not result.steps and self._selection.goals & {"ide", "plan"}
+        if not only_described:
             self._console.summary()
-
-
-def _has_editor(session: Session) -> bool:
-    return os.path.exists(f"{session.workspace.variables.build_dir}/.state/editor")
-
-
-def _has_check(target: Target) -> bool:
-    return any("check" in part.values for layer in target.layers for part in (layer, *layer.values.get("when", ())))

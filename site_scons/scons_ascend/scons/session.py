@@ -9,152 +9,277 @@ import os
 import sys
 from collections import UserList
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from SCons.Script import ARGUMENTS, COMMAND_LINE_TARGETS, GetOption, SetOption
 
 from scons_ascend.engine.console import Console
 from scons_ascend.engine.limits import default_jobs
-from scons_ascend.errors import AscendError, diagnostic
+from scons_ascend.errors import AscendError, Position, diagnostic
+from scons_ascend.files.tracker import FileTracker
 from scons_ascend.manifest.project import GOALS
-from scons_ascend.manifest.variables import HELP, near_misses, read_variables
-from scons_ascend.scons import internals
-from scons_ascend.workspace.configuration import Configuration
-from scons_ascend.workspace.workspace import Workspace
+from scons_ascend.manifest.variables import HELP, near_misses, read_variables, words_for_the_tool
+from scons_ascend.model import EnvironmentSettings
+from scons_ascend.rules.registry import KINDS
+from scons_ascend.scons import node_access, patches
+from scons_ascend.scons.construction_variables import relative_to, settings_of
+from scons_ascend.workspace.configuration import Configuration, configurations
+from scons_ascend.workspace.workspace import SocChoice, Workspace
+
+#: Adds the targets of one call to a workspace, and returns their names.
+Declaration = Callable[[Workspace], list[str]]
+
+
+class Caller(NamedTuple):
+    """An environment that has declared something, and where it did."""
+
+    env: Any
+    script_folder: Any
+    at: Position
 
 
 class LazyNodes(UserList[Any]):
-    """A list of nodes that are created when it is first used. Most callers drop it."""
+    """The nodes of some targets. They are created when the list is first used, and most callers drop it."""
 
-    def __init__(self, source: Callable[[], list[Any]] | Any = (), names: Sequence[str] = ()) -> None:
+    def __init__(self, nodes: Callable[[], list[Any]] | Any = (), names: Sequence[str] = ()) -> None:
+        """``nodes`` is a function. UserList also calls this with plain nodes, for a slice or a sum."""
         self.names = names
-        self._source = source
+        self._nodes = nodes
 
     @cached_property
     def data(self) -> list[Any]:  # type: ignore[override]
-        return self._source() if callable(self._source) else list(self._source)
+        if callable(self._nodes):
+            return self._nodes()
+        return list(self._nodes)
 
     def __str__(self) -> str:
         return str([str(node) for node in self])
 
 
-@contextmanager
-def one_clear_error() -> Iterator[None]:
-    try:
-        yield
-    except AscendError as error:
-        Console().diagnose(str(error))
-        sys.exit(2)
-
-
-def _help_text() -> str:
-    variables = (f"  {f'{name}={example}':<23} {meaning}" for name, (example, meaning) in HELP.items())
-    goals = (f"  {name:<23} {meaning}" for name, meaning in GOALS.items())
-    usage = "Usage: scons [variable=value ...] [target ...]"
-    return "\n".join((usage, "", "Variables:", *variables, "", "Targets:", *goals, ""))
-
-
 class Session:
     def __init__(self, env: Any, options: Mapping[str, str]) -> None:
-        # Nearly all that a build allocates lives to its end, so looking for garbage is mostly wasted.
-        gc.freeze()
-        gc.set_threshold(max(gc.get_threshold()[0], 200_000))
-        atexit.register(gc.freeze)
+        """``options`` are those of the tool: ``variable_prefix``, and defaults for the variables."""
+        _tune_garbage_collector()
         self.env = env
         self.options = options
         self.root: str = env.Dir("#").abspath
         self.console = Console(GetOption("silent"))
-        #: The environments that have declared something.
-        self.environments: list[Any] = []
-        self._returned: list[LazyNodes] = []
-        self._assumed: list[str] | None = None
-        words = {**({"cache": "disable"} if GetOption("cache_disable") else {}), **ARGUMENTS}
-        with self.reading():
-            self.workspace = Workspace(self.root, read_variables(words, self.root, options), self.console.notify)
-        for word, near in near_misses(ARGUMENTS).items():
-            self.console.notify(
-                diagnostic("warning", f"the tool has no variable '{word}'", fix=f"Did you mean {near}=?")
-            )
-        variables = self.workspace.variables
-        if variables.remote:
-            from scons_ascend.engine.remote.endpoint import endpoint_of
+        #: The nodes that each call of one of our builders has made.
+        self.builder_nodes: list[list[Any]] = []
+        self._callers: list[Caller] = []
+        self._caller_numbers: dict[tuple[int, Any], int] = {}
+        self._declarations: list[tuple[Declaration, int]] = []
+        self._returned_nodes: list[LazyNodes] = []
+        #: The SoCs for which a SConscript has been given nodes.
+        self._assumed_socs: list[str] | None = None
+        self._has_built = False
 
-            endpoint_of(variables)
-        if GetOption("num_jobs") == 1:
-            executes = variables.remote and variables.remote_mode == "execute"
-            SetOption("num_jobs", default_jobs() + (variables.remote_jobs if executes else 0))
+        defaults = dict(options)
+        self.variable_prefix = defaults.pop("variable_prefix", "")
+        words = words_for_the_tool(ARGUMENTS, self.variable_prefix)
+        if GetOption("cache_disable"):
+            words.setdefault("cache", "disable")
+        self.variables = read_variables(words, self.root, defaults)
+        with self._in_top_folder():
+            self.workspace = self._new_workspace()
+        self._warn_of_mistyped(words)
+        self._choose_job_count()
         if GetOption("help"):
-            env.Help(_help_text())
-        internals.on_unknown_name(
-            lambda name: name in self.workspace.project or (name in GOALS and name in self._typed)
-        )
-        internals.on_glob(self._before_glob)
-
-    @property
-    def _typed(self) -> list[str]:
-        return [*COMMAND_LINE_TARGETS, *(GOALS if GetOption("interactive") else ())]
+            env.Help(_help_text(self.variable_prefix))
+        patches.create_aliases_on_demand(self._is_our_name)
+        patches.call_before_glob(self._create_nodes_for_glob)
 
     @contextmanager
     def reading(self) -> Iterator[None]:
-        """Work from the top folder, whichever SConscript is being read."""
-        before = os.getcwd()
-        os.chdir(self.root)
+        """Serve a call in a SConscript: work from the top folder, and end the run with one clear error."""
         try:
-            with one_clear_error():
+            with self._in_top_folder():
                 yield
-        finally:
-            os.chdir(before)
+        except AscendError as error:
+            self.console.fail(error)
+            self.write_result()
+            sys.exit(2)
+
+    def declare(self, declaration: Declaration, caller: Caller) -> list[str]:
+        """Add the targets of a call, and return their names."""
+        key = (id(caller.env), caller.script_folder)
+        if key not in self._caller_numbers:
+            self._callers.append(caller)
+            self._caller_numbers[key] = len(self._callers)
+        number = self._caller_numbers[key]
+        self._declarations.append((declaration, number))
+        return _apply(declaration, number, self.workspace)
+
+    def env_of(self, target_name: str) -> Any:
+        """Return the SCons environment that declared a target."""
+        return self._callers[self.workspace.project.environment_numbers[target_name] - 1].env
+
+    def nodes_of(self, names: list[str]) -> LazyNodes:
+        """Return the files of some new targets, for each SoC."""
+        if GetOption("help"):
+            kinds = self.workspace.project.kinds
+            self.env.Help("".join(f"  {name:<23} {kinds[name]}\n" for name in names))
+            return LazyNodes((), names)
+        nodes = LazyNodes(lambda: self._create_nodes(names), names)
+        self._returned_nodes.append(nodes)
+        return nodes
+
+    def begin_build(self) -> None:
+        """Get ready for a build, now that every SConscript has been read."""
+        if not self._has_built:
+            # The build attaches its own builder to those files that it has to make.
+            for nodes in self.builder_nodes:
+                node_access.detach(nodes)
+        self._has_built = True
+        if GetOption("interactive"):
+            self.console = Console(GetOption("silent"))
+            self._read_declarations_again()
+        self.workspace.environments = [EnvironmentSettings()]
+        for caller in self._callers:
+            self.workspace.environments.append(settings_of(caller.env, caller.script_folder, caller.at, self.root))
+
+    def choose_configurations(self) -> list[Configuration]:
+        choice = self.workspace.choose_socs()
+        if self._assumed_socs not in (None, [soc.name for soc in choice.socs]):
+            fix = "Call AscendProject before using the nodes of any other target."
+            raise AscendError("a manifest changed the SoCs after nodes had been made for others", fix=fix)
+        if choice.is_fallback and not self.console.silent:
+            self.console.notify(_fallback_notice(choice))
+        configs = configurations(self.workspace, choice.socs)
+        self.console.result.instead_of = [soc.spelling for soc in choice.instead_of]
+        self.console.result.configurations = [{"soc": config.soc.name, "profile": config.profile} for config in configs]
+        return configs
+
+    def write_result(self, trackers: Sequence[FileTracker] = ()) -> None:
+        """Leave the result as JSON. Unless result_file= asks for it, a dry run leaves none, and no folder is made."""
+        path = self.variables.result_file
+        if not path:
+            if is_dry_run() or not os.path.isdir(self.workspace.layout.root):
+                return
+            path = self.workspace.layout.result
+        scripts = sorted(self.relative(script.abspath) for script in node_access.sconscripts())
+        try:
+            self.console.result.write(path, [self.workspace.tracker, *trackers], scripts)
+        except OSError as error:
+            self.console.notify(diagnostic("warning", f"cannot write {self.relative(path)}: {error.strerror}"))
 
     def relative(self, path: str) -> str:
-        return "." if path == self.root else path.removeprefix(self.root.rstrip("/") + "/")
+        return relative_to(self.root, path)
 
     def file(self, path: str) -> Any:
+        """Return the node of a file."""
         try:
             return self.env.fs.File(os.path.join(self.root, path))
         except TypeError:
             message = f"{self.relative(path)} is a folder, and the build needs a file there"
             raise AscendError(message, fix="Remove it.") from None
 
-    def declared(self, names: list[str]) -> LazyNodes:
-        """Return the public files of some new targets, for each SoC."""
-        project = self.workspace.project
-        if GetOption("help"):
-            self.env.Help("".join(f"  {name:<23} {project.kinds[name]}\n" for name in names))
-            return LazyNodes((), names)
+    @contextmanager
+    def _in_top_folder(self) -> Iterator[None]:
+        before = os.getcwd()
+        os.chdir(self.root)
+        try:
+            yield
+        finally:
+            os.chdir(before)
 
-        def nodes() -> list[Any]:
-            with self.reading():
-                configs = self.workspace.configs(self.workspace.socs()[0])
-                self._assumed = [config.out for config in configs]
-                targets = [project.target(name) for name in names]
-                return [self.file(p) for s in configs for t in targets if s.builds(t) for p in s.products(t)]
+    def _new_workspace(self) -> Workspace:
+        return Workspace(self.root, self.variables, KINDS, lambda text: self.console.notify(text))
 
-        self._returned.append(LazyNodes(nodes, names))
-        return self._returned[-1]
+    def _read_declarations_again(self) -> None:
+        """A manifest may have changed since the last build of an interactive session."""
+        workspace = self._new_workspace()
+        for declaration, number in self._declarations:
+            _apply(declaration, number, workspace)
+        self.workspace = workspace
 
-    def configs(self) -> list[Configuration]:
-        added = {name: str(value) for env in self.environments for name, value in env.get("ENV", {}).items()}
-        # SCons' own PATH is a short fixed one, and not the user's choice.
-        self.workspace.extra_environment = {name: value for name, value in added.items() if name != "PATH"}
-        socs, notice = self.workspace.socs()
-        configs = self.workspace.configs(socs)
-        if self._assumed not in (None, [config.out for config in configs]):
-            fix = "Call AscendProject before using the nodes of any other target."
-            raise AscendError("a manifest changed the SoCs after nodes had been made for others", fix=fix)
-        if notice and not self.console.silent:
-            self.console.notify(notice)
-        return configs
+    def _warn_of_mistyped(self, words: Mapping[str, str]) -> None:
+        prefix = self.variable_prefix
+        for word, variable in near_misses(words).items():
+            message = f"the tool has no variable '{prefix}{word}'"
+            self.console.notify(diagnostic("warning", message, fix=f"Did you mean {prefix}{variable}=?"))
 
-    def start_afresh(self) -> None:
-        """Forget what one build of an interactive session saw and said."""
-        self.console = Console(GetOption("silent"))
-        self.workspace.tracker = self.workspace.open_tracker()
+    def _choose_job_count(self) -> None:
+        remote_jobs = 0
+        if self.variables.remote:
+            from scons_ascend.engine.remote.endpoint import endpoint_of
 
-    def _before_glob(self, pattern: str) -> None:
-        """Create the nodes that a pattern could match: our files lie three folders below the build folder."""
-        top, parts = self.workspace.variables.build_dir.split("/"), os.path.normpath(pattern).split("/")
-        is_inside = all(name == part or fnmatch.fnmatch(name, part) for name, part in zip(top, parts, strict=False))
-        for nodes in self._returned if is_inside and len(parts) > len(top) + 2 else ():
+            # This refuses a wrong address before anything is built.
+            endpoint_of(self.variables)
+            if self.variables.remote_mode == "execute":
+                remote_jobs = self.variables.remote_jobs
+        if GetOption("num_jobs") == 1:
+            # A -j on the command line still wins.
+            SetOption("num_jobs", default_jobs() + remote_jobs)
+
+    def _is_our_name(self, name: str) -> bool:
+        if name in GOALS:
+            return name in COMMAND_LINE_TARGETS or bool(GetOption("interactive"))
+        is_typed_at_prompt = self._has_built and GetOption("interactive") and name.isidentifier()
+        if is_typed_at_prompt and name not in self.workspace.project:
+            # The build that follows reports any error.
+            with suppress(AscendError):
+                self._read_declarations_again()
+        return name in self.workspace.project
+
+    def _create_nodes(self, names: list[str]) -> list[Any]:
+        nodes = []
+        with self.reading():
+            socs = self.workspace.choose_socs().socs
+            self._assumed_socs = [soc.name for soc in socs]
+            targets = [self.workspace.project.target(name) for name in names]
+            for config in configurations(self.workspace, socs):
+                for target in filter(config.builds, targets):
+                    nodes += [self.file(path) for path in KINDS[target.kind].files_for_scripts(target, config)]
+        return nodes
+
+    def _create_nodes_for_glob(self, pattern: str) -> None:
+        """Create the nodes of all our files, if a pattern could match one."""
+        build_parts = self.workspace.layout.root.split("/")
+        pattern_parts = os.path.normpath(pattern).split("/")
+        # Our files lie at least three levels below the build folder, in that of a SoC and a profile.
+        if len(pattern_parts) < len(build_parts) + 3:
+            return
+        for name, part in zip(build_parts, pattern_parts, strict=False):
+            if name != part and not fnmatch.fnmatch(name, part):
+                return
+        for nodes in self._returned_nodes:
+            # Using the list is what creates its nodes.
             len(nodes)
+
+
+def is_dry_run() -> bool:
+    return bool(GetOption("no_exec") or GetOption("question"))
+
+
+def _apply(declaration: Declaration, environment_number: int, workspace: Workspace) -> list[str]:
+    names = declaration(workspace)
+    workspace.project.environment_numbers.update(dict.fromkeys(names, environment_number))
+    return names
+
+
+def _tune_garbage_collector() -> None:
+    """Nearly all that a build allocates lives to its end, so looking for garbage is mostly wasted."""
+    gc.freeze()
+    gc.set_threshold(max(gc.get_threshold()[0], 200_000))
+    atexit.register(gc.freeze)
+
+
+def _fallback_notice(choice: SocChoice) -> str:
+    text = f"no CANN toolkit is installed, so this builds for '{choice.socs[0].name}'"
+    if choice.instead_of:
+        text += " instead of " + ", ".join(soc.spelling for soc in choice.instead_of)
+    return diagnostic("note", text)
+
+
+def _help_text(prefix: str) -> str:
+    lines = ["Usage: scons [variable=value ...] [target ...]", "", "Variables:"]
+    for name, (example, meaning) in HELP.items():
+        word = f"{prefix}{name}={example}"
+        lines.append(f"  {word:<23} {meaning}")
+    lines += ["", "Targets:"]
+    for name, meaning in GOALS.items():
+        lines.append(f"  {name:<23} {meaning}")
+    return "\n".join(lines) + "\n"

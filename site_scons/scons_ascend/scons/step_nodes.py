@@ -3,156 +3,223 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Sequence
-from functools import cached_property, partial
+import os
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 from SCons.Action import Action
 from SCons.Builder import Builder
 
 from scons_ascend.engine.build_state import BuildState
+from scons_ascend.engine.runner import ScriptChanges
+from scons_ascend.engine.step import Step
 from scons_ascend.errors import AscendError
-from scons_ascend.model import Step
-from scons_ascend.scons import internals
-from scons_ascend.scons.session import Session
+from scons_ascend.scons import node_access
+from scons_ascend.scons.node_access import Node
+from scons_ascend.scons.session import Session, is_dry_run
 
-#: Seconds that a step is expected to take before it has ever been timed.
-_FIRST_GUESS = {"compile": 1.0, "generate": 1.0}
 _alias_numbers = itertools.count(1)
 
 
-class Work(NamedTuple):
+class SocStep(NamedTuple):
+    """A step, and the SoC and profile that it belongs to."""
+
     state: BuildState
     step: Step
 
 
-class Graph:
-    def __init__(self, session: Session, dry: bool, complete: bool, on_failure: Callable[[Work], None]) -> None:
-        """A ``complete`` graph has nodes for source files too."""
+class StepNodes:
+    def __init__(self, session: Session, shows_sources: bool) -> None:
+        """With ``shows_sources``, source files get nodes too, as --tree needs."""
         self._session = session
-        self.dry = dry
-        #: Whether a scan may fail without failing the build.
-        self.forgives_scans = False
-        self._complete = complete
-        self._on_failure = on_failure
-        self._work: dict[Any, Work] = {}
-        self._files: dict[str, Any] = {}
-        self._attached: list[Any] = []
+        self._shows_sources = shows_sources
+        self._is_dry = is_dry_run()
+        self._env = node_access.plain_environment()
+        self._step_builder = Builder(action=Action(self._execute, strfunction=self._show))
+        self._idle_builder = Builder(action=Action(lambda target, source, env: 0, strfunction=None))
+        #: Whether a step that only inspects a source may fail without failing the build.
+        self.forgives_inspections = False
+        self._files: dict[str, Node] = {}
+        #: The step behind the node of each main output.
+        self._steps: dict[Node, SocStep] = {}
+        self._attached: list[list[Node]] = []
+        #: The main outputs of the steps that count towards the total on the console.
         self._expected: set[str] = set()
-        self._first_of_kind: dict[tuple[str, ...], Work] = {}
-        #: For a step's first output, the equal steps of other SoCs, which wait to copy it.
-        self.twins: dict[str, list[Work]] = {}
+        self._first_with_commands: dict[tuple[str, ...], SocStep] = {}
+        #: For a step's main output, the equal steps that wait to copy it.
+        self._equal_steps: dict[str, list[SocStep]] = {}
 
-    def file(self, path: str) -> Any:
+    def file(self, path: str) -> Node:
         if path not in self._files:
             self._files[path] = self._session.file(path)
         return self._files[path]
 
-    def add(self, works: Sequence[Work]) -> list[Any]:
-        """Give steps their nodes, and return one for each, those that start the longest chains first."""
-        works = [work for work in works if self.file(work.step.outputs[0]) not in self._work]
-        for work in works:
-            state, step = work
-            made = [p for p in (*step.inputs, *step.after) if p in state.producers or p in state.external]
-            plain = [path for path in step.inputs if self._complete and state.tracker.digest(path)]
-            sources = [self.file(path) for path in dict.fromkeys((*made, *plain))]
-            files = [self.file(path) for path in step.outputs]
-            self.attach(files, sources, partial(self._is_current, work))
-            self._work[files[0]] = work
-            if state.is_stale(step):
-                self._expected.add(step.outputs[0])
-                if step.kind in ("compile", "scan"):
-                    self._wait_for_twin(work)
-        return [self.file(work.step.outputs[0]) for work in _longest_first(works)]
+    def has_node(self, step: Step) -> bool:
+        return self._files.get(step.main_output) in self._steps
 
-    def gather(self, nodes: list[Any]) -> list[Any]:
-        """Put nodes under one alias, as SCons takes quadratic time over a long list of requested nodes."""
-        if not nodes:
-            return []
-        alias = self.env.Alias(f"ascend steps {next(_alias_numbers)}", nodes)
+    def node_of(self, state: BuildState, step: Step) -> Node:
+        """Return a step's node, and create it if need be. The steps before it must have theirs, unless up to date."""
+        node = self.file(step.main_output)
+        if node in self._steps:
+            return node
+        soc_step = SocStep(state, step)
+        self._steps[node] = soc_step
+        sources = [path for path in step.prerequisites if path in state.producers or path in state.external]
+        if self._shows_sources:
+            sources += [path for path in step.inputs if state.tracker.digest(path)]
+        source_nodes = [self.file(path) for path in dict.fromkeys(sources)]
+        outputs = [self.file(path) for path in step.outputs]
+        self._attach(self._step_builder, outputs, source_nodes, partial(self._is_current, soc_step))
+        if state.is_stale(step):
+            self.expect(step)
+            if step.cacheable and step.depfiles:
+                self._wait_for_equal_step(soc_step)
+        return node
+
+    def add_files_in_output_folder(self, step: Step, nodes: Iterable[Node]) -> None:
+        """Let other builders depend on those of some nodes that lie in a step's output folder."""
+        step_node = self.file(step.main_output)
+        for node in nodes:
+            if node.abspath.startswith(f"{step.output_folder}/") and not os.path.isdir(node.abspath):
+                file = self.file(node.abspath)
+                self._attach(self._idle_builder, [file], [step_node], lambda: not node_access.was_rebuilt(step_node))
+
+    def expect(self, step: Step) -> None:
+        """Count a step towards the total on the console."""
+        if step.main_output not in self._expected:
+            self._expected.add(step.main_output)
+            self._session.console.expect(1)
+
+    def stop_expecting(self, step: Step) -> None:
+        if step.main_output in self._expected:
+            self._expected.remove(step.main_output)
+            self._session.console.expect(-1)
+
+    def under_one_alias(self, nodes: list[Node]) -> Node:
+        """SCons takes quadratic time over a long list of requested nodes, so it is asked for one alias instead."""
+        name = f"ascend steps {next(_alias_numbers)}"
+        if self._is_dry:
+            (alias,) = self._env.Alias(name, nodes)
+            return alias
+        (alias,) = self._env.Alias(name, node_access.Gate(f"{name} in order", iter([nodes])))
         # SCons would otherwise announce that this name, which nobody knows, is up to date.
-        return list(alias if self.dry else self.env.AlwaysBuild(alias))
+        self._env.AlwaysBuild(alias)
+        return alias
 
-    def attach(self, files: list[Any], sources: list[Any], is_current: Callable[[], bool]) -> None:
-        internals.attach(self._builder, self.env, files, sources, is_current)
-        self._attached += files
+    def failing_node(self, name: str) -> Node:
+        """Return a node that fails, so that SCons builds nothing which waits for it."""
+        (alias,) = self._env.Alias(name, [], Action(lambda target, source, env: 1, strfunction=None))
+        self._env.AlwaysBuild(alias)
+        return alias
 
-    def detach(self) -> None:
-        for file in self._attached:
-            internals.detach(file)
+    def detach_all(self) -> None:
+        """Leave the nodes as they were found, for the next build of an interactive session."""
+        for files in self._attached:
+            node_access.detach(files)
 
-    @cached_property
-    def env(self) -> Any:
-        return internals.plain_environment()
+    def _attach(self, builder: Any, files: list[Node], sources: list[Node], is_current: Callable[[], bool]) -> None:
+        node_access.attach(builder, self._env, files, sources, is_current)
+        self._attached.append(files)
 
-    @cached_property
-    def _builder(self) -> Any:
-        return Builder(action=Action(self._execute, strfunction=self._show))
+    def _wait_for_equal_step(self, soc_step: SocStep) -> None:
+        """Of two steps with equal commands, the second can copy the first. It must not hold a job slot meanwhile."""
+        state, step = soc_step
+        words = []
+        for command in step.commands:
+            words += [state.config.roots.portable(word) for word in command.argv if word not in step.written]
+        first = self._first_with_commands.setdefault(tuple(words), soc_step)
+        if first is not soc_step:
+            self._equal_steps.setdefault(first.step.main_output, []).append(soc_step)
+            node_access.wait_for(self.file(step.main_output), self.file(first.step.main_output))
 
-    def _wait_for_twin(self, work: Work) -> None:
-        portable = work.state.config.roots.portable
-        written = {*work.step.outputs, *work.step.temps}
-        words = tuple(portable(w) for command in work.step.commands for w in command.argv if w not in written)
-        first = self._first_of_kind.setdefault(words, work)
-        if first is not work:
-            self.twins.setdefault(first.step.outputs[0], []).append(work)
-            self.env.Requires(self.file(work.step.outputs[0]), self.file(first.step.outputs[0]))
+    def _script_changes(self, step: Step) -> ScriptChanges:
+        added_inputs = {}
+        forced_because = ""
+        for path in step.outputs:
+            file = self.file(path)
+            for node in node_access.added_dependencies(file):
+                added_inputs[str(node)] = str(node.get_csig())
+            if node_access.is_always_built(file):
+                forced_because = "it is marked AlwaysBuild"
+        return ScriptChanges(added_inputs, forced_because, self._line_from_script(step))
 
-    def _extra(self, step: Step) -> dict[str, str]:
-        added = (node for path in step.outputs for node in internals.added_dependencies(self.file(path)))
-        return {str(node): str(node.get_csig()) for node in added}
+    def _line_from_script(self, step: Step) -> str:
+        """Return what a variable such as CCECOMSTR makes of a step, or an empty text."""
+        variable = step.action.line_variable()
+        env = self._session.env_of(step.owner)
+        if not variable or not env.get(variable):
+            return ""
+        targets = [self.file(path) for path in step.outputs]
+        sources = [self.file(path) for path in step.action.shown_sources() or step.inputs]
+        return str(env.subst(f"${variable}", raw=1, target=targets, source=sources))
 
-    def _reasons(self, work: Work) -> list[str]:
-        state, step = work
-        if self.dry:
-            files = [self.file(path) for path in step.outputs]
-            before = (*files[0].sources, *(node for file in files for node in internals.added_dependencies(file)))
-            if rebuilt := [f"{node} is rebuilt first" for node in before if internals.was_rebuilt(node)]:
-                return rebuilt
-        forced = any(internals.is_always_built(self.file(path)) for path in step.outputs)
-        return state.runner.reasons(step, self._extra(step)) + ["it is marked AlwaysBuild"] * forced
+    def _reasons(self, soc_step: SocStep) -> list[str]:
+        state, step = soc_step
+        if self._is_dry and (rebuilt := self._rebuilt_before(step)):
+            return [f"{node} is rebuilt first" for node in rebuilt]
+        return state.runner.reasons_with(step, self._script_changes(step))
 
-    def _is_current(self, work: Work) -> bool:
-        state, step = work
-        if step.outputs[0] in state.finished:
+    def _rebuilt_before(self, step: Step) -> list[Node]:
+        """In a dry run the files stay as they are, so only their nodes show which of them a real build would change."""
+        before = node_access.sources_of(self.file(step.main_output))
+        for path in step.outputs:
+            before += node_access.added_dependencies(self.file(path))
+        return [node for node in before if node_access.was_rebuilt(node)]
+
+    # SCons calls the next three.
+
+    def _is_current(self, soc_step: SocStep) -> bool:
+        state, step = soc_step
+        if step.main_output in state.finished:
             return True
-        if self._reasons(work):
+        if self._reasons(soc_step):
             return False
         state.finished.update(step.outputs)
-        if step.outputs[0] in self._expected:
-            self._session.console.expect_fewer()
+        self.stop_expecting(step)
         return True
 
-    def _show(self, target: list[Any], source: list[Any], env: Any) -> None:
-        if self.dry:
-            work = self._work[target[0]]
-            work.state.runner.announce(work.step, self._reasons(work))
+    def _show(self, target: list[Node], source: list[Node], env: Any) -> None:
+        if self._is_dry:
+            state, step = soc_step = self._steps[target[0]]
+            state.runner.show_without_running(step, self._reasons(soc_step), self._script_changes(step))
 
-    def _execute(self, target: list[Any], source: list[Any], env: Any) -> int:
-        state, step = work = self._work[target[0]]
+    def _execute(self, target: list[Node], source: list[Node], env: Any) -> int:
+        state, step = soc_step = self._steps[target[0]]
         try:
-            state.runner.run(step, self._extra(step), any(map(internals.is_always_built, target)))
+            state.runner.run(step, self._script_changes(step))
         except AscendError:
-            if self.forgives_scans and step.kind == "scan":
+            if self.forgives_inspections and step.action.only_inspects:
                 return 0
-            self._on_failure(work)
+            self._remove_outdated_products([soc_step, *self._equal_steps.get(step.main_output, ())])
             return 1
         state.finished.update(step.outputs)
         return 0
 
+    def _remove_outdated_products(self, failed: Iterable[SocStep]) -> None:
+        """Leave nothing older in the place of what the failed steps were to go into."""
+        for state, step in failed:
+            if not step.action.always_runs_because:
+                state.remove_products_built_from(step.owner)
 
-def _longest_first(works: Sequence[Work]) -> list[Work]:
-    """Order steps by the time from their start to the end of all that needs them. ``works`` has inputs first."""
-    ahead: dict[str, float] = {}
-    lengths: dict[str, float] = {}
-    for state, step in reversed(works):
-        record = state.runner.records.get(step)
-        length = record.seconds if record else _FIRST_GUESS.get(step.kind, 0.05)
-        length += max(ahead.get(path, 0) for path in step.outputs)
-        ahead.update({path: max(ahead.get(path, 0), length) for path in (*step.inputs, *step.after)})
-        lengths.update(dict.fromkeys(step.outputs, length))
+
+def chain_seconds(steps: Sequence[SocStep]) -> dict[str, float]:
+    """For each output, estimate the time from the start of its step to the end of all that needs it.
+
+    In ``steps``, each stands after those that it needs.
+    """
+    seconds_after: dict[str, float] = {}
+    seconds: dict[str, float] = {}
+    for state, step in reversed(steps):
+        record = state.records.get(step)
+        length = record.seconds if record else step.action.typical_seconds
+        length += max(seconds_after.get(path, 0) for path in step.outputs)
+        for path in step.prerequisites:
+            seconds_after[path] = max(seconds_after.get(path, 0), length)
+        seconds.update(dict.fromkeys(step.outputs, length))
     # A link goes right behind its last input, so that it overlaps other compiles and not only other links.
-    for _, step in works:
-        if step.kind == "link" and (before := [lengths[path] for path in step.inputs if path in lengths]):
-            lengths.update(dict.fromkeys(step.outputs, min(before)))
-    return sorted(works, key=lambda work: -lengths[work.step.outputs[0]])
+    for _, step in steps:
+        seconds_of_inputs = [seconds[path] for path in step.inputs if path in seconds]
+        if step.action.is_link and seconds_of_inputs:
+            seconds.update(dict.fromkeys(step.outputs, min(seconds_of_inputs)))
+    return seconds

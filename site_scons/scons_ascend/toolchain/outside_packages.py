@@ -7,15 +7,13 @@ import re
 import sys
 from collections.abc import Iterable, Mapping
 from importlib.machinery import PathFinder
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from scons_ascend import PACKAGE
 from scons_ascend.errors import AscendError, suggest
+from scons_ascend.files.tracker import FileTracker
 from scons_ascend.formats.placeholders import fill
 from scons_ascend.model import Located, SettingsLayer
-
-if TYPE_CHECKING:
-    from scons_ascend.workspace.workspace import Workspace
 
 _SHIPPED = os.path.join(PACKAGE, "toolchain", "outside_packages.yaml")
 
@@ -34,14 +32,14 @@ class OutsidePackage(NamedTuple):
     abi: str
 
 
-def definitions(workspace: Workspace) -> dict[str, SettingsLayer]:
+def shipped_definitions(tracker: FileTracker) -> dict[str, SettingsLayer]:
     def read() -> dict[str, SettingsLayer]:
         from scons_ascend.manifest import keys, yaml_tree
 
-        workspace.tracker.digest(_SHIPPED)
+        tracker.digest(_SHIPPED)
         return {name.text: use for name, use in keys.USES.read(yaml_tree.read_yaml(_SHIPPED)).items()}
 
-    return {**workspace.tracker.memoize("uses", "", read), **workspace.project.uses}
+    return tracker.memoize("uses", "", read)
 
 
 def with_needs(words: Iterable[Located], known: Mapping[str, SettingsLayer]) -> list[Located]:
@@ -73,9 +71,9 @@ def root_of(values: Mapping[str, Any]) -> str | None:
     return None if values.keys() & {"variable", "python_package", "folders"} else ""
 
 
-def find_package(name: str, workspace: Workspace) -> OutsidePackage | None:
+def find_package(name: str, known: Mapping[str, SettingsLayer], tracker: FileTracker) -> OutsidePackage | None:
     """Return what a package gives its users, or None if it is optional and not installed."""
-    values = definitions(workspace)[name].values
+    values = known[name].values
     if (root := root_of(values)) is None:
         if wrong := os.environ.get(values.get("variable", "")):
             raise AscendError(f"{values['variable']} is '{wrong}', which is no folder", fix="Correct it, or unset it.")
@@ -89,19 +87,17 @@ def find_package(name: str, workspace: Workspace) -> OutsidePackage | None:
     abi = values.get("abi") or (named[1] if named else "")
     if not abi and "abi_from" in values:
         extra_key = repr((root, values["abi_from"], sys.executable))
-        abi = workspace.tracker.memoize(
-            f"abi {name}", extra_key, lambda: _ask_abi(name, root, values["abi_from"], workspace)
-        )
+        abi = tracker.memoize(f"abi {name}", extra_key, lambda: _ask_abi(name, root, values["abi_from"], tracker))
     lists = ("include_dirs", "library_dirs", "libraries", "python_libraries", "flags", "link_flags")
     filled = {key: tuple(fill(values.get(key, ()), {"root": root})) for key in lists}
     return OutsidePackage(name=name, root=root, defines=values.get("defines", {}), abi=abi, **filled)
 
 
-def _ask_abi(name: str, root: str, code: str, workspace: Workspace) -> str:
+def _ask_abi(name: str, root: str, code: str, tracker: FileTracker) -> str:
     from scons_ascend.toolchain.identify import output_of
 
     for file in ("__init__.py", "version.py", "lib/libc10.so"):
-        workspace.tracker.digest(os.path.join(root, file))
+        tracker.digest(os.path.join(root, file))
     path = os.pathsep.join(filter(None, (os.path.dirname(root), os.environ.get("PYTHONPATH"))))
     # Left to itself, torch would load torch_npu, which needs a driver.
     environment = {**os.environ, "PYTHONPATH": path, "TORCH_DEVICE_BACKEND_AUTOLOAD": "0"}

@@ -20,6 +20,8 @@ class Settings(NamedTuple):
     host_flags: tuple[str, ...] = ()
     device_flags: tuple[str, ...] = ()
     link_flags: tuple[str, ...] = ()
+    #: From AICORELINKFLAGS. A manifest has no such key.
+    device_link_flags: tuple[str, ...] = ()
     opt_level: str = "2"
     debug: bool = False
     dump: bool = False
@@ -53,10 +55,20 @@ class TargetKeys(NamedTuple):
 Merged = TypeVar("Merged", Settings, TargetKeys)
 
 
+def declared_layers(target: Target, config: Configuration) -> list[SettingsLayer]:
+    """Return toolchain, SCons environment, defaults, profile, target and variants, without their ``when`` items."""
+    if not config.workspace.kinds[target.kind].takes_settings:
+        return list(target.layers)
+    layers = [config.toolchain.settings]
+    if environment := config.workspace.environment_of(target.name).settings:
+        layers.append(environment)
+    return [*layers, *target.defaults, *config.profile_layers, *target.layers]
+
+
 def active_layers(target: Target, config: Configuration, source: str = "") -> list[SettingsLayer]:
-    """Return toolchain, defaults, profile, target and variants, each followed by its ``when`` items that hold."""
+    """Return the declared layers, each followed by its ``when`` items that hold."""
     layers = []
-    for layer in (config.toolchain.settings, *target.defaults, *config.profile_layers, *target.layers):
+    for layer in declared_layers(target, config):
         layers += [layer, *(item for item in layer.values.get("when", ()) if _holds(item, config, source))]
     return layers
 

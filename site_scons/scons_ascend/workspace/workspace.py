@@ -4,26 +4,47 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
+from typing import NamedTuple, Protocol
 
 from scons_ascend import PACKAGE
-from scons_ascend.errors import AscendError, diagnostic
+from scons_ascend.errors import AscendError
 from scons_ascend.files.io import digest_of
 from scons_ascend.files.tracker import FileTracker
-from scons_ascend.manifest.project import Project
+from scons_ascend.manifest.project import DeclarableKind, Project
 from scons_ascend.manifest.variables import Variables
-from scons_ascend.manifest.versions import satisfies
-from scons_ascend.model import Pattern, Soc
+from scons_ascend.model import EnvironmentSettings, Pattern, SettingsLayer, Soc, Target, Toolchain
 from scons_ascend.toolchain.catalog import Catalog
 from scons_ascend.toolchain.toolkit import BELOW, Search, candidates, find_toolkit
-from scons_ascend.workspace.configuration import Configuration
+from scons_ascend.workspace.layout import BuildLayout, OutputLayout
+
+
+class KnownKind(DeclarableKind, Protocol):
+    """What a workspace needs of a kind of target. engine/target_kind.py explains each member."""
+
+    plans_alone: bool
+    takes_settings: bool
+
+    def products(self, target: Target, layout: OutputLayout, toolchain: Toolchain) -> tuple[str, ...]: ...
+
+    def packages(self, target: Target) -> Iterable[str]: ...
+
+
+class SocChoice(NamedTuple):
+    """The SoCs to build for."""
+
+    socs: list[Soc]
+    #: Whether they are the manifest's fallback, taken because no toolkit is installed.
+    is_fallback: bool = False
+    #: The SoCs that the fallback stands in for.
+    instead_of: tuple[Soc, ...] = ()
 
 
 def _code_files(folder: str = PACKAGE) -> list[os.DirEntry[str]]:
     """Return every Python file of this package, at any depth."""
     files = []
-    for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
+    for entry in os.scandir(folder):
         if entry.name.endswith(".py"):
             files.append(entry)
         elif entry.name != "__pycache__" and entry.is_dir():
@@ -34,35 +55,53 @@ def _code_files(folder: str = PACKAGE) -> list[os.DirEntry[str]]:
 class Workspace:
     """The current folder must be ``root``, the folder of the SConstruct, whenever a method is called."""
 
-    def __init__(self, root: str, variables: Variables, notify: Callable[[str], None]) -> None:
+    def __init__(
+        self, root: str, variables: Variables, kinds: Mapping[str, KnownKind], notify: Callable[[str], None]
+    ) -> None:
         self.root = root
         self.variables = variables
+        self.kinds = kinds
         self.notify = notify
+        self.layout = BuildLayout(variables.build_dir)
         self.project = Project()
-        #: Variables that the SCons environment adds to those of the process.
-        self.extra_environment: Mapping[str, str] = {}
-        stats = [(entry.path, entry.stat().st_ctime_ns) for entry in _code_files()]
+        #: What each SCons environment adds to its targets. ``project.environment_numbers`` points into this list.
+        self.environments = [EnvironmentSettings()]
+        self._code_times = sorted((entry.path, entry.stat().st_ctime_ns) for entry in _code_files())
         #: Kept answers are good for this copy of the code, this Python and this place alone.
-        self.version = digest_of(stats, sys.version, root, variables.build_dir)
-        self.tracker = self.open_tracker()
+        self.version = digest_of(self._code_times, sys.version, root, variables.build_dir)
+        self.tracker = FileTracker(self.layout.project_state, self.version)
 
-    def open_tracker(self) -> FileTracker:
-        return FileTracker(os.path.join(self.variables.build_dir, ".state", "project"), self.version)
+    def read_manifest(self, manifest: Pattern) -> Project:
+        """Return what a manifest and those that it lists declare."""
 
-    def add_manifest(self, manifest: Pattern) -> Project:
         def read() -> Project:
             from scons_ascend.manifest.reader import read_manifests
 
-            return read_manifests(manifest, self.tracker, self.variables.build_dir)
+            return read_manifests(manifest, self.kinds.values(), self.tracker, self.layout.root)
 
-        project = self.tracker.memoize(f"project {manifest.folder} {manifest.text}", "", read)
-        self.project.extend(project)
-        return project
+        return self.tracker.memoize(f"project {manifest.folder} {manifest.text}", "", read)
+
+    def add_manifest(self, manifest: Pattern) -> Project:
+        declared = self.read_manifest(manifest)
+        self.project.extend(declared)
+        return declared
+
+    def environment_of(self, target_name: str) -> EnvironmentSettings:
+        return self.environments[self.project.environment_numbers.get(target_name, 0)]
 
     @cached_property
     def code(self) -> str:
         """A digest of this package's code, for the steps that it carries out itself."""
-        return self.tracker.memoize("code", "", lambda: digest_of([self.tracker.digest(e.path) for e in _code_files()]))
+
+        def hash_files() -> str:
+            file_digests = []
+            for path, _ in self._code_times:
+                with open(path, "rb") as file:
+                    file_digests.append(digest_of(file.read()))
+            return digest_of(file_digests)
+
+        # The tracker need not watch these files: it starts afresh when one changes, as ``version`` does.
+        return self.tracker.memoize("code", "", hash_files)
 
     def catalog(self) -> Catalog:
         def read() -> Catalog:
@@ -72,58 +111,53 @@ class Workspace:
 
         return self.tracker.memoize("catalog", repr(self.project.toolchains), read)
 
+    def package_definitions(self) -> dict[str, SettingsLayer]:
+        """Return the outside packages that libraries can use: the shipped ones and the project's own."""
+        from scons_ascend.toolchain.outside_packages import shipped_definitions
+
+        return {**shipped_definitions(self.tracker), **self.project.uses}
+
     def search(self) -> Search:
+        """Look for the toolkit."""
         places = candidates(self.variables.cann)
 
         def find() -> Search:
             from scons_ascend.toolchain.identify import command_named
 
-            named = self.variables.compiler
-            compiler = command_named(named, "compiler= or PYASC_COMPILER", self.tracker)[0] if named else ""
+            compiler = ""
+            if self.variables.compiler:
+                compiler = command_named(self.variables.compiler, "compiler= or PYASC_COMPILER", self.tracker)[0]
             return find_toolkit(places, compiler, self.tracker)
 
         # A link such as 'latest' can move to another release whose top folder lists the same names.
-        real = [
-            os.path.realpath(f"{folder}/{below}") for _, folder in places if os.path.isdir(folder) for below in BELOW
-        ]
-        return self.tracker.memoize("toolkit", repr((places, real, self.variables.compiler, os.get_exec_path())), find)
+        real_folders = []
+        for _, folder in places:
+            if os.path.isdir(folder):
+                real_folders += [os.path.realpath(f"{folder}/{below}") for below in BELOW]
+        extra_key = repr((places, real_folders, self.variables.compiler, os.get_exec_path()))
+        return self.tracker.memoize("toolkit", extra_key, find)
 
-    def socs(self) -> tuple[list[Soc], str]:
-        """Return the SoCs to build for, and a notice if they are the fallback."""
+    def choose_socs(self) -> SocChoice:
+        """Take the SoCs from soc=, else from the manifest or its fallback, else from npu-smi."""
         catalog = self.catalog()
-        if names := self.variables.soc.replace(",", " ").split():
-            return list(dict.fromkeys(catalog.find(name) for name in names)), ""
-        socs = list(dict.fromkeys(catalog.find(*word) for word in self.project.socs))
+        names = self.variables.soc.replace(",", " ").split()
+        if names:
+            return SocChoice(list(dict.fromkeys(catalog.find(name) for name in names)))
+
+        listed = list(dict.fromkeys(catalog.find(word.text, word.at) for word in self.project.socs))
         if self.project.fallback:
-            fallback = catalog.find(*self.project.fallback)
-            wanted = [soc for soc in socs if catalog.toolchains[soc.family].needs_toolkit]
-            if (wanted or not socs) and not self.variables.cann and not self.search().toolkit:
-                instead = f" instead of {', '.join(soc.spelling for soc in wanted)}" if wanted else ""
-                notice = f"no CANN toolkit is installed, so this builds for '{fallback.name}'{instead}"
-                return [fallback], diagnostic("note", notice)
-        if socs:
-            return socs, ""
+            fallback = catalog.find(self.project.fallback.text, self.project.fallback.at)
+            npus = tuple(soc for soc in listed if catalog.toolchains[soc.family].needs_toolkit)
+            wants_toolkit = bool(npus) or not listed
+            if wants_toolkit and not self.variables.cann and not self.search().toolkit:
+                return SocChoice([fallback], is_fallback=True, instead_of=npus)
+        if listed:
+            return SocChoice(listed)
+
         from scons_ascend.toolchain.npu_smi import detect_soc
 
-        if detected := detect_soc(catalog):
-            return [catalog.find(detected)], ""
-        fix = "Pass soc=a2 (or soc=host for the CPU), set SOC_VERSION, or add 'socs: [a2]' to the manifest."
-        raise AscendError("nothing says which SoC to build for, and npu-smi shows none", fix=fix)
-
-    def configs(self, socs: list[Soc]) -> list[Configuration]:
-        return [Configuration(self, soc, self.catalog().toolchains[soc.family]) for soc in socs]
-
-    def check_toolkit(self, config: Configuration) -> None:
-        """Refuse a missing or unwanted toolkit before anything is compiled."""
-        if self.variables.paper:
-            raise AscendError("paper=1 builds nothing", fix="Name the target 'plan', or leave paper=1 out.")
-        if not (toolkit := config.toolkit):
-            return
-        for line in self.search().wrong:
-            self.notify(diagnostic("warning", f"{line}; using {toolkit.root}"))
-        for wanted in self.project.cann:
-            if not toolkit.version:
-                self.notify(diagnostic("warning", f"no file in {toolkit.root} states its version", wanted.at))
-            elif not satisfies(toolkit.version, wanted):
-                message = f"this project needs CANN {wanted.text}, but {toolkit.root} is {toolkit.version}"
-                raise AscendError(message, wanted.at, "Choose another toolkit with cann=DIR, or change the range.")
+        detected = detect_soc(catalog)
+        if not detected:
+            fix = "Pass soc=a2 (or soc=host for the CPU), set SOC_VERSION, or add 'socs: [a2]' to the manifest."
+            raise AscendError("nothing says which SoC to build for, and npu-smi shows none", fix=fix)
+        return SocChoice([catalog.find(detected)])

@@ -18,9 +18,10 @@ from scons_ascend.errors import AscendError, Position
 from scons_ascend.formats.placeholders import fill_text
 from scons_ascend.manifest.variables import read_variables
 from scons_ascend.model import Pattern, Soc, Tool
+from scons_ascend.rules.registry import KINDS
 from scons_ascend.toolchain.npu_smi import detect_soc
 from scons_ascend.toolchain.toolkit import header_roots
-from scons_ascend.workspace.configuration import Configuration
+from scons_ascend.workspace.configuration import Configuration, configurations
 from scons_ascend.workspace.settings import TargetKeys, active_layers, merge
 from scons_ascend.workspace.workspace import Workspace
 
@@ -63,10 +64,10 @@ class _Doctor:
         root = options.find_root() or os.getcwd()
         os.chdir(root)
         variables = read_variables(words, root, {})
-        self._workspace = Workspace(root, variables, lambda text: None)
+        self._workspace = Workspace(root, variables, KINDS, lambda text: None)
         # Tools are examined and probes are built apart from the project, with nothing remembered from its builds.
         plain = variables._replace(build_dir=scratch, profile="release", intermediates=False)
-        self._lab = Workspace(root, plain, lambda text: None)
+        self._lab = Workspace(root, plain, KINDS, lambda text: None)
         self._has_manifest = False
 
     def examine(self) -> None:
@@ -84,9 +85,13 @@ class _Doctor:
         if has_toolkit := self._toolkit(devices):
             families = {soc.family: soc for soc in reversed(devices or spare_device)}
             ready += [
-                config for config in self._lab.configs([*reversed(families.values())]) if self._tools(config, devices)
+                config
+                for config in configurations(self._lab, [*reversed(families.values())])
+                if self._tools(config, devices)
             ]
-        ready += [config for config in self._lab.configs(hosts or spare_host) if self._tools(config, hosts) and hosts]
+        ready += [
+            config for config in configurations(self._lab, hosts or spare_host) if self._tools(config, hosts) and hosts
+        ]
         self._npu_smi()
         self._cache()
         types = self._types_in_use(socs if has_toolkit else hosts)
@@ -135,7 +140,7 @@ class _Doctor:
     def _socs(self) -> list[Soc]:
         workspace = self._workspace
         with self._finding("SoC", self._has_manifest or workspace.variables.soc):
-            socs, notice = workspace.socs()
+            socs, notice, _ = workspace.choose_socs()
             origin = self._origin("soc") or ("the manifest's 'socs'" if workspace.project.socs else "npu-smi")
             origin = "the manifest's 'fallback', as there is no toolkit" if notice else origin
             self._add("SoC", "ok", ", ".join(f"{soc.spelling} ({soc.family})" for soc in socs) + f", from {origin}")
@@ -178,7 +183,7 @@ class _Doctor:
         missing = {role for role, for_kernels in roles.items() if for_kernels}
         for role, for_kernels in roles.items():
             with self._finding(_ROLES.get(role, role), needed and (for_kernels or (has_libraries and role == "cxx"))):
-                tool = config.tool(role)
+                tool = config.programs.tool(role)
                 inside = "the toolkit" if role in ("compiler", "linker") else "PATH"
                 origin = (self._origin(role) if role in _ROLES else "") or inside
                 self._add(_ROLES.get(role, role), "ok", f"{shlex.join(tool.argv)}, from {origin}\n{tool.version}")
@@ -220,8 +225,8 @@ class _Doctor:
         """Apply the project's profile, range and conditions. Return the family and type of each typed kernel."""
         workspace, types = self._workspace, set()
         with self._finding("settings"):
-            for config in workspace.configs(socs if self._has_manifest else []):
-                workspace.check_toolkit(config)
+            for config in configurations(workspace, socs if self._has_manifest else []):
+                config.check_toolkit()
                 for target in filter(config.builds, map(workspace.project.target, workspace.project.kinds)):
                     if given := merge(TargetKeys, active_layers(target, config)).type:
                         types.add((config.soc.family, given.text))

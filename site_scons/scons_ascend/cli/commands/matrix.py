@@ -8,21 +8,17 @@ import os
 import re
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 from typing import Any, NamedTuple
 
-import yaml
-
 from scons_ascend.cli import git, options, plan_client
+from scons_ascend.cli.ci_defaults import DEFAULTS, image_for
 from scons_ascend.errors import AscendError, Position
 from scons_ascend.files.io import digest_of
-from scons_ascend.formats.placeholders import fill_text
 from scons_ascend.manifest.matrix import Job, Value, expand
 from scons_ascend.model import Pattern, SettingsLayer
+from scons_ascend.rules.registry import KINDS
 from scons_ascend.workspace.workspace import Workspace
 
-TEMPLATES = Path(__file__).parent.parent / "ci"
-DEFAULTS = yaml.safe_load((TEMPLATES / "defaults.yaml").read_text("utf-8"))
 #: The keys of a job that are variables of its build.
 _VARIABLES = ("soc", "profile", "run_mode")
 
@@ -61,11 +57,6 @@ def run(arguments: argparse.Namespace) -> int:
         keys = ("arch", "os", "soc", "runner", "image", "cache_key")
         options.print_table([keys, *([str(job[key]) for key in keys] for job in jobs)])
     return 0
-
-
-def image_for(system: str, line: str) -> str:
-    chips = DEFAULTS["chips"]
-    return fill_text(DEFAULTS["images"][system.lower()], {"chip": chips.get(line.lower(), next(iter(chips.values())))})
 
 
 def _keyed_jobs(root: str, variables: Mapping[str, str]) -> list[_Keyed]:
@@ -115,7 +106,7 @@ def _workspace(root: str, variables: Mapping[str, str]) -> Workspace:
         )
         known = [variables.get("soc"), *(word.text for word in workspace.project.socs), cpu.name]
         plan, _ = plan_client.run_plan(root, {**variables, "soc": next(filter(None, known)), "paper": "1"})
-        workspace = Workspace(root, workspace.variables, workspace.notify)
+        workspace = Workspace(root, workspace.variables, KINDS, workspace.notify)
         for path in plan["manifests"]:
             workspace.add_manifest(Pattern("", path, Position(path)))
     return workspace

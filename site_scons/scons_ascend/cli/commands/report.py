@@ -56,7 +56,7 @@ def _events(path: str) -> list[dict[str, Any]]:
     fix = "Run scons first, with the same build_dir=. A build that has nothing to do leaves no trace."
     try:
         with open(path, "rb") as file:
-            events: list[dict[str, Any]] = json.load(file)
+            events: list[dict[str, Any]] = json.load(file)["steps"]
         if events and all(isinstance(event[key], kind) for event in events for key, kind in _TYPES.items()):
             return sorted(events, key=lambda event: event["start"])
     except FileNotFoundError:

@@ -22,10 +22,10 @@ from typing import NamedTuple
 from scons_ascend.engine.deps.lookups import files_named, first_part, folders_with
 from scons_ascend.engine.deps.races import Start, StatSnapshot
 from scons_ascend.engine.deps.tracing import Group, StepFiles, Tracer
+from scons_ascend.engine.step import Step
 from scons_ascend.files.io import digest_of
 from scons_ascend.files.portable_paths import PortablePaths
 from scons_ascend.files.tracker import FileTracker
-from scons_ascend.model import Step
 
 __all__ = ["Group", "Observation", "Reads"]
 

@@ -9,12 +9,12 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from scons_ascend.engine.deps.lookups import LEAVES_FOLDER, ReadFiles, Trace, first_part, folders_with, possible_names
+from scons_ascend.engine.step import Step
 from scons_ascend.files.io import digest_of
 from scons_ascend.files.portable_paths import PortablePaths
 from scons_ascend.files.tracker import FileTracker
 from scons_ascend.formats.cxx.includes import Include, includes_in, names_in_macros
 from scons_ascend.formats.cxx.lexer import Source
-from scons_ascend.model import Step
 
 Group = dict[str, dict[str, Any]]
 #: An include, after the folder of the file that has it.

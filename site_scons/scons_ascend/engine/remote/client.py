@@ -9,19 +9,20 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from scons_ascend.engine.cache import Entry
+from scons_ascend.engine.cache import Entry, Mismatches
 from scons_ascend.engine.console import Console
 from scons_ascend.engine.deps.races import Start
-from scons_ascend.engine.job import Job
+from scons_ascend.engine.job import Job, Result
 from scons_ascend.engine.remote.blobs import Blobs
 from scons_ascend.engine.remote.compiles import Compile, Reply, can_be_sent
-from scons_ascend.engine.remote.entries import Entries, Objections
+from scons_ascend.engine.remote.entries import Entries
 from scons_ascend.engine.remote.inputs import Scanner
 from scons_ascend.engine.remote.protocol import Digest
 from scons_ascend.engine.remote.script import SCRIPT
 from scons_ascend.engine.remote.server import Refused, Server, Unusable
+from scons_ascend.engine.step import Step
 from scons_ascend.manifest.variables import Variables
-from scons_ascend.model import Step, Tool
+from scons_ascend.model import Tool
 
 _OUTCOMES = ("executed", "from its cache", "compiled here instead")
 
@@ -45,7 +46,7 @@ class Client:
                     "execute", f"{server.url} executes nothing", "It serves as a cache. Pass remote_mode=cache."
                 )
 
-    def find(self, step: Step, key: str, mismatches: Objections) -> tuple[Entry, bytes] | None:
+    def find(self, step: Step, key: str, mismatches: Mismatches) -> Entry | None:
         if not self._server.is_lost:
             with self._tolerant(step):
                 if found := self._entries.find(step, key, mismatches):
@@ -53,18 +54,16 @@ class Client:
                 return found
         return None
 
-    def store(self, step: Step, entry: Entry, shared: bytes) -> None:
+    def store(self, step: Step, entry: Entry) -> None:
         writes = self._variables.remote_mode != "read-only" and self._variables.cache != "disable"
         if writes and not self._server.is_lost:
             with self._tolerant(step):
-                self._entries.store(entry, shared)
+                self._entries.store(entry)
 
     def takes(self, step: Step) -> bool:
         return self._executes and can_be_sent(step)
 
-    def attempt(
-        self, scanner: Scanner, start: Start, job: Job, tool: Tool, argv: Sequence[str]
-    ) -> tuple[int, str] | None:
+    def attempt(self, scanner: Scanner, start: Start, job: Job, tool: Tool, argv: Sequence[str]) -> Result | None:
         """Return a compile's exit status and messages, or None if it has to run here."""
         if not self._server.is_lost:
             with self._tolerant(job.step):
@@ -72,9 +71,9 @@ class Client:
                 with self._slots:
                     status, text, outcome = self._carry_out(work)
                 self._count(outcome)
-                return status, self._server.scrubbed(text)
+                return Result(tuple(argv), status, self._server.scrubbed(text))
         if self._is_interrupted:
-            return -signal.SIGINT, ""
+            return Result(tuple(argv), -signal.SIGINT, "")
         self._count("compiled here instead")
         return None
 
@@ -129,4 +128,4 @@ class Client:
         except (Unusable, Refused) as error:
             if step and str(error):
                 fix = "It is built without that result, as is any other step that this happens to."
-                self._server.warn("step", f"no use of the server for {step.kind} {step.label}: {error}", fix)
+                self._server.warn("step", f"no use of the server for {step.title}: {error}", fix)

@@ -15,9 +15,10 @@ from scons_ascend.engine.remote.protocol import Digest
 from scons_ascend.engine.remote.script import CHECKSUMS, LOG, OBJECTION, OUT, PLACES, SCRIPT, TOP, Layout, checksums
 from scons_ascend.engine.remote.server import Unusable
 from scons_ascend.engine.remote.tree import Tree
+from scons_ascend.engine.step import Step
 from scons_ascend.files.portable_paths import PortablePaths
 from scons_ascend.formats.depfile import read_depfile
-from scons_ascend.model import Step, Tool
+from scons_ascend.model import Tool
 
 #: These shape the compiler's messages.
 _LOCALE = ("LANG", "LANGUAGE", "LC_ALL", "LC_CTYPE", "LC_MESSAGES")
@@ -35,8 +36,7 @@ class Reply(NamedTuple):
 
 
 def can_be_sent(step: Step) -> bool:
-    """A precompiled header is tied to this machine's paths, and a step of two commands needs our code between them."""
-    is_plain = step.kind == "compile" and step.cacheable and "precompiled" not in step.detail
+    is_plain = step.action.may_run_remotely() and step.cacheable and bool(step.depfiles)
     return is_plain and len(step.commands) == 1 and any(word in MODES for word in step.commands[0].args)
 
 
@@ -46,7 +46,7 @@ class Compile:
         self._inputs = inputs
         step, roots = job.step, job.config.roots
         self._files = {**inputs.files, **programs}
-        self._written = {path: f"<{OUT}>/{n}{os.path.splitext(path)[1]}" for n, path in enumerate(job.written)}
+        self._written = {path: f"<{OUT}>/{n}{os.path.splitext(path)[1]}" for n, path in enumerate(step.written)}
         folders = [folder for folder in map(roots.portable, step.search) if Layout.is_sent(folder)]
         toolkit = job.config.workspace.variables.remote_cann or roots.folders.get("cann", "")
         self._layout = layout = Layout(roots.folders, (*self._files, *folders), toolkit)
@@ -95,7 +95,7 @@ class Compile:
         ):
             raise Unusable(f"the compiler failed on a worker with status {reply.status}: {text}")
         if reply.status == 0:
-            output, depfile = (self._layout.place(self._written[path]) for path in (step.outputs[0], step.temps[0]))
+            output, depfile = (self._layout.place(self._written[path]) for path in (step.outputs[0], step.depfiles[0]))
             if not files.get(output):
                 raise Unusable("a worker sent no object")
             moved = [place for name, place in theirs.folders.items() if name == "cann" and place != roots.folders[name]]
@@ -110,7 +110,7 @@ class Compile:
     def _check_reads(self, depfile: bytes, theirs: PortablePaths) -> None:
         """The worker has proved the files that our preprocessor read, and no others."""
         roots = self._job.config.roots
-        file = Path(f"{self._job.path(self._job.step.temps[0])}.worker")
+        file = Path(f"{self._job.path(self._job.step.depfiles[0])}.worker")
         file.write_bytes(depfile)
         if not (read := read_depfile(str(file))):
             raise Unusable("a worker did not list the files that it read")

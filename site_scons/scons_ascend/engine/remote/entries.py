@@ -8,21 +8,18 @@ was built with, newest first, so a lookup needs neither a compiler nor a scan:
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import Any
 
-from scons_ascend.engine.cache import Blob, Entry
-from scons_ascend.engine.records import Record, decode, encode
+from scons_ascend.engine.cache import Blob, Entry, Mismatches
+from scons_ascend.engine.records import decode, encode
 from scons_ascend.engine.remote.blobs import Blobs
 from scons_ascend.engine.remote.protocol import Digest, api
 from scons_ascend.engine.remote.server import Refused, Server, Unusable
 from scons_ascend.engine.remote.tree import Tree
+from scons_ascend.engine.step import Step
 from scons_ascend.files.io import digest_of
-from scons_ascend.model import Step
 
 _VARIANTS = [f"{number:02}" for number in range(8)]
-#: Why a record does not hold here, given a way to load its shared reads.
-Objections = Callable[[Record, Callable[[str], bytes]], list[str]]
 
 
 class Entries:
@@ -32,7 +29,7 @@ class Entries:
         self._shared: dict[Digest, bytes] = {}
         self._may_write = True
 
-    def find(self, step: Step, key: str, mismatches: Objections) -> tuple[Entry, bytes] | None:
+    def find(self, step: Step, key: str, mismatches: Mismatches) -> Entry | None:
         for files in self._variants(_action(Tree(), key)):
             try:
                 if found := self._load(step, key, files, mismatches):
@@ -43,12 +40,12 @@ class Entries:
                 raise Unusable("an entry in the server's cache is damaged") from None
         return None
 
-    def store(self, entry: Entry, shared: bytes) -> None:
+    def store(self, entry: Entry) -> None:
         if not self._may_write:
             return
         server, tree = self._server, Tree()
         action = _action(tree, entry.record.fingerprint.key)
-        parts = {"record": Blob(encode(entry.record), False), "shared": Blob(shared, False)}
+        parts = {"record": Blob(encode(entry.record), False), "shared": Blob(entry.shared_reads, False)}
         parts |= {f"output{number}": blob for number, blob in enumerate(entry.blobs)}
         new = {}
         for name, blob in parts.items():
@@ -87,7 +84,7 @@ class Entries:
             variants.get(folder, {})[name] = file
         return [files for files in variants.values() if {"record", "shared"} <= files.keys()]
 
-    def _load(self, step: Step, key: str, files: dict[str, Any], mismatches: Objections) -> tuple[Entry, bytes] | None:
+    def _load(self, step: Step, key: str, files: dict[str, Any], mismatches: Mismatches) -> Entry | None:
         def fetch(*names: str) -> list[bytes]:
             digests = [Digest.read(files[name].digest) for name in names]
             found = self._server.call(lambda: self._blobs.get(digests), ("NOT_FOUND",))
@@ -108,8 +105,10 @@ class Entries:
         blobs = [Blob(data, files[name].is_executable) for name, data in zip(names, fetch(*names), strict=True)]
         messages = self._server.scrubbed(str(record.messages))
         return Entry(
-            record._replace(messages=messages, seconds=float(record.seconds), peak_rss=int(record.peak_rss)), blobs
-        ), shared
+            record._replace(messages=messages, seconds=float(record.seconds), peak_rss=int(record.peak_rss)),
+            blobs,
+            shared,
+        )
 
 
 def _action(tree: Tree, key: str) -> Digest:

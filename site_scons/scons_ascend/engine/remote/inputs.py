@@ -52,8 +52,8 @@ class Scanner:
         """This leaves the step's depfile as a local compile would."""
         step, output = job.step, Path(job.path(job.step.outputs[0]))
         with job.admit(_SCAN_MEMORY):
-            result, _ = job.spawn(scanning(argv))
-        read = read_depfile(job.path(step.temps[0]))
+            result = job.spawn(scanning(argv))
+        read = read_depfile(job.path(step.depfiles[0]))
         text = hashlib.sha256(output.read_bytes()).hexdigest() if output.is_file() else ""
         output.unlink(missing_ok=True)
         if result.status or not read or not text:

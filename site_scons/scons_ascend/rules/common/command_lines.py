@@ -8,11 +8,11 @@ import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 
+from scons_ascend import NATIVE
 from scons_ascend.engine.plan import Plan
 from scons_ascend.errors import AscendError
 from scons_ascend.formats.placeholders import Values, fill, fill_text
 from scons_ascend.model import Command, KernelType, SettingsLayer, Tool
-from scons_ascend.workspace.configuration import NATIVE
 from scons_ascend.workspace.settings import Settings, place_of
 
 _SEARCH_FLAGS = ("-iquote", "-I", "-isystem", "-idirafter")
@@ -54,7 +54,7 @@ def define_flags(defines: Mapping[str, str | None]) -> list[str]:
 
 def include_dirs(plan: Plan, settings: Settings) -> list[str]:
     """Return the user's folders. One inside the toolkit is left out where there is no toolkit."""
-    known = {**{name: f"{plan.config.out}/gen/{name}" for name in plan.used}, **places(plan)}
+    known = {**{name: plan.layout.gen(name) for name in plan.used}, **places(plan)}
     folders = [fill_text(folder, known) for folder in settings.include_dirs]
     for folder in folders:
         if (unknown := re.match(r"\{([\w.+-]+)\}", folder)) and unknown[1] != "cann":

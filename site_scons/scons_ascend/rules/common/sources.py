@@ -17,11 +17,6 @@ _IN_GENERATOR = re.compile(r"\{([^{}/]+)\}/(.*)")
 _HEADER_SUFFIXES = (".h", ".hh", ".hpp", ".hxx", ".inc", ".inl", ".def", ".cuh", ".tpp")
 
 
-def listing_of(plan: Plan, generator: str) -> str:
-    """Return the file that lists what a generator wrote."""
-    return f"{plan.config.out}/obj/{generator}/outputs.json"
-
-
 def needed_folders(plan: Plan, needs: Iterable[Located], patterns: Iterable[Pattern] = ()) -> list[str]:
     """Wait for what a target needs, and return the folders that it is written to."""
     named = (Located(m[1], p.at) for p in patterns if (m := _IN_GENERATOR.fullmatch(p.text.removeprefix("!"))))
@@ -33,9 +28,9 @@ def needed_folders(plan: Plan, needs: Iterable[Located], patterns: Iterable[Patt
             message = f"'{plan.target.name}' needs '{name}', which is skipped on {plan.config.soc.spelling}"
             raise AscendError(message, plan.target.at, "Put 'needs' under a 'when' with the same 'socs'.")
     plan.use(generators)
-    plan.wait(listing_of(plan, name) for name in generators)
+    plan.wait_for(plan.layout.generator_listing(name) for name in generators)
     plan.wait_for_external(files)
-    folders = [*(f"{plan.config.out}/gen/{name}" for name in generators), *(os.path.dirname(f) or "." for f in files)]
+    folders = [*(plan.layout.gen(name) for name in generators), *(os.path.dirname(f) or "." for f in files)]
     return list(dict.fromkeys(folders))
 
 
@@ -48,13 +43,13 @@ def find_sources(plan: Plan, patterns: Iterable[Pattern], generated: Sequence[st
         if inside := _IN_GENERATOR.fullmatch(text):
             toolkit = plan.config.toolkit
             text = inside[2]
-            folders = [toolkit.root if inside[1] == "cann" and toolkit else f"{plan.config.out}/gen/{inside[1]}"]
+            folders = [toolkit.root if inside[1] == "cann" and toolkit else plan.layout.gen(inside[1])]
         paths = next(filter(None, (_matches(plan, folder, text) for folder in folders)), [])
         if pattern.text.startswith("!"):
             found = {path: origin for path, origin in found.items() if path not in paths}
         elif paths:
             found.update({path: pattern for path in paths if path not in found})
-        elif plan.waiting and not globs.is_glob(text):
+        elif plan.is_provisional and not globs.is_glob(text):
             found[os.path.join(folders[-1], text)] = pattern
         else:
             raise globs.no_match(pattern)
@@ -71,7 +66,7 @@ def _matches(plan: Plan, folder: str, text: str) -> list[str]:
     ]
     paths = {*made, *globs.expand(folder, text, plan.tracker, plan.config.workspace.variables.build_dir)}
     inside = plan.config.workspace.root + "/"
-    return sorted(path if path.startswith(plan.config.out) else path.removeprefix(inside) for path in paths)
+    return sorted(path if path.startswith(plan.config.layout.root) else path.removeprefix(inside) for path in paths)
 
 
 def wait_for_headers(plan: Plan, prescans: Iterable[Prescan]) -> None:

@@ -7,11 +7,13 @@ import re
 import sys
 
 from scons_ascend.engine.plan import Plan
+from scons_ascend.engine.step import Step
 from scons_ascend.errors import AscendError
 from scons_ascend.files import globs
 from scons_ascend.formats.placeholders import fill
-from scons_ascend.model import Command, Located, Step
+from scons_ascend.model import Command, Located
 from scons_ascend.rules.common import command_lines, sources
+from scons_ascend.rules.generator.action import Generate
 from scons_ascend.workspace.settings import TargetKeys, active_layers, merge
 
 
@@ -26,11 +28,11 @@ def plan_generator(plan: Plan) -> None:
     needed = sources.needed_folders(plan, target.get("needs", ()), target.get("inputs", ()))
     inputs = list(sources.find_sources(plan, target.get("inputs", ()), needed))
     values = {
-        **{name: f"{plan.config.out}/gen/{name}" for name in plan.used},
+        **{name: plan.layout.gen(name) for name in plan.used},
         **command_lines.places(plan),
         **_types(plan, target.get("command")),
         "out": plan.gen,
-        "work": f"{plan.obj}/work",
+        "work": plan.layout.generator_work(target.name),
         "python": sys.executable,
         "soc": plan.config.soc.name,
         "profile": plan.config.profile,
@@ -44,19 +46,20 @@ def plan_generator(plan: Plan) -> None:
         raise AscendError(f"the generator '{target.name}' cannot run: {error.message}", target.at, error.fix) from None
     # A script or table that the command names counts as an input, listed or not.
     named = [path for word in arguments if "." in word for path in globs.expand(target.folder, word, plan.tracker)]
-    named = [path for path in named if not path.startswith(plan.config.out)]
+    named = [path for path in named if not path.startswith(plan.config.layout.root)]
+    action = Generate(
+        folder=target.folder,
+        outputs=tuple(word.text for word in target.get("outputs")),
+        environment={name: plan.variable(name) for name in target.get("environment", ())},
+    )
     step = Step(
-        "generate",
+        action,
         target.name,
         target.name,
-        (sources.listing_of(plan, target.name),),
-        inputs=tuple(dict.fromkeys((*inputs, *named, *(sources.listing_of(plan, name) for name in plan.used)))),
+        (plan.layout.generator_listing(target.name),),
+        inputs=tuple(dict.fromkeys((*inputs, *named, *(plan.layout.generator_listing(name) for name in plan.used)))),
         commands=(Command(tool, tuple(arguments)),),
-        detail={
-            "folder": target.folder,
-            "outputs": [word.text for word in target.get("outputs")],
-            "environment": {name: plan.tracker.ask(f"variable {name}") for name in target.get("environment", ())},
-        },
+        output_folder=plan.gen,
         cacheable=False,
     )
     plan.add(step)

@@ -25,8 +25,8 @@ LOADER_RATIO = (1, 2)
 Json = dict[str, Any]
 
 
-def describe(job: Job) -> Json:
-    detail, path = job.step.detail, job.step.outputs[0]
+def describe(job: Job, detail: Json) -> Json:
+    path = job.step.main_output
     data = Path(job.path(path)).read_bytes()
     try:
         image = read_image(data, job.step.label)
@@ -36,7 +36,7 @@ def describe(job: Job) -> Json:
         what = f"is for machine {image.machine:#x}" if image.machine != DEVICE_MACHINE else "is not linked"
         fix = f"An AI Core image is an executable for machine {DEVICE_MACHINE:#x}. Are the tools the toolkit's?"
         raise job.failure(f"the image {what}", f"{fix}\n{_rerun(job)}")
-    entries = _entries(job, image)
+    entries = _entries(job, image, detail)
     stem, suffix = os.path.splitext(os.path.basename(path))
     kinds = [entry.pop("kind") for entry in entries]
     alike = all(kind["name"] == kinds[0]["name"] for kind in kinds)
@@ -90,8 +90,7 @@ def source_name(symbol: str) -> str:
     return name
 
 
-def _entries(job: Job, image: Image) -> list[Json]:
-    detail = job.step.detail
+def _entries(job: Job, image: Image, detail: Json) -> list[Json]:
     suffixes = {suffix for wanted in (detail, *detail["entries"]) for suffix in wanted["type"]["suffixes"].values()}
     functions: dict[str, dict[str, Symbol]] = {}
     for symbol in image.symbols:

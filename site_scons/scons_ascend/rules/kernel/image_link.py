@@ -8,10 +8,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from scons_ascend.engine.plan import Plan
-from scons_ascend.model import Command, KernelType, Step, Tool
+from scons_ascend.engine.step import Step
+from scons_ascend.model import Command, KernelType, Tool
 from scons_ascend.rules.common import command_lines
 from scons_ascend.rules.kernel import wrapper_source
 from scons_ascend.rules.kernel.kernel_types import Pass, WrapperFeatures
+from scons_ascend.rules.kernel.link_action import LinkImage
 from scons_ascend.workspace.settings import Settings
 
 
@@ -47,20 +49,20 @@ def link_image(
     flags = [
         *command_lines.option(plan, linker, "sanitize_link" if settings.sanitize else "plain_link"),
         *(_clang_sanitizer(plan, linker) if settings.sanitize else ()),
+        *settings.device_link_flags,
         *settings.link_flags,
     ]
     steps += command_lines.commands(plan, "link", {"objects": objects, "output": image, "flags": flags})
     named = command_lines.named_files(plan, [*flags, *(a for step in steps for a in step.args if a.endswith(".a"))])
     kind = kind or max((one.part.type for one in passes), key=lambda kind: len(kind.cores))
     step = Step(
-        "link",
+        LinkImage(_expectation(plan, settings, passes, kind)),
         plan.target.name,
         plan.config.roots.shown(image),
         (image, description),
         inputs=(*(one.output for one in passes), *others, *named),
         commands=tuple(steps),
         temps=tuple(temps),
-        detail=_expectation(plan, settings, passes, kind),
     )
     plan.add(step)
 

@@ -6,13 +6,27 @@ import os
 from collections import Counter
 from collections.abc import Sequence
 
+from scons_ascend.engine.job import Job
+from scons_ascend.engine.step import Action, Step
 from scons_ascend.errors import AscendError
-from scons_ascend.model import Step
 from scons_ascend.rules.common import command_lines
+from scons_ascend.rules.common.compile import Compile
+from scons_ascend.rules.common.write import add_write_step
 from scons_ascend.rules.kernel import guard_warnings, kernel_types, scan, wrapper_policy
 from scons_ascend.rules.kernel.frontends import pyasc
 from scons_ascend.rules.kernel.kernel_types import Pass
 from scons_ascend.rules.kernel.resolved import ResolvedKernel, front_end_of
+from scons_ascend.workspace.programs import COMPILE_VARIABLES
+
+
+class Preprocess(Action):
+    """Keeps a pass's preprocessed source, for intermediates=1."""
+
+    name = "preprocess"
+    variables = COMPILE_VARIABLES
+
+    def run(self, job: Job) -> None:
+        job.run_all()
 
 
 class Passes:
@@ -37,7 +51,7 @@ class Passes:
 
         if self._scanned and not self._wrapped:
             self._wrapped = wrapper_policy.sources_call_for_it(recipe, self._parts, self._surveys, embedded)
-        if self._wrapped and not plan.waiting:
+        if self._wrapped and not plan.is_provisional:
             self._check_entries()
         guard_warnings.check(plan, prescans, self._parts, self._scanned)
 
@@ -62,13 +76,13 @@ class Passes:
         files = {one.output: [one.part.source] for one in passes}
         texts: dict[str, str] = {}
         for one in passes:
-            if one.needs and (one.part.entries or plan.waiting):
+            if one.needs and (one.part.entries or plan.is_provisional):
                 stem = f"{plan.gen}/{os.path.basename(one.output).removesuffix('.o')}"
                 survey = self._surveys[one.part.source]
                 files[one.output], own = wrapper_policy.files(plan, one.part, one.core, stem, survey, one.needs)
                 texts |= own
         if texts:
-            plan.write("wrapper", texts)
+            add_write_step(plan, "wrapper", texts)
         for one in passes:
             plan.add(self._step("compile", one, one.output, files[one.output]))
             if plan.config.workspace.variables.intermediates:
@@ -98,19 +112,20 @@ class Passes:
         depfile = f"{output}.d"
         values = {"source": command_lines.as_argument(files[-1]), "output": output, "depfile": depfile, "arch": arch}
         key = "" if part.key is None else f", key {part.key}"
+        action: Action = Preprocess()
+        if job == "compile":
+            action = Compile(part.source, one.core, retry=tuple(command_lines.option(plan, tool, "retry")))
         return Step(
-            job,
+            action,
             plan.target.name,
-            f"{plan.target.name} ({one.core}{key}) {plan.config.roots.shown(self._recipe.origin(part.source))}",
+            f"{plan.target.display_name} ({one.core}{key}) {plan.config.roots.shown(self._recipe.origin(part.source))}",
             (output,),
             inputs=(*files, *command_lines.named_files(plan, settings.flags)),
             commands=command_lines.commands(plan, job, {**values, "opt_level": settings.opt_level, "flags": flags}),
             after=tuple(plan.external),
-            temps=(depfile,),
-            source=part.source,
-            view=one.core,
+            depfiles=(depfile,),
             search=command_lines.search_path(plan, tool, flags),
-            detail={name: command_lines.option(plan, tool, name) for name in ("colour", "retry")},
+            colour_flags=tuple(command_lines.option(plan, tool, "colour")),
             # The log is written where the user says, so a cached result would come without it.
             cacheable=not (settings.auto_sync and settings.auto_sync_log),
         )

@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 import json
-import sys
 
 from scons_ascend.engine.plan import Plan
 from scons_ascend.errors import AscendError, suggest
-from scons_ascend.manifest.project import object_name
-from scons_ascend.model import Command, Step, Target, Tool
-from scons_ascend.rules.common import sources
+from scons_ascend.manifest.project import name_for_output
+from scons_ascend.model import Target
+from scons_ascend.rules.common.write import add_write_step
 from scons_ascend.rules.kernel import kernel_types
+from scons_ascend.rules.kernel.check import add_check
 from scons_ascend.rules.kernel.frontends import llvm, mlir
 from scons_ascend.rules.kernel.image_link import link_image
 from scons_ascend.rules.kernel.kernel_types import Pass
 from scons_ascend.rules.kernel.passes import Passes
+from scons_ascend.rules.kernel.products import embedded_kernels
 from scons_ascend.rules.kernel.resolved import ResolvedKernel, front_end_of
 from scons_ascend.workspace.settings import Settings, TargetKeys, active_layers, merge, with_core
 
@@ -23,7 +24,7 @@ _FROM_IR = {"mlir": mlir.plan_passes, "llvm": llvm.plan_passes}
 
 
 def plan_kernel(plan: Plan) -> None:
-    embedded = plan.target.name in plan.project.embedded()
+    embedded = plan.target.name in embedded_kernels(plan.config)
     recipe = ResolvedKernel(plan)
     if language := _ir_language(recipe):
         passes = _FROM_IR[language](recipe)
@@ -36,13 +37,7 @@ def plan_kernel(plan: Plan) -> None:
     if embedded:
         _launch_headers(plan)
     if recipe.contents.check:
-        (script, *_) = sources.find_sources(plan, [recipe.contents.check])
-        arguments = ("-m", "scons_ascend.runtime.check", script, plan.config.products(plan.target)[1])
-        command = Command(Tool((sys.executable,), "python"), arguments)
-        name, inputs = plan.target.name, (script, *plan.config.products(plan.target))
-        plan.checks.append(
-            Step("check", name, name, (f"{plan.obj}/check.log",), inputs, (), (command,), cacheable=False)
-        )
+        add_check(plan, recipe.contents.check)
 
 
 def _ir_language(recipe: ResolvedKernel) -> str:
@@ -68,7 +63,7 @@ def _launch_headers(plan: Plan) -> None:
     from scons_ascend.rules.kernel import launchers
 
     description = plan.config.products(plan.target)[1]
-    plan.wait([description])
+    plan.wait_for([description])
     if data := plan.tracker.read(description):
         try:
             headers = launchers.headers(json.loads(data), launcher_suffix(plan.target))
@@ -77,7 +72,9 @@ def _launch_headers(plan: Plan) -> None:
         except (ValueError, KeyError, TypeError):
             # Only a forecast can meet a damaged description: the link is about to replace it.
             return
-        plan.write("launch headers", {f"{plan.config.out}/include/{name}": text for name, text in headers.items()})
+        add_write_step(
+            plan, "launch headers", {f"{plan.layout.include}/{name}": text for name, text in headers.items()}
+        )
 
 
 def plan_object(plan: Plan) -> Pass:
@@ -105,7 +102,7 @@ def plan_object(plan: Plan) -> Pass:
 def plan_image(plan: Plan) -> None:
     """Plan an AicoreLink. Its objects are CceObjects, or files from elsewhere."""
     layers = active_layers(plan.target, plan.config)
-    names = {path: object_name(path) for path in plan.target.get("objects", ())}
+    names = {path: name_for_output(path) for path in plan.target.get("objects", ())}
     others = [path for path, name in names.items() if name not in plan.project]
     ours = [name for path, name in names.items() if path not in others]
     plan.use(ours)

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
+from scons_ascend import NATIVE
+from scons_ascend.engine.step import Step
 from scons_ascend.formats.cxx import declarations
 from scons_ascend.formats.cxx.declarations import KernelDeclarations
-from scons_ascend.model import Command, Step
+from scons_ascend.model import Command
 from scons_ascend.rules.common import command_lines, sources
 from scons_ascend.rules.common.prescan import Prescan, prescan
 from scons_ascend.rules.kernel.resolved import ResolvedKernel
-from scons_ascend.workspace.configuration import NATIVE
+from scons_ascend.rules.kernel.scan_action import Scan
 
 
 def prescan_all(recipe: ResolvedKernel, files: Sequence[str]) -> dict[str, Prescan]:
@@ -38,7 +40,7 @@ def scan_all(recipe: ResolvedKernel, prescans: Mapping[str, Prescan]) -> dict[st
     """Add a scan for each source, and return their findings."""
     plan = recipe.plan
     outputs = {source: plan.add(_scan(recipe, source, found)).outputs[0] for source, found in prescans.items()}
-    plan.wait(outputs.values())
+    plan.wait_for(outputs.values())
     surveys = {}
     for source, output in outputs.items():
         try:
@@ -71,20 +73,20 @@ def _scan(recipe: ResolvedKernel, source: str, skimmed: Prescan) -> Step:
         views += command_lines.commands(plan, "preprocess", {**files, **values, "flags": flags})
         searches[command_lines.search_path(plan, tool, flags)] = None
     per_core = any(unit in layer.values for layer in recipe.layers(source) for unit in ("cube", "vec"))
+    types = {}
+    if not given:
+        types = {name: kind.cores for name, kind in plan.toolchain.types.items()}
+    # An entry may then exist for one core alone, and no other core's view would hint at it.
+    views_differ = not given and (per_core or skimmed.may_test_the_core)
     return Step(
-        "scan",
+        Scan(tuple(cores), types, views_differ),
         plan.target.name,
-        f"{plan.target.name} {plan.config.roots.shown(recipe.origin(source))}",
+        f"{plan.target.display_name} {plan.config.roots.shown(recipe.origin(source))}",
         (f"{stem}.json",),
         inputs=(source, *command_lines.named_files(plan, recipe.settings(source).flags)),
         after=tuple(plan.external),
         commands=tuple(views),
-        temps=tuple(f"{stem}.{core}{suffix}" for core in cores for suffix in (".ii", ".d")),
+        depfiles=tuple(f"{stem}.{core}.d" for core in cores),
+        temps=tuple(f"{stem}.{core}.ii" for core in cores),
         search=tuple(folder for search in searches for folder in search),
-        detail={
-            "cores": cores,
-            "types": {} if given else {name: kind.cores for name, kind in plan.toolchain.types.items()},
-            # An entry may then exist for one core alone, and no other core's view would hint at it.
-            "views_differ": not given and (per_core or skimmed.may_test_the_core),
-        },
     )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
+from scons_ascend import NATIVE
 from scons_ascend.engine.plan import Plan
 from scons_ascend.formats.cxx import parameter_types
 from scons_ascend.formats.cxx.declarations import KernelDeclarations
@@ -12,7 +13,6 @@ from scons_ascend.rules.common import command_lines
 from scons_ascend.rules.kernel import wrapper_source
 from scons_ascend.rules.kernel.kernel_types import EntryGroup, WrapperFeatures
 from scons_ascend.rules.kernel.resolved import ResolvedKernel
-from scons_ascend.workspace.configuration import NATIVE
 
 
 def manifest_calls_for_it(recipe: ResolvedKernel) -> bool:

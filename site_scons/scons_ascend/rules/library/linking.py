@@ -6,13 +6,16 @@ import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from scons_ascend.engine.job import Job
 from scons_ascend.engine.plan import Plan
+from scons_ascend.engine.step import Action, Step
 from scons_ascend.errors import AscendError
 from scons_ascend.formats.placeholders import fill
-from scons_ascend.model import Step, Target, Tool
+from scons_ascend.model import Target, Tool
 from scons_ascend.rules.common import command_lines
 from scons_ascend.rules.library.objects import flow_of
 from scons_ascend.toolchain.outside_packages import OutsidePackage
+from scons_ascend.workspace.programs import LINK_VARIABLES
 from scons_ascend.workspace.settings import Settings, TargetKeys
 
 #: Offered to every link where the toolkit has them. The linker keeps those that are used. The two archives come
@@ -26,6 +29,16 @@ _ACL = ("ascendcl", "acl_rt")
 #: The same in the build folder, under a prefix and in a wheel, which keeps a module above its libraries.
 _RPATHS = {"program": ("$ORIGIN/../lib",), "shared": ("$ORIGIN",), "python": ("$ORIGIN", "$ORIGIN/lib")}
 _DRIVER = tuple(f"/usr/local/Ascend/driver/lib64{part}" for part in ("/driver", "/common", ""))
+
+
+class Link(Action):
+    name = "link"
+    is_link = True
+    uses_output_names = True
+    variables = LINK_VARIABLES
+
+    def run(self, job: Job) -> None:
+        job.run_all()
 
 
 class Dependency(NamedTuple):
@@ -63,7 +76,7 @@ def link(
         flags += _passed("-rpath", folder)
     # A library may do all its work as it loads, as one that registers torch operators does. Ubuntu's g++ would drop it.
     flags += ["-Wl,--no-as-needed"]
-    flags += [*_passed("-rpath-link", f"{plan.config.out}/lib"), *(library.file for library in libraries)]
+    flags += [*_passed("-rpath-link", plan.layout.lib), *(library.file for library in libraries)]
     own = [*settings.link_flags, *(flag for library in static for flag in library.settings.link_flags)]
     flags += own
     flags += [word for use in (*uses, *inherited) for folder in use.library_dirs for word in _searched(folder)]
@@ -79,7 +92,7 @@ def link(
     inputs = dict.fromkeys(
         (*objects, *(library.file for library in libraries), *command_lines.named_files(plan, own), *archives)
     )
-    plan.add(Step("link", plan.target.name, plan.config.roots.shown(output), (output,), tuple(inputs), commands=made))
+    plan.add(Step(Link(), plan.target.name, plan.config.roots.shown(output), (output,), tuple(inputs), commands=made))
 
 
 def _passed(flag: str, value: str) -> list[str]:

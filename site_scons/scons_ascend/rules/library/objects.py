@@ -4,18 +4,21 @@ from __future__ import annotations
 
 import os
 import sysconfig
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
+from scons_ascend import NATIVE
 from scons_ascend.engine.plan import Plan
+from scons_ascend.engine.step import Step
 from scons_ascend.errors import AscendError, Position
 from scons_ascend.formats.placeholders import Values
-from scons_ascend.model import SettingsLayer, Step, Tool
+from scons_ascend.model import SettingsLayer, Tool
 from scons_ascend.rules.common import command_lines, sources
+from scons_ascend.rules.common.compile import Compile
 from scons_ascend.rules.common.prescan import prescan
 from scons_ascend.rules.kernel import kernel_types
+from scons_ascend.rules.library.compile_actions import CompileLaunches, CompileWithPrecompiled, Precompile
 from scons_ascend.toolchain.outside_packages import OutsidePackage
-from scons_ascend.workspace.configuration import NATIVE
 from scons_ascend.workspace.settings import Settings, TargetKeys, active_layers, merge
 
 _TOOLKIT_HEADERS = (
@@ -34,7 +37,7 @@ def flow_of(plan: Plan, contents: TargetKeys) -> str:
     needs_asc = needs_asc or ("'separable'" if contents.separable else "")
     if wanted == "cce" and needs_asc:
         raise AscendError(f"{needs_asc} needs the ASC flow", at, "Remove 'flow: cce'.")
-    if wanted != "cce" and "npu_arch" in plan.toolchain.values and plan.tracker.ask("accepts asc_probe"):
+    if wanted != "cce" and "npu_arch" in plan.toolchain.values and plan.compiler_accepts("asc_probe"):
         return "asc"
     if wanted == "asc" or needs_asc:
         message = (
@@ -88,7 +91,11 @@ class Objects:
                 # Both compilers take name.gch for -include name.
                 name = stamp.removesuffix(".reads")
                 flags += ["-include", name]
-                more = {"inputs": (stamp,), "after": (f"{name}.gch",), "detail": {"precompiled": header}}
+                more = {
+                    "inputs": (stamp,),
+                    "after": (f"{name}.gch",),
+                    "action": CompileWithPrecompiled(path, "host", (), header, name),
+                }
             elif header and language == "c++":
                 flags += ["-include", header]
             values = {"opt_level": settings.opt_level, "language": language}
@@ -157,7 +164,13 @@ class Objects:
             self._warn_of_core_macros(path, user, flags)
         values: Values = {"opt_level": settings.opt_level, "codegen": later}
         return self._add(
-            "source_compile", path, "cpu", flags, values, settings, detail={"launches": kind and kind.name}
+            "source_compile",
+            path,
+            "cpu",
+            flags,
+            values,
+            settings,
+            action=CompileLaunches(path, "cpu", (), kind.name if kind else None),
         )
 
     def _warn_of_core_macros(self, path: str, user: list[str], flags: list[str]) -> None:
@@ -177,14 +190,14 @@ class Objects:
         values = {"source": header, "output": f"{name}.gch", "depfile": f"{name}.d", "language": "c++-header"}
         made = command_lines.commands(plan, "host_compile", {**values, "opt_level": settings.opt_level, "flags": flags})
         step = Step(
-            "precompile",
+            Precompile(),
             plan.target.name,
-            f"{plan.target.name} {plan.config.roots.shown(header)}",
+            f"{plan.target.display_name} {plan.config.roots.shown(header)}",
             (f"{name}.reads", f"{name}.gch"),
             (header,),
             (*self.headers, *plan.external),
             made,
-            temps=(f"{name}.d",),
+            depfiles=(f"{name}.d",),
             search=command_lines.search_path(plan, made[0].tool, flags),
             cacheable=False,
         )
@@ -243,7 +256,7 @@ class Objects:
         folders = [f"{toolkit.root}/{name}" for name in _TOOLKIT_HEADERS] if toolkit else [f"{NATIVE}/cpu/include"]
         return [
             "-I",
-            f"{plan.config.out}/include",
+            plan.layout.include,
             *(w for f in folders if plan.tracker.is_dir(f) for w in ("-isystem", f)),
         ]
 
@@ -272,7 +285,7 @@ class Objects:
         label: str = "",
         inputs: tuple[str, ...] = (),
         after: tuple[str, ...] = (),
-        detail: Mapping[str, Any] | None = None,
+        action: Compile | None = None,
     ) -> str:
         plan = self._plan
         output = f"{plan.obj}/{plan.stem(source)}.{tag}.o"
@@ -282,17 +295,16 @@ class Objects:
         )
         named = command_lines.named_files(plan, (*settings.flags, *settings.host_flags)) if settings else ()
         step = Step(
-            "compile",
+            action or Compile(source, tag, retry=()),
             plan.target.name,
-            f"{plan.target.name} ({tag}) {label or plan.config.roots.shown(source)}",
+            f"{plan.target.display_name} ({tag}) {label or plan.config.roots.shown(source)}",
             (output,),
             (source, *inputs, *named),
             (*after, *self.headers, *plan.external),
             made,
-            temps=(files["depfile"], *[files["preprocessed"]] * (len(made) > 1)),
+            depfiles=(files["depfile"],),
+            temps=tuple([files["preprocessed"]] * (len(made) > 1)),
             search=command_lines.search_path(plan, made[0].tool, flags),
-            source=source,
-            view=tag,
-            detail={"colour": command_lines.option(plan, made[0].tool, "colour"), "retry": [], **(detail or {})},
+            colour_flags=tuple(command_lines.option(plan, made[0].tool, "colour")),
         )
         return plan.add(step).outputs[0]

@@ -3,20 +3,47 @@
 from __future__ import annotations
 
 import json
+from dataclasses import dataclass
+from pathlib import Path
 
+from scons_ascend import NATIVE
+from scons_ascend.engine.job import Job
 from scons_ascend.engine.plan import Plan
+from scons_ascend.engine.step import Action, Step
 from scons_ascend.errors import AscendError
-from scons_ascend.model import Located, Step, Target
+from scons_ascend.model import Located, Target
 from scons_ascend.rules.common import command_lines, sources
+from scons_ascend.rules.common.write import add_write_step
 from scons_ascend.rules.kernel import launchers
 from scons_ascend.rules.kernel.planner import launcher_suffix
 from scons_ascend.rules.library import acl_options, linking
 from scons_ascend.rules.library.linking import Dependency
 from scons_ascend.rules.library.objects import Objects
+from scons_ascend.rules.library.products import ACL_OPTIONS_SUFFIX, linked_files
 from scons_ascend.toolchain import outside_packages
 from scons_ascend.toolchain.outside_packages import OutsidePackage
-from scons_ascend.workspace.configuration import NATIVE, kinds_of
 from scons_ascend.workspace.settings import Settings, TargetKeys, active_layers, merge
+
+
+@dataclass(frozen=True)
+class Embed(Action):
+    """Writes the C++ file that holds a kernel's image and defines its launchers."""
+
+    suffix: str
+
+    name = "embed"
+    uses_our_code = True
+
+    def run(self, job: Job) -> None:
+        image, description = (Path(path).read_bytes() for path in job.step.inputs)
+        job.write_text(job.step.main_output, launchers.source(json.loads(description), self.suffix, image))
+
+
+class Archive(Action):
+    name = "archive"
+
+    def run(self, job: Job) -> None:
+        job.run_all()
 
 
 def plan_library(plan: Plan) -> None:
@@ -27,10 +54,10 @@ def plan_library(plan: Plan) -> None:
     libraries = _dependencies(plan, contents, (target.name,))
     plan.use([*(kernel.name for kernel in kernels), *(library.target.name for library in libraries)])
     generated = sources.needed_folders(plan, contents.needs, (*contents.sources, *contents.host_sources))
-    own = _uses(plan, contents.uses, wants_pybind11="python" in kinds_of(target))
+    own = _uses(plan, contents.uses, wants_pybind11="python" in linked_files(target, plan.layout))
     theirs = [use for library in libraries for use in _uses(plan, library.contents.uses)]
     # Only those that this build may still write need to be waited for.
-    headers = [path for path in plan.context.producers if path.startswith(f"{plan.config.out}/include/")]
+    headers = [path for path in plan.context.producers if path.startswith(f"{plan.layout.include}/")]
     writers = _header_writers(plan, kernels, libraries)
     headers = [path for path in headers if plan.context.producers[path].owner in writers]
     maker = Objects(plan, generated, own, _abi(plan, [*own, *theirs]), headers)
@@ -42,9 +69,9 @@ def plan_library(plan: Plan) -> None:
         if target.kind == "program" and not libraries:
             raise AscendError(f"'{target.name}' has no sources", target.at, "Add 'sources' or 'host_sources'.")
         # No kernel may be left for this SoC. That makes an empty library, so that its users still link.
-        plan.write("placeholder", {f"{plan.gen}/empty.cpp": "// This library has nothing for this SoC.\n"})
+        add_write_step(plan, "placeholder", {f"{plan.gen}/empty.cpp": "// This library has nothing for this SoC.\n"})
         objects.append(maker.generated(f"{plan.gen}/empty.cpp"))
-    for kind, output in zip(kinds_of(target), plan.config.products(target), strict=True):
+    for kind, output in linked_files(target, plan.layout).items():
         if kind == "static":
             _archive(plan, output, objects)
         else:
@@ -63,7 +90,7 @@ def _dependencies(plan: Plan, contents: TargetKeys, chain: tuple[str, ...]) -> l
         if target.name in chain:
             cycle = " -> ".join((*chain, target.name))
             raise AscendError(f"libraries depend on each other: {cycle}", target.at, "Remove one of these links.")
-        files = dict(zip(kinds_of(target), plan.config.products(target), strict=True))
+        files = linked_files(target, plan.layout)
         if not (file := files.get("shared") or files.get("static")):
             fix = "Move what is shared into a shared or static library."
             raise AscendError(f"'{chain[-1]}' cannot link the Python module '{target.name}'", plan.target.at, fix)
@@ -84,7 +111,7 @@ def _header_writers(plan: Plan, kernels: list[Target], libraries: list[Dependenc
 def _uses(plan: Plan, words: tuple[Located, ...], wants_pybind11: bool = False) -> list[OutsidePackage]:
     if not words and not wants_pybind11:
         return []
-    known = outside_packages.definitions(plan.config.workspace)
+    known = plan.config.workspace.package_definitions()
     named = outside_packages.with_needs(words, known)
     # torch brings a pybind11 of its own, and a module must use the same one.
     if wants_pybind11 and not {"torch", "pybind11"} & {word.text for word in named}:
@@ -92,7 +119,7 @@ def _uses(plan: Plan, words: tuple[Located, ...], wants_pybind11: bool = False) 
     found = []
     for word in named:
         try:
-            found.append(plan.tracker.ask(f"use {word.text}"))
+            found.append(plan.package(word.text))
         except AscendError as error:
             raise AscendError(error.message, word.at, error.fix) from None
     return list(filter(None, found))
@@ -117,7 +144,9 @@ def _launchers(plan: Plan, maker: Objects, kernels: list[Target]) -> list[str]:
     for kernel in kernels:
         image, description = plan.config.products(kernel)
         suffix = launcher_suffix(kernel)
-        for name in () if plan.waiting else launchers.names(json.loads(plan.tracker.read(description) or b""), suffix):
+        for name in (
+            () if plan.is_provisional else launchers.names(json.loads(plan.tracker.read(description) or b""), suffix)
+        ):
             if (other := owners.setdefault(name, kernel)) is not kernel:
                 places = f"in '{other.name}' ({other.at}) and in '{kernel.name}'"
                 raise AscendError(
@@ -126,15 +155,14 @@ def _launchers(plan: Plan, maker: Objects, kernels: list[Target]) -> list[str]:
                     "Rename one of the entries.",
                 )
         source = f"{plan.gen}/{kernel.name}.launcher.cpp"
-        label = f"{plan.target.name} {kernel.name}"
+        label = f"{plan.target.display_name} {kernel.name}"
         plan.add(
             Step(
-                "embed",
+                Embed(suffix),
                 plan.target.name,
                 label,
                 (source,),
                 (image, description),
-                detail={"suffix": suffix},
                 cacheable=False,
             )
         )
@@ -146,9 +174,9 @@ def _acl_options(plan: Plan, maker: Objects, contents: TargetKeys) -> list[str]:
     if contents.acl_options is None:
         return []
     name = plan.target.name
-    header, source = f"{plan.config.out}/include/{name}_acl_options.h", f"{plan.gen}/acl_options.cpp"
+    header, source = f"{plan.layout.include}/{name}{ACL_OPTIONS_SUFFIX}", f"{plan.gen}/acl_options.cpp"
     texts = acl_options.files(name, {**plan.toolchain.acl_options, **contents.acl_options})
-    plan.write("ACL options", dict(zip((header, source), texts, strict=True)))
+    add_write_step(plan, "ACL options", dict(zip((header, source), texts, strict=True)))
     maker.headers.append(header)
     return [maker.generated(source)]
 
@@ -156,4 +184,4 @@ def _acl_options(plan: Plan, maker: Objects, contents: TargetKeys) -> list[str]:
 def _archive(plan: Plan, output: str, objects: list[str]) -> None:
     made = command_lines.commands(plan, "archive", {"objects": objects, "output": output})
     label = plan.config.roots.shown(output)
-    plan.add(Step("archive", plan.target.name, label, (output,), tuple(objects), commands=made))
+    plan.add(Step(Archive(), plan.target.name, label, (output,), tuple(objects), commands=made))

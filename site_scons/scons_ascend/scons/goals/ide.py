@@ -8,8 +8,9 @@ from SCons.Script import ARGUMENTS, GetOption
 
 from scons_ascend.engine.build_state import BuildState
 from scons_ascend.errors import AscendError, Position, diagnostic
-from scons_ascend.ide.view import DATABASE, Editor
+from scons_ascend.ide.view import Editor
 from scons_ascend.scons.session import Session
+from scons_ascend.workspace.layout import DATABASE
 
 
 def update_editor(states: Sequence[BuildState], session: Session, asked: bool) -> None:

@@ -7,6 +7,7 @@ import os
 import re
 from collections.abc import Iterable
 
+from scons_ascend.engine.plan import Plan
 from scons_ascend.errors import AscendError, Position
 from scons_ascend.files.io import digest_of
 from scons_ascend.files.tracker import FileTracker
@@ -18,14 +19,15 @@ _NAME = "bishengir-compile"
 _IN_TOOLKIT = ("bin", "tools/bishengir/bin", "compiler/bishengir/bin")
 
 
-def find_bishengir(config: Configuration, tracker: FileTracker, at: Position) -> tuple[Tool, str]:
+def find_bishengir(plan: Plan, at: Position) -> tuple[Tool, str]:
     """Return the tool, and its spelling of the SoC. The tool's ``system_dirs`` hold hivmc and then any twin."""
+    config, tracker = plan.config, plan.tracker
     assert config.toolkit
-    on_path = [folder for folder in (tracker.ask("variable PATH") or "").split(":") if folder]
+    on_path = [folder for folder in (plan.variable("PATH") or "").split(":") if folder]
     in_toolkit = [os.path.join(config.toolkit.root, folder) for folder in _IN_TOOLKIT] + [config.toolkit.bin]
-    triton = tracker.ask("variable TRITON_NPU_COMPILER_PATH")
+    triton = plan.variable("TRITON_NPU_COMPILER_PATH")
     places = [*_in(on_path, _NAME), *_in([triton], "npuc"), *_in(in_toolkit, _NAME)]
-    if not (program := _first(places, tracker) or _first(_in_package(tracker), tracker)):
+    if not (program := _first(places, tracker) or _first(_in_package(plan), tracker)):
         fix = "Tried PATH, $TRITON_NPU_COMPILER_PATH/npuc and the toolkit.\nRun: pip install 'scons-ascend[mlir]'"
         raise AscendError(f"{_NAME} was not found", at, fix)
 
@@ -33,11 +35,11 @@ def find_bishengir(config: Configuration, tracker: FileTracker, at: Position) ->
     suffix = config.toolchain.values.get("mlir_twin", "")
     home = os.path.dirname(os.path.realpath(program))
     helpers = []
-    for name, folders in (
-        (f"hivmc{suffix}", [tracker.ask("variable BISHENG_INSTALL_PATH"), *on_path, *in_toolkit, home]),
-        *([(_NAME + suffix, [home, *on_path, *in_toolkit])] if suffix else []),
-    ):
-        if not (helper := _first(_in(folders, name), tracker)):
+    wanted = {f"hivmc{suffix}": [plan.variable("BISHENG_INSTALL_PATH"), *on_path, *in_toolkit, home]}
+    if suffix:
+        wanted[_NAME + suffix] = [home, *on_path, *in_toolkit]
+    for name, searched in wanted.items():
+        if not (helper := _first(_in(searched, name), tracker)):
             fix = (
                 "hivmc generates the code. It comes with recent CANN toolkits, and not with the ascendnpu-ir package.\n"
                 "Install such a toolkit, or put its folder on PATH or in BISHENG_INSTALL_PATH."
@@ -51,7 +53,7 @@ def find_bishengir(config: Configuration, tracker: FileTracker, at: Position) ->
     bitcode = [f"{library}/{name}" for name in sorted(tracker.listing(library)) if name.endswith(".bc")]
     digests = [tracker.digest(path) for path in (program, *helpers, *bitcode)]
     # hivmc in turn runs the toolkit's compiler.
-    identity = digest_of(digests, tracker.ask("tool compiler").identity)[:32]
+    identity = digest_of(digests, plan.tool("compiler").identity)[:32]
     targets, saves_temps = tracker.memoize(f"help {_NAME}", digests[0] or "", lambda: _ask(program, config))
     folders = [os.path.dirname(helper) for helper in helpers]
     tool = Tool((program,), identity, rejects=() if saves_temps else ("--save-temps",), system_dirs=tuple(folders))
@@ -66,8 +68,8 @@ def _first(paths: Iterable[str], tracker: FileTracker) -> str | None:
     return next(filter(None, (identify.which(path, tracker) for path in paths)), None)
 
 
-def _in_package(tracker: FileTracker) -> list[str]:
-    tracker.ask("variable PYTHONPATH")
+def _in_package(plan: Plan) -> list[str]:
+    plan.variable("PYTHONPATH")
     spec = importlib.util.find_spec("ascendnpuir")
     return _in(spec.submodule_search_locations or () if spec else (), f"bin/{_NAME}")
 

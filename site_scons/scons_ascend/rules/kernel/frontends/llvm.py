@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 import re
+from pathlib import Path
 
+from scons_ascend.engine.job import Job
+from scons_ascend.engine.step import Action, Step
 from scons_ascend.errors import AscendError, Position
 from scons_ascend.formats.cxx.declarations import Entry, Parameter
-from scons_ascend.model import KernelType, Step
+from scons_ascend.model import KernelType
 from scons_ascend.rules.common import command_lines
+from scons_ascend.rules.common.compile import Compile
 from scons_ascend.rules.common.prescan import text_of
 from scons_ascend.rules.kernel.kernel_types import EntryGroup, Pass
 from scons_ascend.rules.kernel.resolved import ResolvedKernel
@@ -25,6 +29,20 @@ _SCALARS = {
     "double": "double",
     "ptr": "__gm__ uint8_t*",
 }
+
+
+class RewriteForLlvm15(Action):
+    name = "rewrite"
+    uses_our_code = True
+
+    def run(self, job: Job) -> None:
+        from scons_ascend.formats.llvm15 import rewrite
+
+        data = Path(job.step.inputs[0]).read_bytes()
+        if data.startswith(b"BC\xc0\xde"):
+            raise job.failure("it is bitcode, not text", "Convert it with the llvm-dis of the LLVM that wrote it.")
+        text = rewrite(data.decode("utf-8-sig", "surrogateescape"))
+        Path(job.path(job.step.outputs[0])).write_bytes(text.encode("utf-8", "surrogateescape"))
 
 
 def plan_passes(recipe: ResolvedKernel) -> list[Pass]:
@@ -49,23 +67,19 @@ def _add_steps(recipe: ResolvedKernel, source: str, core: str) -> str:
     plan, settings = recipe.plan, recipe.settings(source, core)
     name, shown, arch = plan.target.name, plan.config.roots.shown(source), plan.toolchain.cores[core].arch
     rewritten, output = f"{plan.gen}/{plan.stem(source)}.ll", f"{plan.obj}/{plan.stem(source)}.{core}.o"
-    plan.add(
-        Step("rewrite", name, f"{name} {shown}", (rewritten,), (source,), detail={"code": plan.config.workspace.code})
-    )
+    plan.add(Step(RewriteForLlvm15(), name, f"{name} {shown}", (rewritten,), (source,)))
     command_lines.check_arch(plan, recipe.layers(source, core), settings, [arch])
     tool = command_lines.tool_for(plan, "ir_compile")
     flags = command_lines.without_preprocessing([*settings.flags, *settings.device_flags])
     values = {"source": rewritten, "output": output, "arch": arch, "opt_level": settings.opt_level}
     step = Step(
-        "compile",
+        Compile(rewritten, core, retry=tuple(command_lines.option(plan, tool, "retry"))),
         name,
         f"{name} ({core}) {shown}",
         (output,),
         inputs=(rewritten, *command_lines.named_files(plan, flags)),
         commands=command_lines.commands(plan, "ir_compile", {**values, "flags": flags}),
-        source=rewritten,
-        view=core,
-        detail={option: command_lines.option(plan, tool, option) for option in ("colour", "retry")},
+        colour_flags=tuple(command_lines.option(plan, tool, "colour")),
     )
     return plan.add(step).outputs[0]
 

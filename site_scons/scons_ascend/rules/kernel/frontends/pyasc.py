@@ -5,17 +5,32 @@ from __future__ import annotations
 import json
 import os
 import sys
+from dataclasses import dataclass
 
+from scons_ascend.engine.job import Job
 from scons_ascend.engine.plan import Plan
+from scons_ascend.engine.step import Action, Step
 from scons_ascend.errors import AscendError
 from scons_ascend.formats.cxx.declarations import Entry, KernelDeclarations
-from scons_ascend.model import Command, Step, Tool
+from scons_ascend.model import Command, Tool
 from scons_ascend.rules.common import command_lines
 from scons_ascend.rules.kernel.resolved import ResolvedKernel
 from scons_ascend.toolchain import identify
 
 PYTHON_VARIABLE = "SCONS_ASCEND_PYASC_PYTHON"
 _SCRIPT = os.path.join(os.path.dirname(__file__), "pyasc_child.py")
+
+
+@dataclass(frozen=True)
+class Translate(Action):
+    #: Named as the variable is, because a change is reported by this name.
+    PYTHONPATH: str
+
+    name = "translate"
+    prepares_sources = True
+
+    def run(self, job: Job) -> None:
+        job.run_all()
 
 
 def translate(recipe: ResolvedKernel, source: str) -> str:
@@ -35,21 +50,20 @@ def translate(recipe: ResolvedKernel, source: str) -> str:
     depfile = f"{output}.d"
     folders = [os.path.dirname(source) or ".", *command_lines.include_dirs(plan, recipe.settings(source))]
     arguments = ("-B", _SCRIPT, source, output, depfile, json.dumps(request), *folders)
-    python_path = plan.tracker.ask("variable PYTHONPATH") or ""
+    python_path = plan.variable("PYTHONPATH") or ""
     plan.add(
         Step(
-            "translate",
+            Translate(plan.config.roots.portable(python_path)),
             plan.target.name,
-            f"{plan.target.name} {plan.config.roots.shown(source)}",
+            f"{plan.target.display_name} {plan.config.roots.shown(source)}",
             (output,),
             inputs=(source, _SCRIPT),
             after=tuple(plan.external),
             commands=(Command(_python(plan), arguments),),
-            temps=(depfile,),
-            detail={"PYTHONPATH": plan.config.roots.portable(python_path)},
+            depfiles=(depfile,),
         )
     )
-    plan.wait([output])
+    plan.wait_for([output])
     recipe.origins[output] = source
     return output
 
@@ -57,9 +71,7 @@ def translate(recipe: ResolvedKernel, source: str) -> str:
 def _python(plan: Plan) -> Tool:
     """An interpreter's place is its identity, since that decides which pyasc it finds. The depfile has the rest."""
     path = sys.executable
-    if (named := plan.tracker.ask(f"variable {PYTHON_VARIABLE}")) and not (
-        path := identify.which(named, plan.tracker) or ""
-    ):
+    if (named := plan.variable(PYTHON_VARIABLE)) and not (path := identify.which(named, plan.tracker) or ""):
         raise AscendError(f"'{named}' is not a program that can be run", fix=f"Correct {PYTHON_VARIABLE}, or unset it.")
     return Tool((path,), path)
 

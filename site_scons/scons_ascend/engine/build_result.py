@@ -1,0 +1,124 @@
+"""What a build did, as JSON for other programs. docs/graph.md describes the file."""
+
+from __future__ import annotations
+
+import json
+import os
+import time
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+from scons_ascend.errors import AscendError
+from scons_ascend.files.io import write_atomically
+from scons_ascend.files.tracker import FileTracker
+
+#: Raise this when a key goes or changes its meaning.
+FORMAT = 1
+
+
+class StepResult:
+    """One step that the build began. The runner fills in the rest as the step goes on."""
+
+    def __init__(self, soc: str, target: str, kind: str, label: str, output: str, reasons: list[str]) -> None:
+        self.soc = soc
+        self.target = target
+        self.kind = kind
+        self.label = label
+        self.output = output
+        self.reasons = reasons
+        #: 'compiled' for any step that was carried out, 'from cache', 'failed', or 'not run' in a dry run.
+        self.outcome = "not run"
+        self.start = time.time()
+        self.end = self.start
+        self.peak_rss = 0
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "soc": self.soc,
+            "target": self.target,
+            "kind": self.kind,
+            "label": self.label,
+            "output": self.output,
+            "reasons": self.reasons,
+            "outcome": self.outcome,
+            "start": self.start,
+            "end": self.end,
+            "memory": self.peak_rss,
+        }
+
+
+class BuildResult:
+    def __init__(self) -> None:
+        self.succeeded = False
+        #: The SoC and profile of each configuration.
+        self.configurations: list[dict[str, str]] = []
+        #: The SoCs that the manifest's fallback stands in for.
+        self.instead_of: list[str] = []
+        #: How many compiles ended in each way.
+        self.compiles: Counter[str] = Counter()
+        self.steps: list[StepResult] = []
+        #: The steps that were asked for as checks. They are among ``steps`` too.
+        self.checks: list[StepResult] = []
+        self.failures: list[dict[str, Any]] = []
+
+    def add_failure(self, error: AscendError, printed: str, step: StepResult | None) -> None:
+        """``printed`` is what the step's commands had printed."""
+        failure: dict[str, Any] = {
+            "message": error.message,
+            "fix": error.fix,
+            "at": None,
+            "printed": printed,
+            "step": None,
+        }
+        if error.at:
+            failure["at"] = error.at._asdict()
+        if step:
+            failure["step"] = self.steps.index(step)
+        self.failures.append(failure)
+
+    def write(self, path: str, trackers: Sequence[FileTracker], scripts: Sequence[str]) -> None:
+        """Write the file. The build looked at the ``scripts``, and at the paths that the ``trackers`` know."""
+        head = self._as_json()
+        head["paths_version"] = " ".join(tracker.saved_version for tracker in trackers)
+        head["scripts"] = scripts
+        start = json.dumps(head).removesuffix("}").encode() + b', "paths": '
+        # The paths are most of the file, and a build with nothing to do would only write them again.
+        if _starts_with(path, start):
+            os.utime(path)
+            return
+        paths: set[str] = set()
+        for tracker in trackers:
+            paths.update(tracker.known_paths())
+        write_atomically(path, start + json.dumps(sorted(paths)).encode() + b"}\n")
+
+    def write_steps(self, path: str) -> None:
+        """Write the result without its paths."""
+        write_atomically(path, json.dumps(self._as_json()).encode())
+
+    def _as_json(self) -> dict[str, Any]:
+        checks = []
+        for check in self.checks:
+            checks.append({"soc": check.soc, "target": check.target, "passed": check.outcome == "compiled"})
+        return {
+            "format": FORMAT,
+            "succeeded": self.succeeded,
+            "configurations": self.configurations,
+            "instead_of": self.instead_of,
+            "compiles": {
+                "compiled": self.compiles["compiled"],
+                "from_cache": self.compiles["from cache"],
+                "up_to_date": self.compiles["up to date"],
+            },
+            "steps": [step.as_json() for step in self.steps],
+            "failures": self.failures,
+            "checks": checks,
+        }
+
+
+def _starts_with(path: str, start: bytes) -> bool:
+    try:
+        with open(path, "rb") as file:
+            return file.read(len(start)) == start
+    except OSError:
+        return False

@@ -1,0 +1,78 @@
+"""What the build has to know of a kind of target. Each folder under rules/ has a subclass in its kind.py."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable, Mapping
+from typing import TYPE_CHECKING
+
+from scons_ascend.model import Target, Toolchain
+from scons_ascend.workspace.configuration import Configuration
+from scons_ascend.workspace.layout import OutputLayout
+
+if TYPE_CHECKING:
+    from scons_ascend.engine.plan import Plan
+    from scons_ascend.manifest.schema import ValueType
+
+#: Gives the names of the targets that may write a file, from its absolute path.
+WriterLookup = Callable[[str], list[str]]
+
+
+class TargetKind:
+    """Every build loads each kind, so ``keys`` and ``plan`` import what they need only when they are called."""
+
+    #: The word for it in messages and in plan.json.
+    name: str
+    #: The top-level key under which a manifest lists such targets. It is empty if only a SConscript can declare one.
+    section = ""
+    #: The method of a SCons environment that declares one by name, such as AscendKernel.
+    method = ""
+    #: Whether its plan reads no declaration of a kind that also says so, and it uses no outside package.
+    #: An edit to such a declaration then leaves the others of these kinds up to date, unplanned.
+    plans_alone = False
+    #: Whether the settings of the toolchain, the defaults and the profile apply to it.
+    takes_settings = True
+    #: Whether the user chooses the path of its output. Such a target goes by that path, and serves one SoC.
+    has_chosen_output = False
+
+    def keys(self) -> Mapping[str, ValueType]:
+        """Return the keys that a target takes, in a manifest and as keyword arguments."""
+        raise NotImplementedError
+
+    def plan(self, plan: Plan) -> None:
+        """Add the steps of ``plan.target``."""
+        raise NotImplementedError
+
+    def products(self, target: Target, layout: OutputLayout, toolchain: Toolchain) -> tuple[str, ...]:
+        """Return the public files of a target. They must be known without planning it."""
+        return ()
+
+    def files_for_scripts(self, target: Target, config: Configuration) -> tuple[str, ...]:
+        """Return the files whose nodes a SConscript gets when it declares a target."""
+        return config.products(target)
+
+    def packages(self, target: Target) -> Iterable[str]:
+        """Name the outside packages that a target may use, whatever the conditions."""
+        return ()
+
+    def installed_files(self, target: Target, config: Configuration) -> dict[str, str]:
+        """Return what 'install' copies: for each path below the prefix, the file to put there."""
+        return {os.path.relpath(path, config.layout.root): path for path in config.products(target)}
+
+    def writer_lookup(self, config: Configuration) -> WriterLookup:
+        """Return a function that finds the targets of this kind which write a public file."""
+        writers: dict[str, list[str]] = {}
+        for target in config.workspace.project.targets_of_kind(self.name):
+            if config.builds(target):
+                for path in config.products(target):
+                    absolute = os.path.join(config.workspace.root, path)
+                    writers.setdefault(absolute, []).append(target.name)
+        return lambda path: writers.get(path, [])
+
+    def orphaned_products(self, config: Configuration) -> list[str]:
+        """Find the products of departed targets that can be told as ours even though their records are gone."""
+        return []
+
+
+#: The kinds of target by name.
+Kinds = Mapping[str, TargetKind]

@@ -1,0 +1,26 @@
+"""The public files of a kernel."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from scons_ascend.model import Target
+from scons_ascend.workspace.configuration import Configuration
+
+LAUNCH_HEADER_PREFIX = "aclrtlaunch_"
+
+
+class ImageFiles(NamedTuple):
+    """The products of a kernel or an AicoreLink."""
+
+    image: str
+    json: str
+
+
+def image_files(target: Target, config: Configuration) -> ImageFiles:
+    return ImageFiles(*config.products(target))
+
+
+def embedded_kernels(config: Configuration) -> set[str]:
+    """Return the kernels that any library or program embeds. These get launch headers."""
+    return config.named_under("kernels")

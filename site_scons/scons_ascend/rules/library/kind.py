@@ -1,0 +1,88 @@
+"""Libraries and programs as kinds of target."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING
+
+from scons_ascend import NATIVE
+from scons_ascend.engine.target_kind import TargetKind, WriterLookup
+from scons_ascend.manifest.project import mentions
+from scons_ascend.model import Target, Toolchain
+from scons_ascend.rules.library.products import ACL_OPTIONS_SUFFIX, linked_files
+from scons_ascend.workspace.configuration import Configuration
+from scons_ascend.workspace.layout import OutputLayout
+
+if TYPE_CHECKING:
+    from scons_ascend.engine.plan import Plan
+    from scons_ascend.manifest.schema import ValueType
+
+
+class _LinkedKind(TargetKind):
+    def plan(self, plan: Plan) -> None:
+        from scons_ascend.rules.library.planner import plan_library
+
+        plan_library(plan)
+
+    def products(self, target: Target, layout: OutputLayout, toolchain: Toolchain) -> tuple[str, ...]:
+        return tuple(linked_files(target, layout).values())
+
+    def packages(self, target: Target) -> Iterable[str]:
+        names = [word.text for word in mentions(target, "uses")]
+        if "python" in target.get("kind", ()):
+            names.append("pybind11")
+        return names
+
+    def writer_lookup(self, config: Configuration) -> WriterLookup:
+        writers_of_product = super().writer_lookup(config)
+
+        def writers(path: str) -> list[str]:
+            folder, _, file = path.rpartition("/")
+            if folder == config.layout.include and file.endswith(ACL_OPTIONS_SUFFIX):
+                name = file.removesuffix(ACL_OPTIONS_SUFFIX)
+                if config.workspace.project.kinds.get(name) == self.name:
+                    return [name]
+            return writers_of_product(path)
+
+        return writers
+
+
+class Library(_LinkedKind):
+    name = "library"
+    section = "libraries"
+    method = "AscendLibrary"
+
+    def keys(self) -> Mapping[str, ValueType]:
+        from scons_ascend.rules.library.keys import LIBRARY_KEYS
+
+        return LIBRARY_KEYS
+
+    def installed_files(self, target: Target, config: Configuration) -> dict[str, str]:
+        from scons_ascend.files import globs
+        from scons_ascend.files.io import files_below
+
+        files = super().installed_files(target, config)
+        for pattern in target.get("headers", ()):
+            headers = globs.expand(pattern.folder, pattern.text, config.workspace.tracker)
+            if not headers:
+                raise globs.no_match(pattern)
+            for header in headers:
+                files[f"include/{os.path.basename(header)}"] = header
+        if not config.toolchain.needs_toolkit:
+            files.update(files_below(f"{NATIVE}/cpu/include", "share/scons-ascend/host"))
+        return files
+
+
+class Program(_LinkedKind):
+    name = "program"
+    section = "programs"
+    method = "AscendProgram"
+
+    def keys(self) -> Mapping[str, ValueType]:
+        from scons_ascend.rules.library.keys import PROGRAM_KEYS
+
+        return PROGRAM_KEYS
+
+
+KINDS = [Library(), Program()]
