@@ -1,113 +1,92 @@
-"""Generating a toolkit and a project, and the build files of each tool for it."""
+"""Generating the toolkit and the projects that the benchmarks build."""
 
-import json
 import os
-import shlex
 import subprocess
+from collections.abc import Sequence
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 TOOLKIT_HEADERS = 800
-PROJECT_HEADERS = [f"common/part{n}.h" for n in range(4)]
+FUNCTIONS_PER_HEADER = 60
+PROJECT_HEADERS = [f"common/part{number}.h" for number in range(4)]
+MANIFEST = """\
+socs: [a2]
+manifests: [kernels/*/kernel.yaml]
+defaults: {include_dirs: [common]}
+"""
 SCONSTRUCT = """\
 import scons_ascend
 env = Environment(tools=["ascend"], toolpath=[scons_ascend.TOOLPATH])
 env.AscendProject("ascend.yaml")
 """
-PLAIN_SCONSTRUCT = """\
-import json, os
-env = Environment(tools=[], ENV=os.environ)
-env["SPAWN"] = lambda sh, escape, program, argv, variables: os.spawnve(os.P_WAIT, argv[0], argv, variables)
-images = []
-for output, inputs, depfile, argv in json.load(open("steps.json")):
-    node = env.Command(output, inputs, [argv], source_scanner=Scanner(lambda *_: []))
-    if depfile:
-        env.ParseDepends(depfile)
-    else:
-        images += node
-Default(Alias("all", images))
-"""
 
 
-def write(path, text):
+def write(path: Path, text: str) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(text)
 
 
-def make_toolkit(root):
-    """A CANN 8 layout whose kernel_operator.h includes 800 headers of 2 MB in all."""
-    top = root / "compiler/tikcpp/tikcfw"
-    names = [f"{('impl', 'interface')[n % 2]}/header{n}.h" for n in range(TOOLKIT_HEADERS - 1)]
-    for n, name in enumerate(names):
-        write(
-            top / name,
-            "#pragma once\n" + "".join(f"inline int f{n}_{i}(int x) {{ return x + {i}; }}\n" for i in range(60)),
-        )
-    write(top / "kernel_operator.h", "".join(f'#include "{os.path.basename(name)}"\n' for name in names))
-    tools = root / "compiler/ccec_compiler/bin"
-    headers = [top / "kernel_operator.h", *(top / name for name in names), *PROJECT_HEADERS]
-    write(tools / "bisheng.headers", " \\\n ".join(map(str, headers)))
+def make_toolkit(root: Path) -> None:
+    """Write a toolkit with the layout of CANN 8. Its kernel_operator.h includes 2 MB of headers."""
+    include_folder = root / "compiler/tikcpp/tikcfw"
+    headers = []
+    for number in range(TOOLKIT_HEADERS - 1):
+        subfolder = "impl" if number % 2 == 0 else "interface"
+        header = include_folder / subfolder / f"header{number}.h"
+        write(header, _toolkit_header(number))
+        headers.append(str(header))
+    main_header = include_folder / "kernel_operator.h"
+    write(main_header, _include_lines(headers))
+
+    programs = root / "compiler/ccec_compiler/bin"
+    # The stand-in compiler copies this list into each depfile.
+    write(programs / "bisheng.headers", " \\\n ".join([str(main_header), *headers, *PROJECT_HEADERS]))
     for name in ("bisheng", "ld.lld"):
-        subprocess.run(["gcc", "-O1", "-static", HERE / "tool.c", "-o", tools / name], check=True)
+        subprocess.run(["gcc", "-O1", "-static", HERE / "tool.c", "-o", programs / name], check=True)
 
 
-def source_of(name, milliseconds=0, edit=0):
-    includes = "".join(f'#include "{os.path.basename(header)}"\n' for header in PROJECT_HEADERS)
+def _toolkit_header(number: int) -> str:
+    text = "#pragma once\n"
+    for index in range(FUNCTIONS_PER_HEADER):
+        text += f"inline int f{number}_{index}(int x) {{ return x + {index}; }}\n"
+    return text
+
+
+def _include_lines(headers: Sequence[str]) -> str:
+    return "".join(f'#include "{os.path.basename(header)}"\n' for header in headers)
+
+
+def source_of(name: str, milliseconds: int = 0, edit: int = 0) -> str:
+    """Return a kernel's source. The stand-in compiler sleeps for as long as its first line says."""
+    includes = _include_lines(["kernel_operator.h", *PROJECT_HEADERS])
     entry = f'extern "C" __global__ __aicore__ void {name}(GM_ADDR x) {{ x[0] = {edit}; }}\n'
-    return f'// sleep {milliseconds}\n#include "kernel_operator.h"\n{includes}{entry}'
+    return f"// sleep {milliseconds}\n{includes}{entry}"
 
 
-def make_project(root, durations):
-    """One kernel for each duration, in milliseconds, with a folder and a manifest each. Every other one is mixed."""
+def is_mixed(number: int) -> bool:
+    """Every second kernel uses both kinds of core."""
+    return number % 2 == 1
+
+
+def compile_durations(durations: Sequence[int]) -> list[int]:
+    """Return the duration of each compile, given that of each kernel. A mixed kernel is compiled twice."""
+    compiles = []
+    for number, milliseconds in enumerate(durations):
+        compiles.append(milliseconds)
+        if is_mixed(number):
+            compiles.append(milliseconds)
+    return compiles
+
+
+def make_project(root: Path, durations: Sequence[int]) -> None:
+    """Write one kernel for each duration, in milliseconds. Each has its own folder and manifest."""
     for header in PROJECT_HEADERS:
         write(root / header, f"// {header}\n")
-    for n, milliseconds in enumerate(durations):
-        write(root / f"kernels/k{n}/k{n}.cpp", source_of(f"k{n}", milliseconds))
-        kind = "mix_aic_1_2" if n % 2 else "aiv_only"
-        write(root / f"kernels/k{n}/kernel.yaml", f"kernels:\n  k{n}:\n    sources: k{n}.cpp\n    type: {kind}\n")
-    write(root / "ascend.yaml", "socs: [a2]\nmanifests: [kernels/*/kernel.yaml]\ndefaults: {include_dirs: [common]}\n")
+    for number, milliseconds in enumerate(durations):
+        name = f"k{number}"
+        folder = root / "kernels" / name
+        kernel_type = "mix_aic_1_2" if is_mixed(number) else "aiv_only"
+        write(folder / f"{name}.cpp", source_of(name, milliseconds))
+        write(folder / "kernel.yaml", f"kernels:\n  {name}:\n    sources: {name}.cpp\n    type: {kernel_type}\n")
+    write(root / "ascend.yaml", MANIFEST)
     write(root / "SConstruct", SCONSTRUCT)
-
-
-def steps_of(root, dry_run):
-    """Take (output, inputs, depfile, argv) from 'scons -n verbose=1', so that every tool runs our very commands."""
-    steps = []
-    for line in dry_run.splitlines():
-        if line.startswith("/"):
-            argv = [word.replace(f"{root}/build/ascend910b1/release/", "out/") for word in shlex.split(line)]
-            output = argv[argv.index("-o") + 1]
-            inputs = [word for word in argv if word.endswith((".cpp", ".o")) and word != output]
-            steps.append((output, inputs, argv[argv.index("-MF") + 1] if "-MF" in argv else None, argv))
-    return steps
-
-
-def write_ninja(root, steps, launcher=()):
-    """As one would write it by hand: a rule for each kind of pass, and a short line for each file."""
-    rules, edges = {}, []
-    for output, inputs, depfile, argv in steps:
-        words = shlex.join([word for word in argv if word not in inputs[1:]])
-        words = words.replace(output, "$out").replace(inputs[0], "$in")
-        if launcher and depfile:
-            # ccache passes over an -x language that it does not know, so the vendor's build spells it this way too.
-            words = f"{shlex.join(launcher)} {words.replace('-x cce', '--cce-aicore-lang')}"
-        rule = rules.setdefault(words + ("\n  depfile = $out.d\n  deps = gcc" if depfile else ""), f"r{len(rules)}")
-        edges.append(f"build {output}: {rule} {' '.join(inputs)}\n")
-    write(
-        root / "build.ninja",
-        "".join(f"rule {name}\n  command = {text}\n" for text, name in rules.items()) + "".join(edges),
-    )
-
-
-def write_cmake(root, steps):
-    lines = ["cmake_minimum_required(VERSION 3.20)", "project(kernels NONE)"]
-    for output, inputs, depfile, argv in steps:
-        (root / output).parent.mkdir(parents=True, exist_ok=True)
-        depends = " ".join(f"{root}/{path}" for path in inputs) + (f" DEPFILE {root}/{depfile}" if depfile else "")
-        lines.append(f"add_custom_command(OUTPUT {root}/{output} COMMAND {' '.join(argv)} DEPENDS {depends} VERBATIM)")
-    images = " ".join(f"{root}/{output}" for output, _, depfile, _ in steps if not depfile)
-    write(root / "CMakeLists.txt", "\n".join([*lines, f"add_custom_target(kernels ALL DEPENDS {images})\n"]))
-
-
-def write_plain_scons(root, steps):
-    write(root / "steps.json", json.dumps(steps))
-    write(root / "SConstruct", PLAIN_SCONSTRUCT)

@@ -4,92 +4,94 @@ Needs gcc, bubblewrap and the extra [test]. Compiles only sleep, so one machine 
 """
 
 import argparse
-import shutil
 import sys
 import tempfile
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import projects
-from run import US, Bench, table
+from measuring import SCONS_ASCEND, Sample, WorkFolder, medians, print_table
 
-sys.path[:0] = [str(projects.HERE.parent / folder) for folder in ("site_scons", "tests")]
-from remote_server import Casd  # noqa: E402
+sys.path.insert(0, str(projects.HERE.parent / "site_scons"))
+sys.path.insert(0, str(projects.HERE.parent / "tests/support"))
+from remote_server import Casd
 
 SLOTS = 16
 
 
-def build(bench, durations, *words, remote=False, warm=False):
-    """Build a fresh checkout with an empty local cache. The server is new too, and ``warm`` fills it first."""
+def build(work: WorkFolder, durations: list[int], *arguments: str) -> Sample:
+    """Build a new project with an empty local cache."""
+    work.empty_cache()
+    return work.new_project(SCONS_ASCEND, durations).build(*arguments)
 
-    def checkout(*more):
-        shutil.rmtree(bench.top / "cache", ignore_errors=True)
-        root, command = bench.project(US, durations)
-        return bench.run(root, *command, *words, *more)
 
-    if not remote:
-        return checkout()
-    with tempfile.TemporaryDirectory(dir=bench.top) as folder:
-        toolkit = bench.top / "cann"
-        with closing(Casd(Path(folder, "server"), {toolkit: toolkit}, SLOTS)) as server:
-            for _ in range(1 + warm):
-                sample = checkout(f"remote={server.url}")
-    executed = 0 if warm else compiles_of(durations)
-    if f"remote: {executed} executed" not in sample.text or "warning" in sample.text:
+def build_with_server(work: WorkFolder, durations: list[int], jobs: str, warm: bool = False) -> Sample:
+    """Build with a new server. ``jobs`` is an argument of scons. With ``warm``, a build fills the cache first."""
+    with tempfile.TemporaryDirectory(dir=work.path) as folder:
+        mounts = {work.toolkit: work.toolkit}
+        with closing(Casd(Path(folder, "server"), mounts, SLOTS)) as server:
+            if warm:
+                build(work, durations, jobs, f"remote={server.url}")
+            sample = build(work, durations, jobs, f"remote={server.url}")
+
+    expected = 0 if warm else len(projects.compile_durations(durations))
+    if f"remote: {expected} executed" not in sample.text or "warning" in sample.text:
         sys.exit(f"the server did not do its part:\n{sample.text[-2000:]}")
     return sample
 
 
-def compiles_of(durations):
-    return len(durations) + len(durations) // 2
-
-
-def overhead(bench, kernels=40):
+def overhead(work: WorkFolder, rounds: int, kernels: int = 40) -> None:
     durations = [0] * kernels
-    count = compiles_of(durations)
-    found = bench.medians(
-        {
-            "local": lambda: build(bench, durations, "-j1"),
-            "executed remotely": lambda: build(bench, durations, "-j1", remote=True),
-            "from the server's cache": lambda: build(bench, durations, "-j1", remote=True, warm=True),
-        }
-    )
+    compiles = len(projects.compile_durations(durations))
+    builds = {
+        "local": partial(build, work, durations, "-j1"),
+        "executed remotely": partial(build_with_server, work, durations, "-j1"),
+        "from the server's cache": partial(build_with_server, work, durations, "-j1", warm=True),
+    }
+    found = medians(builds, rounds)
+
     local = found["local"]
-    rows = [
-        [
-            name,
-            f"{s.wall:.2f}",
-            *(f"{(a - b) / count * 1000:.0f}" for a, b in ((s.wall, local.wall), (s.cpu, local.cpu))),
-        ]
-        for name, s in found.items()
-    ]
-    head = ["Steps are", "Wall seconds", "Extra wall ms a compile", "Extra client CPU ms a compile"]
-    table(f"Overhead: {count} compiles that take no time, with {kernels} links, -j1", head, rows)
+    rows = []
+    for name, sample in found.items():
+        extra_wall_ms = (sample.wall_seconds - local.wall_seconds) / compiles * 1000
+        extra_cpu_ms = (sample.cpu_seconds - local.cpu_seconds) / compiles * 1000
+        rows.append([name, f"{sample.wall_seconds:.2f}", f"{extra_wall_ms:.0f}", f"{extra_cpu_ms:.0f}"])
+    columns = ["Steps are", "Wall seconds", "Extra wall ms a compile", "Extra client CPU ms a compile"]
+    print_table(f"Overhead: {compiles} compiles that take no time, with {kernels} links, -j1", columns, rows)
 
 
-def speed_up(bench, kernels=43, milliseconds=5000):
+def speed_up(work: WorkFolder, rounds: int, kernels: int = 43, milliseconds: int = 5000) -> None:
     durations = [milliseconds] * kernels
-    found = bench.medians(
-        {
-            "2 local": lambda: build(bench, durations, "-j2"),
-            f"{SLOTS} remote": lambda: build(bench, durations, f"remote_jobs={SLOTS}", remote=True),
-        }
-    )
-    rows = [[name, f"{s.wall:.1f}", f"{found['2 local'].wall / s.wall:.2f}×"] for name, s in found.items()]
-    title = f"Speed-up: {compiles_of(durations)} compiles that sleep for {milliseconds / 1000:g} s"
-    table(title, ["Slots", "Wall seconds", "Speed-up"], rows)
+    compiles = len(projects.compile_durations(durations))
+    builds = {
+        "2 local": partial(build, work, durations, "-j2"),
+        f"{SLOTS} remote": partial(build_with_server, work, durations, f"remote_jobs={SLOTS}"),
+    }
+    found = medians(builds, rounds)
+
+    rows = []
+    for name, sample in found.items():
+        ratio = found["2 local"].wall_seconds / sample.wall_seconds
+        rows.append([name, f"{sample.wall_seconds:.1f}", f"{ratio:.2f}×"])
+    title = f"Speed-up: {compiles} compiles that sleep for {milliseconds / 1000:g} s"
+    print_table(title, ["Slots", "Wall seconds", "Speed-up"], rows)
 
 
-def main():
+def main() -> None:
     cases = {"overhead": overhead, "speed-up": speed_up}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("cases", nargs="*", help=f"any of {', '.join(cases)} (default: all)")
+    parser.add_argument("cases", nargs="*", default=list(cases), help=f"any of {', '.join(cases)} (default: all)")
     parser.add_argument("--rounds", type=int, default=3)
     arguments = parser.parse_args()
+    for name in arguments.cases:
+        if name not in cases:
+            parser.error(f"no case is called '{name}'; choose from {', '.join(cases)}")
+
     with tempfile.TemporaryDirectory(prefix="bench-") as temporary:
-        bench = Bench(Path(temporary).resolve(), arguments.rounds)
-        for name in arguments.cases or cases:
-            cases[name](bench)
+        work = WorkFolder(Path(temporary).resolve())
+        for name in arguments.cases:
+            cases[name](work, arguments.rounds)
 
 
 if __name__ == "__main__":
