@@ -8,11 +8,11 @@ import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 
-from scons_ascend import NATIVE
 from scons_ascend.engine.plan import Plan
 from scons_ascend.errors import AscendError
 from scons_ascend.formats.placeholders import Values, fill, fill_text
 from scons_ascend.model import Command, KernelType, SettingsLayer, Tool
+from scons_ascend.rules.backends.choice import backend_for
 from scons_ascend.workspace.settings import Settings, place_of
 
 _SEARCH_FLAGS = ("-iquote", "-I", "-isystem", "-idirafter")
@@ -73,9 +73,9 @@ def prefix_maps(plan: Plan, tool: Tool, packages: bool = False) -> list[str]:
 
 def device_flags(plan: Plan, settings: Settings, core: str, kind: KernelType | None, key: str | None) -> list[str]:
     """Return the flags of one pass. With no ``key``, they are those of a scan."""
-    toolchain, toolkit, tool = plan.toolchain, plan.config.toolkit, tool_for(plan, "compile")
-    forced = toolkit.forced_includes if toolkit else (f"{NATIVE}/cpu/include/scons_ascend/keywords.h",)
-    folders = (*include_dirs(plan, settings), *(toolkit.include_dirs if toolkit else (f"{NATIVE}/cpu/include",)))
+    toolchain, backend, tool = plan.toolchain, backend_for(plan.config), tool_for(plan, "compile")
+    forced = backend.kernel_forced_includes()
+    folders = (*include_dirs(plan, settings), *backend.kernel_include_dirs())
     own = [flag for flag in (*toolchain.flags, *toolchain.cores[core].flags) if flag not in tool.rejects]
     own += option(plan, tool, "dump" if settings.dump else "no_dump")
     for name in ("debug", "sanitize", "auto_sync"):
@@ -95,7 +95,7 @@ def device_flags(plan: Plan, settings: Settings, core: str, kind: KernelType | N
         *(word for folder in tool.missed_dirs for word in ("-isystem", folder)),
         *prefix_maps(plan, tool),
         *define_flags(settings.defines),
-        *(user if toolchain.needs_toolkit else for_host(plan, user)),
+        *(user if backend.has_device_compiler else for_host(plan, user)),
     ]
 
 

@@ -10,6 +10,7 @@ from typing import Any
 from scons_ascend.engine.plan import Plan
 from scons_ascend.engine.step import Step
 from scons_ascend.model import Command, KernelType, Tool
+from scons_ascend.rules.backends.choice import backend_for
 from scons_ascend.rules.common import command_lines
 from scons_ascend.rules.kernel import wrapper_source
 from scons_ascend.rules.kernel.kernel_types import Pass, WrapperFeatures
@@ -25,6 +26,7 @@ def link_image(
     kind: KernelType | None = None,
 ) -> None:
     toolchain = plan.toolchain
+    isolates = backend_for(plan.config).isolates_entry_groups
     image, description = plan.config.products(plan.target)
     linker = command_lines.tool_for(plan, "link")
     steps: list[Command] = []
@@ -36,10 +38,8 @@ def link_image(
         return temps[-1]
 
     objects = [
-        merged("merge", group)
-        if "merge" in toolchain.commands and (len(group) > 1 or not toolchain.needs_toolkit)
-        else group[0]
-        for group in _groups(passes, toolchain.needs_toolkit)
+        merged("merge", group) if "merge" in toolchain.commands and (len(group) > 1 or isolates) else group[0]
+        for group in _groups(passes, not isolates)
     ]
     objects += others
     if settings.sanitize and "sanitize_merge" in toolchain.commands:
@@ -111,7 +111,7 @@ def _expectation(plan: Plan, settings: Settings, passes: Sequence[Pass], kind: K
         "prefix": plan.toolchain.entry_prefix,
         "facts": {
             "soc": soc.name,
-            "device": plan.toolchain.needs_toolkit,
+            "device": backend_for(plan.config).makes_device_images,
             "runs_on": sorted(other.name for other in catalog.socs.values() if other.family == soc.family),
             "defines": dict(settings.defines),
             "sanitize": settings.sanitize,

@@ -9,6 +9,7 @@ from scons_ascend.engine.plan import Plan
 from scons_ascend.formats.cxx import parameter_types
 from scons_ascend.formats.cxx.declarations import KernelDeclarations
 from scons_ascend.model import KernelType
+from scons_ascend.rules.backends.choice import backend_for
 from scons_ascend.rules.common import command_lines
 from scons_ascend.rules.kernel import wrapper_source
 from scons_ascend.rules.kernel.kernel_types import EntryGroup, WrapperFeatures
@@ -18,7 +19,7 @@ from scons_ascend.rules.kernel.resolved import ResolvedKernel
 def manifest_calls_for_it(recipe: ResolvedKernel) -> bool:
     """The reasons for a wrapper that are known before any source is read."""
     contents = recipe.contents
-    if not recipe.plan.toolchain.needs_toolkit or contents.tiling_keys or contents.wrapper:
+    if backend_for(recipe.plan.config).always_wraps_entries or contents.tiling_keys or contents.wrapper:
         return True
     if recipe.given and _must_name_halves(recipe.plan, recipe.given):
         return True
@@ -59,11 +60,10 @@ def files(
 ) -> tuple[list[str], dict[str, str]]:
     """Return the files of a wrapped pass in the order in which they are read, and the text of the generated ones."""
     texts = {}
-    if plan.toolchain.needs_toolkit:
-        texts[f"{stem}.h"] = wrapper_source.opening(list(survey.entries), part.key)
+    if opening := wrapper_source.opening(plan, survey.entries, part.key):
+        texts[f"{stem}.h"] = opening
     order = [*[f"{NATIVE}/layout.h"] * _has_unknown_types(part), *texts, part.source, f"{stem}.cpp"]
-    add_suffix = not command_lines.compiler_adds_suffix(plan, part.type)
-    return order, {**texts, f"{stem}.cpp": wrapper_source.closing(plan.toolchain, part, core, needed, add_suffix)}
+    return order, {**texts, f"{stem}.cpp": wrapper_source.closing(plan, part, core, needed)}
 
 
 def _must_name_halves(plan: Plan, kind: KernelType) -> bool:

@@ -6,25 +6,22 @@ one. On the CPU it is what the launcher calls.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
+from scons_ascend.engine.plan import Plan
 from scons_ascend.errors import AscendError
 from scons_ascend.formats.cxx import parameter_types
 from scons_ascend.formats.cxx.declarations import Entry, Parameter
 from scons_ascend.formats.placeholders import fill
 from scons_ascend.model import Toolchain
+from scons_ascend.rules.backends.choice import backend_for
+from scons_ascend.rules.backends.entry_writer import EntryNames, WrappedEntry, array_in_section
+from scons_ascend.rules.common import command_lines
 from scons_ascend.rules.kernel.kernel_types import EntryGroup, WrapperFeatures
 
-_KEYWORDS = {
-    "__global__": "__global__ inline",
-    "__vector__": "__vector__",
-    "__cube__": "__cube__",
-    "__mix__": "__mix__(...)",
-}
 _FFTS = Parameter("__gm__ uint8_t*", "scons_ascend_ffts")
 _DUMP = Parameter("__gm__ uint8_t*", "scons_ascend_dump")
-_TYPE_RECORD, _RATIO_RECORD = 1, 3
 
 
 def function_name(entry: Entry, key: int | None) -> str:
@@ -40,64 +37,41 @@ def parameters(entry: Entry, needs: WrapperFeatures) -> list[dict[str, Any]]:
     ]
 
 
-def opening(entries: list[Entry], key: int | None) -> str:
-    """Return the text that goes ahead of the source on a device."""
-    lines = ["// Generated. Turns the entries of the source that follows into inline functions."]
-    for keyword, definition in _KEYWORDS.items():
-        lines += [f'#pragma push_macro("{keyword}")', f"#undef {keyword}", f"#define {definition}"]
-    lines += [f"#define {entry.name} {function_name(entry, key)}_origin" for entry in entries]
-    return "\n".join(lines) + "\n"
+def opening(plan: Plan, entries: Sequence[Entry], key: int | None) -> str:
+    """Return the text that goes ahead of the source. It may be empty."""
+    names = [EntryNames(entry.name, function_name(entry, key)) for entry in entries]
+    lines = backend_for(plan.config).entry_writer().before_source(names)
+    return "".join(f"{line}\n" for line in lines)
 
 
-def closing(toolchain: Toolchain, part: EntryGroup, core: str, needs: WrapperFeatures, add_suffix: bool) -> str:
-    """Return the text that follows the source. ``add_suffix`` is false where the compiler does that."""
+def closing(plan: Plan, part: EntryGroup, core: str, needs: WrapperFeatures) -> str:
+    """Return the text that follows the source."""
     lines = ["// Generated. The entries that are launched."]
-    if toolchain.needs_toolkit:
-        lines += ["#include <stdint.h>"]
-        lines += [f"#undef {entry.name}" for entry in part.entries]
-        lines += [f'#pragma pop_macro("{keyword}")' for keyword in _KEYWORDS]
-        lines += ["#ifndef __global__", "#define __global__ __attribute__((cce_kernel))", "#endif"]
-    else:
-        lines += ['#include "scons_ascend/entry.h"']
+    lines += backend_for(plan.config).entry_writer().after_source([entry.name for entry in part.entries])
     if needs.workspace or needs.dump:
         lines += ['#include "kernel_operator.h"']
     for entry in part.entries:
-        definition = list(_definition(toolchain, part, entry, core, needs, add_suffix))
+        definition = list(_definition(plan, part, entry, core, needs))
         lines += [f"namespace {entry.namespace} {{", *definition, "}"] if entry.namespace else definition
     return "\n".join(lines) + "\n"
 
 
-def _definition(
-    toolchain: Toolchain, part: EntryGroup, entry: Entry, core: str, needs: WrapperFeatures, add_suffix: bool
-) -> Iterator[str]:
+def _definition(plan: Plan, part: EntryGroup, entry: Entry, core: str, needs: WrapperFeatures) -> Iterator[str]:
+    writer = backend_for(plan.config).entry_writer()
     function = function_name(entry, part.key)
-    suffix = part.type.suffixes.get(core, "")
     listed = ", ".join(f"{parameter['type']} {parameter['name']}" for parameter in parameters(entry, needs))
-    if toolchain.needs_toolkit:
-        yield f'extern "C" __global__ __aicore__ void {function}{suffix if add_suffix else ""}({listed}) {{'
-    else:
-        yield f"static void scons_ascend_run_{function}({listed}) {{"
-    yield from (f"    {line}" for line in _preparation(toolchain, part, entry, needs))
-    callee = f"{function}_origin" if toolchain.needs_toolkit else entry.name
+    adds_suffix = command_lines.compiler_adds_suffix(plan, part.type)
+    wrapped = WrappedEntry(entry.name, function, listed, part.type, core, adds_suffix)
+    yield f"{writer.function_head(wrapped)} {{"
+    yield from (f"    {line}" for line in _preparation(plan.toolchain, part, entry, needs))
     scope = f"::{entry.namespace}::" if entry.namespace else "::"
-    yield f"    {scope}{callee}({', '.join(parameter.name for parameter in entry.parameters)});"
-    yield from (f"    {line}" for line in toolchain.wrapper.get("end", ()) if needs.ending)
+    yield f"    {scope}{writer.users_function(wrapped)}({', '.join(parameter.name for parameter in entry.parameters)});"
+    yield from (f"    {line}" for line in plan.toolchain.wrapper.get("end", ()) if needs.ending)
     yield "}"
-    if toolchain.needs_toolkit:
-        # Records of 16-bit type, 16-bit length and value, from which the loader takes the kernel's type and ratio.
-        words = [_TYPE_RECORD, 4, part.type.meta, 0, *([_RATIO_RECORD, 4, *part.type.ratio] if suffix else [])]
-        yield _constant(f".ascend.meta.{function}{suffix}", f"unsigned short scons_ascend_meta_{function}", words)
-    else:
-        yield f"SCONS_ASCEND_ENTRY({function}{suffix}, scons_ascend_run_{function})"
-        cubes, vecs = part.type.ratio if core in ("cube", "vec") else (0, 0)
-        yield f"SCONS_ASCEND_CORES({function}, {cubes}, {vecs})"
+    yield from writer.registration(wrapped)
     if unknown := [f"SCONS_ASCEND_LAYOUT({p.type})" for p in entry.parameters if not parameter_types.is_known(p)]:
-        yield _constant(f".scons_ascend.layout.{function}", f"unsigned scons_ascend_layout_{function}", unknown)
-
-
-def _constant(section: str, declaration: str, values: list[Any]) -> str:
-    attribute = f'__attribute__((used, section("{section}")))'
-    return f"static const {declaration}[] {attribute} = {{{', '.join(map(str, values))}}};"
+        section = f".scons_ascend.layout.{function}"
+        yield array_in_section(section, "unsigned", f"scons_ascend_layout_{function}", unknown)
 
 
 def _preparation(toolchain: Toolchain, part: EntryGroup, entry: Entry, needs: WrapperFeatures) -> Iterator[str]:

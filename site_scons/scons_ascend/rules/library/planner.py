@@ -12,6 +12,7 @@ from scons_ascend.engine.plan import Plan
 from scons_ascend.engine.step import Action, Step
 from scons_ascend.errors import AscendError
 from scons_ascend.model import Located, Target
+from scons_ascend.rules.backends.choice import backend_for
 from scons_ascend.rules.common import command_lines, sources
 from scons_ascend.rules.common.write import add_write_step
 from scons_ascend.rules.kernel import launchers
@@ -134,7 +135,7 @@ def _abi(plan: Plan, packages: list[OutsidePackage]) -> str:
 
 
 def _launchers(plan: Plan, maker: Objects, kernels: list[Target]) -> list[str]:
-    if kernels and plan.toolchain.needs_toolkit and plan.config.workspace.variables.run_mode == "cpu":
+    if kernels and backend_for(plan.config).uses_cpu_debugger():
         fix = "Use soc=host, or run_mode=sim. The toolkit's CPU debugger takes single-source files only."
         raise AscendError(
             f"'{plan.target.name}' embeds device images, which run_mode=cpu cannot run", plan.target.at, fix

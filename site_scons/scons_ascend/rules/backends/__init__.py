@@ -1,0 +1,1 @@
+"""What differs between a build for the CPU and a build for an NPU."""
