@@ -55,8 +55,10 @@ class _Builder(DeclaringBuilder):
         """Make the nodes of one target, and declare it. With no ``targets``, it is named for its source."""
         if len(targets) > 1:
             raise AscendError("this builder takes one target", call.at, "Call it once for each.")
-        named_targets = [os.fspath(each) if isinstance(each, os.PathLike) else each for each in targets]
-        nodes = self.make_nodes(call.env, named_targets or None, sources)
+        target = None
+        if targets:
+            target = _substituted_target(call, targets[0])
+        nodes = self.make_nodes(call.env, target, sources)
         self._session.builder_nodes.append(nodes)
         call.declare(kind, _name_of(call, nodes[0]), {**keys, "output": call.spelled(nodes[0])})
         return nodes
@@ -113,6 +115,13 @@ class _AicoreLinkBuilder(_Builder):
         nodes: list[Node] = self._declare_target(call, AicoreLink.name, targets, objects, keys)
         _imply_type(call, objects, settings.get("type"))
         return nodes
+
+
+def _substituted_target(call: Call, target: Any) -> Any:
+    """SCons adds the suffix before it substitutes, and would then take '$NAME.o' for an attribute of NAME."""
+    if not isinstance(target, str | os.PathLike):
+        return target
+    return call.env.subst(os.fspath(target), raw=1).replace("$", "$$")
 
 
 def _name_of(call: Call, output: Node) -> str:
