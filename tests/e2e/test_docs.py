@@ -3,9 +3,11 @@
 import re
 import shlex
 
+import numpy
 import pytest
 
 from harness import CHECKOUT
+from scons_ascend import runtime
 from scons_ascend.manifest import keys, yaml_tree
 from scons_ascend.manifest.variables import HELP
 from scons_ascend.rules.registry import KINDS
@@ -16,15 +18,37 @@ BLOCK = re.compile(r"(?:^`([^`\n]+)`:\n\n)?^```(\w*)\n(.*?)^```", re.MULTILINE |
 MANUAL = "\n".join(page.read_text() for page in PAGES)
 
 
-def test_the_tutorial_runs(project):
+def follow(page, project):
+    """Write the files and run the commands of a page. Return the runs of scons."""
     (project / "SConstruct").unlink()
-    checked = []
-    for path, language, text in BLOCK.findall((CHECKOUT / "docs/first-kernel.md").read_text()):
+    builds = []
+    for path, language, text in BLOCK.findall((CHECKOUT / "docs" / page).read_text()):
         if path:
             project.write(path, text)
-        for program, *words in map(shlex.split, text.splitlines() if language == "sh" else ()):
-            checked += {"scons": project.scons, "scons-ascend": project.cli}[program](*words).ran("check")
+        elif language == "sh":
+            for program, *words in map(shlex.split, text.splitlines()):
+                if program == "scons":
+                    builds.append(project.scons(*words))
+                else:
+                    assert program == "scons-ascend"
+                    project.cli(*words)
+    return builds
+
+
+def test_the_tutorial_runs(project):
+    checked = []
+    for build in follow("first-kernel.md", project):
+        checked += build.ran("check")
     assert checked == ["add", "matmul", "matmul_relu", "scale", "scale"]
+
+
+def test_the_example_of_an_existing_sconstruct_runs(project):
+    (build,) = follow("existing-sconstruct.md", project)
+    assert "because" in build.out
+    assert project.command("./report").out == "64 rows\n"
+    out = numpy.zeros(2, numpy.uint8)
+    runtime.load(project / "dist/fill.json").launch("fill", 1, out)
+    assert list(out) == [128, 128]
 
 
 YAML = [

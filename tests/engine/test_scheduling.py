@@ -103,5 +103,5 @@ def test_the_oldest_supported_scons_behaves_the_same(project):
     project.environment["PYTHONPATH"] = f"{old}:{project.environment['PYTHONPATH']}"
     assert "v4.5.0" in project.scons("--version").out
     options = ("-q", "-x", "-p", "no:cacheprovider", f"--basetemp={project.root}/runs", "-k", "not all]")
-    run = project.command(sys.executable, "-m", "pytest", *options, CHECKOUT / "tests/scons/test_sconscript.py")
+    run = project.command(sys.executable, "-m", "pytest", *options, CHECKOUT / "tests/scons")
     assert " passed" in run.out

@@ -118,7 +118,9 @@ class Project:
         """Run a program. ``fails=None`` allows either outcome, and a variable that is None is unset."""
         with tempfile.TemporaryDirectory() as folder:
             result_file = Path(folder, "result.json")
-            variables = {**self.environment, "SCONS_ASCEND_RESULT_FILE": result_file, **variables}
+            variables = {**self.environment, **variables}
+            if variables.get("SCONS_ASCEND_RESULT_FILE", "") is not None:
+                variables["SCONS_ASCEND_RESULT_FILE"] = result_file
             done = subprocess.run(
                 list(map(str, argv)),
                 cwd=self.root / cwd,

@@ -53,7 +53,6 @@ class Runner:
         self._tracker = tracker
         self._records = records
         self._services = services
-        self._console = services.console
         self.reasons = RebuildReasons(config, tracker, records)
 
     def reasons_with(self, step: Step, changes: ScriptChanges) -> list[str]:
@@ -101,7 +100,7 @@ class Runner:
         messages = ""
         try:
             with self._scratch_folder(step) as folder:
-                job = Job(step, self._config.for_target(step.owner), folder, self._console.colour)
+                job = Job(step, self._config.for_target(step.owner), folder, self._services.console.colour)
                 try:
                     if earlier:
                         entry = self._restore(job, earlier)
@@ -113,17 +112,17 @@ class Runner:
                     result.end = time.time()
         except OSError as error:
             failure = AscendError(f"cannot write {error.filename or step.main_output}: {error.strerror}")
-            self._console.fail(failure, step=result)
+            self._services.console.fail(failure, step=result)
             raise failure from None
         except AscendError as error:
-            self._console.fail(error, messages, step=result)
+            self._services.console.fail(error, messages, step=result)
             raise
 
         result.outcome = "from cache" if earlier else "compiled"
         result.peak_rss = entry.record.peak_rss
-        self._console.diagnose(messages)
+        self._services.console.diagnose(messages)
         if step.action.is_compile:
-            self._console.count_compiles(result.outcome)
+            self._services.console.count_compiles(result.outcome)
 
     def _announce(self, step: Step, reasons: list[str], own_line: str, earlier: Lookup) -> StepResult:
         """Print a step's line, and add the step to the build's result."""
@@ -149,7 +148,7 @@ class Runner:
 
         output = self._config.roots.shown(step.main_output)
         result = StepResult(soc, step.owner, step.action.name, step.label, output, reasons)
-        self._console.step(result, line, notes)
+        self._services.console.step(result, line, notes)
         return result
 
     def _restore(self, job: Job, entry: Entry) -> Entry:

@@ -40,11 +40,9 @@ def drive(session: Session, scons: SConsBuild) -> None:
         is_complete = True
     except AscendError as error:
         session.console.fail(error)
+        scons.mark_failed()
     finally:
-        result = session.console.result
-        if result.failures and not scons.has_failed:
-            scons.mark_failed()
-        result.succeeded = is_complete and not scons.has_failed
+        session.console.result.succeeded = is_complete and not scons.has_failed
         session.write_result(trackers)
 
 
@@ -127,10 +125,6 @@ class _Build:
                 self._keep_for_report()
                 self._reach_goals()
 
-    @property
-    def _has_failed(self) -> bool:
-        return self._scons.has_failed or bool(self._console.result.failures)
-
     @cached_property
     def _services(self) -> Services:
         from scons_ascend.engine.services import Services
@@ -189,6 +183,7 @@ class _Build:
                 except AscendError as error:
                     self._unplannable.add(SocTarget(state.config.soc.name, name))
                     self._console.fail(error)
+                    self._scons.mark_failed()
                     if not GetOption("keep_going"):
                         return False
         return True
@@ -218,7 +213,7 @@ class _Build:
             tops.insert(0, our_steps)
         self._scons.build(tops)
 
-        if not self._console.result.steps and not self._has_failed and not GetOption("question"):
+        if not self._console.result.steps and not self._scons.has_failed and not GetOption("question"):
             for folder in unvisited:
                 self._scons.say_up_to_date(folder)
         if "check" in self._selection.goals:
@@ -276,14 +271,14 @@ class _Build:
 
     def _reach_goals(self) -> None:
         goals = self._selection.goals
-        if "install" in goals and not self._has_failed:
+        if "install" in goals and not self._scons.has_failed:
             from scons_ascend.scons.goals.install import install
 
             install([state.config for state in self._states], self._console)
         if "ide" in goals or "plan" in goals:
-            if not self._has_failed:
+            if not self._scons.has_failed:
                 self._plan_everything()
-            if self._has_failed:
+            if self._scons.has_failed:
                 return
         if "plan" in goals:
             from scons_ascend.scons.goals.plan import write_plan
