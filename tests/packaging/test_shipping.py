@@ -1,5 +1,6 @@
 """scons install, the CMake package, and wheels."""
 
+import json
 import shutil
 import sys
 import zipfile
@@ -132,3 +133,27 @@ except ImportError as error:
         "ascend910b1 ascend310p1 libops.so",
         "fastadd was built for ascend910b1 and ascend310p1, not for a5",
     ]
+
+
+def test_a_project_with_its_own_prefix_variable_gives_a_whole_wheel(example, tmp_path):
+    example.write("k.cpp", kernel_source("k"))
+    example.manifest("kernels: {k: {sources: k.cpp, type: aiv_only}}")
+    example.write(
+        "SConstruct",
+        """
+        import scons_ascend
+        env = Environment(tools=[("ascend", {"variable_prefix": "npu_"})], toolpath=[scons_ascend.TOOLPATH])
+        env.AscendProject("ascend.yaml")
+        print("the project's prefix is", ARGUMENTS["prefix"])
+        """,
+    )
+    arguments = 'arguments = ["npu_soc=host", "prefix=mine"]'
+    example.replace("pyproject.toml", 'package = "fastadd"', f'package = "fastadd"\n{arguments}')
+    run = pip(example, "wheel", ".", "-w", tmp_path / "dist")
+    assert "the project's prefix is mine" in run.text
+
+    (path,) = (tmp_path / "dist").glob("*.whl")
+    wheel = zipfile.ZipFile(path)
+    assert "fastadd/kernels/k.json" in wheel.namelist()
+    (build,) = json.loads(wheel.read("fastadd/_ascend.json"))
+    assert (build["soc"], build["folder"]) == ("host", "")

@@ -6,9 +6,10 @@ import filecmp
 import json
 import os
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from scons_ascend.errors import AscendError
 from scons_ascend.files.io import digest_of, files_below, write_atomically
@@ -16,63 +17,115 @@ from scons_ascend.packaging.cmake import package_file
 from scons_ascend.rules.registry import KINDS
 from scons_ascend.workspace.configuration import Configuration
 
-#: Lists what was built for which SoC, relative to the prefix.
+#: Lists what was built for which SoC. The path is relative to the prefix.
 INDEX = "share/scons-ascend/socs.json"
 
 
-def install(configs: Sequence[Configuration], prefix: str) -> tuple[int, int]:
-    """Return how many files were copied, and how many there are. Several SoCs get a folder each."""
-    files: dict[str, Path | bytes] = {}
+class FileCounts(NamedTuple):
+    #: The files that were missing or different.
+    copied: int
+    total: int
+
+
+class _Contents(NamedTuple):
+    """What an install consists of. The keys are paths below the prefix."""
+
+    #: The file to copy to each path.
+    copies: dict[str, str]
+    #: The text to write to each path.
+    texts: dict[str, str]
+
+
+def install(configs: Sequence[Configuration], prefix: str) -> FileCounts:
+    contents = _contents_of(configs)
+    names = [*contents.copies, *contents.texts]
+    copied = 0
+    try:
+        for name, source in contents.copies.items():
+            if _copy_if_changed(source, Path(prefix, name)):
+                copied += 1
+        for name, text in contents.texts.items():
+            if _write_if_changed(text, Path(prefix, name)):
+                copied += 1
+        listing = _listing_file(configs, prefix)
+        _remove_stale_files(listing, prefix, names)
+        _write_listing(listing, prefix, names)
+    except OSError as error:
+        message = f"cannot install {error.filename}: {error.strerror}"
+        raise AscendError(message, fix="Choose another prefix=.") from None
+    return FileCounts(copied=copied, total=len(names))
+
+
+def _contents_of(configs: Sequence[Configuration]) -> _Contents:
+    """Several SoCs get a folder each."""
+    contents = _Contents(copies={}, texts={})
     index = []
     for config in configs:
         folder = config.soc.name if len(configs) > 1 else ""
-        files.update({os.path.join(folder, name): content for name, content in _files(config)})
-        catalog = config.workspace.catalog()
-        family = {soc.name for soc in catalog.socs.values() if soc.family == config.soc.family}
-        also = {name for name, soc in {**catalog.aliases, **catalog.synonyms}.items() if soc in family}
-        index.append({"soc": config.soc.name, "folder": folder, "runs_on": sorted(family | also)})
-    files[INDEX] = json.dumps(index, indent=2).encode() + b"\n"
-    try:
-        copied = sum(_place(content, Path(prefix, name)) for name, content in files.items())
-        _take_away_earlier(configs, prefix, list(files))
-        return copied, len(files)
-    except OSError as error:
-        raise AscendError(f"cannot install {error.filename}: {error.strerror}", fix="Choose another prefix=.") from None
+        _add_configuration(contents, config, folder)
+        index.append(_index_entry(config, folder))
+    contents.texts[INDEX] = json.dumps(index, indent=2) + "\n"
+    return contents
 
 
-def _take_away_earlier(configs: Sequence[Configuration], prefix: str, names: list[str]) -> None:
-    """Remove what the last such install put there and this one has not, unless someone has replaced it since."""
-    key = digest_of(prefix, [config.layout.root for config in configs])[:16]
-    listing = Path(configs[0].workspace.layout.install_listing(key))
-    with suppress(OSError, ValueError):
-        for name, stamp in json.loads(listing.read_text()).items():
-            file = Path(prefix, name)
-            if name not in names and file.is_file() and file.stat().st_mtime_ns == stamp:
-                file.unlink()
-    write_atomically(str(listing), json.dumps({n: Path(prefix, n).stat().st_mtime_ns for n in names}).encode())
-
-
-def _files(config: Configuration) -> Iterator[tuple[str, Path | bytes]]:
-    project = config.workspace.project
-    targets = [target for target in map(project.target, project.kinds) if config.builds(target)]
-    for target in targets:
+def _add_configuration(contents: _Contents, config: Configuration, folder: str) -> None:
+    for target in config.workspace.project.targets():
+        if not config.builds(target):
+            continue
         for name, path in KINDS[target.kind].installed_files(target, config).items():
-            yield name, Path(path)
+            contents.copies[os.path.join(folder, name)] = path
         if text := package_file(config, target):
-            yield f"lib/cmake/{target.name}/{target.name}Config.cmake", text.encode()
+            name = f"lib/cmake/{target.name}/{target.name}Config.cmake"
+            contents.texts[os.path.join(folder, name)] = text
     for name, path in files_below(config.layout.include, "include").items():
-        yield name, Path(path)
+        contents.copies[os.path.join(folder, name)] = path
 
 
-def _place(content: Path | bytes, destination: Path) -> bool:
-    """Replace a file by renaming, as a running program may have the old one mapped. Leave an equal one alone."""
-    if isinstance(content, bytes):
-        if destination.is_file() and destination.read_bytes() == content:
-            return False
-        write_atomically(str(destination), content)
-        return True
-    if destination.is_file() and filecmp.cmp(content, destination, shallow=False):
+def _index_entry(config: Configuration, folder: str) -> dict[str, Any]:
+    """A build runs on every SoC of its family. The entry has each of their names."""
+    catalog = config.workspace.catalog()
+    family = {soc.name for soc in catalog.socs_of(config.soc.family)}
+    runs_on = set(family)
+    for other_name, soc_name in {**catalog.aliases, **catalog.synonyms}.items():
+        if soc_name in family:
+            runs_on.add(other_name)
+    return {"soc": config.soc.name, "folder": folder, "runs_on": sorted(runs_on)}
+
+
+def _copy_if_changed(source: str, destination: Path) -> bool:
+    if destination.is_file() and filecmp.cmp(source, destination, shallow=False):
         return False
     destination.parent.mkdir(parents=True, exist_ok=True)
-    os.replace(shutil.copy(content, f"{destination}.{os.getpid()}.tmp"), destination)
+    # A running program may be using the old file, so the new one takes its place by renaming.
+    temporary = f"{destination}.{os.getpid()}.tmp"
+    shutil.copy(source, temporary)
+    os.replace(temporary, destination)
     return True
+
+
+def _write_if_changed(text: str, destination: Path) -> bool:
+    data = text.encode()
+    if destination.is_file() and destination.read_bytes() == data:
+        return False
+    write_atomically(str(destination), data)
+    return True
+
+
+def _listing_file(configs: Sequence[Configuration], prefix: str) -> str:
+    """Return the file that lists the last install of these configurations to this prefix."""
+    key = digest_of(prefix, [config.layout.root for config in configs])[:16]
+    return configs[0].workspace.layout.install_listing(key)
+
+
+def _remove_stale_files(listing: str, prefix: str, names: list[str]) -> None:
+    """Remove what only the last install put there. Keep a file that someone has replaced since."""
+    with suppress(OSError, ValueError):
+        for name, modified_at in json.loads(Path(listing).read_bytes()).items():
+            file = Path(prefix, name)
+            if name not in names and file.is_file() and file.stat().st_mtime_ns == modified_at:
+                file.unlink()
+
+
+def _write_listing(listing: str, prefix: str, names: list[str]) -> None:
+    modified_at = {name: Path(prefix, name).stat().st_mtime_ns for name in names}
+    write_atomically(listing, json.dumps(modified_at).encode())
