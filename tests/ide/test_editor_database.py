@@ -13,9 +13,9 @@ DATABASE = "compile_commands.json"
 SPY = """
 import atexit, sys
 if ARGUMENTS.get("spy"):
-    from scons_ascend.ide import target_views
-    real = target_views.plan_target
-    target_views.plan_target = lambda target, *more: print("viewed", target.name) or real(target, *more)
+    from scons_ascend.ide import target_plans
+    real = target_plans.plan_target
+    target_plans.plan_target = lambda target, *more: print("viewed", target.name) or real(target, *more)
 views = ("scons_ascend.ide.", "scons_ascend.query.")
 atexit.register(lambda: print("loaded", sorted(m for m in sys.modules if m.startswith(views))))
 """
@@ -24,7 +24,10 @@ atexit.register(lambda: print("loaded", sorted(m for m in sys.modules if m.start
 def entries(project, path=DATABASE):
     """The arguments of each file, by its path within the project."""
     listed = json.loads((project / path).read_text())
-    found = {os.path.relpath(project / e["file"], project.root): e.get("arguments") or e["command"] for e in listed}
+    found = {}
+    for entry in listed:
+        file = os.path.relpath(project / entry["file"], project.root)
+        found[file] = entry.get("arguments") or entry["command"]
     assert len(found) == len(listed)
     return found
 
@@ -115,6 +118,48 @@ def test_later_builds_keep_the_view_current_and_plan_only_what_changed(npu):
     assert viewed() == [] and sorted(entries(npu)) == ["a/a.cpp", "a/more.cpp", "a/more.h", "b/b.cpp"]
     (npu / DATABASE).unlink()
     assert viewed() == [] and len(entries(npu)) == 4
+
+
+def test_construction_variables_reach_the_database_and_a_later_build_follows_them(npu):
+    npu.write("k.cpp", kernel_source("k", before='#include "tile.h"'))
+    npu.write("old/tile.h", "")
+    npu.write("new/tile.h", "")
+    npu.sconstruct("""
+        env.Append(CCEDEFINES={"TILE": 1}, CCEPATH=["old"])
+        env.AscendKernel("k", sources="k.cpp", type="aiv_only")
+    """)
+    npu.scons("ide")
+    assert sorted(entries(npu)) == ["k.cpp", "old/tile.h"]
+    assert {"-DTILE=1", str(npu / "old")} <= set(entries(npu)["k.cpp"])
+
+    npu.replace("SConstruct", '"TILE": 1', '"TILE": 2')
+    npu.scons()
+    assert [word for word in entries(npu)["k.cpp"] if word.startswith("-DTILE")] == ["-DTILE=2"]
+
+    npu.replace("SConstruct", '["old"]', '["new"]')
+    npu.scons()
+    assert sorted(entries(npu)) == ["k.cpp", "new/tile.h"]
+    assert str(npu / "new") in entries(npu)["k.cpp"]
+    assert str(npu / "old") not in entries(npu)["k.cpp"]
+
+
+def test_the_database_follows_a_kernel_that_moves_to_another_environment(npu):
+    for name in "abc":
+        npu.write(f"{name}.cpp", kernel_source(name))
+    npu.sconstruct("""
+        one = env.Clone(CCEDEFINES=["ONE"])
+        two = env.Clone(CCEDEFINES=["TWO"])
+        one.AscendKernel("a", sources="a.cpp", type="aiv_only")
+        two.AscendKernel("b", sources="b.cpp", type="aiv_only")
+        one.AscendKernel("c", sources="c.cpp", type="aiv_only")
+    """)
+    npu.scons("ide")
+    # After this build no file is too new to be trusted, so only the move can renew the database.
+    npu.scons()
+    assert "-DONE" in entries(npu)["c.cpp"]
+    npu.replace("SConstruct", 'one.AscendKernel("c"', 'two.AscendKernel("c"')
+    npu.scons()
+    assert "-DTWO" in entries(npu)["c.cpp"]
 
 
 def test_a_view_that_cannot_be_kept_warns_and_does_not_fail_the_build(npu, toolkit):

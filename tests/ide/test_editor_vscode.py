@@ -54,6 +54,40 @@ def test_the_tasks_work_in_an_editor_that_knows_no_toolkit(npu):
     assert npu.outputs() == {}
 
 
+WITH_OWN_VARIABLES = """
+    import scons_ascend
+    env = Environment(tools=[("ascend", {"variable_prefix": "npu_"})], toolpath=[scons_ascend.TOOLPATH])
+    env.AscendProject("ascend.yaml")
+    print("own words:", [word for word in ARGLIST if not word[0].startswith("npu_")])
+"""
+
+
+@pytest.mark.parametrize("prefix", ["npu_", "ascend."])
+def test_the_tasks_work_in_a_project_that_has_variables_of_the_same_names(npu, prefix):
+    npu.kernels(k="aiv_only")
+    npu.write("SConstruct", WITH_OWN_VARIABLES)
+    own_words = ["soc=board", "verbose=very", "tag=a", "tag=b", "empty="]
+    npu.scons("ide", *own_words, f"{prefix}soc=a5", f"{prefix}profile=debug")
+
+    run = run_task(npu, "build")
+    expected = [("soc", "board"), ("verbose", "very"), ("tag", "a"), ("tag", "b"), ("empty", "")]
+    assert f"own words: {expected}" in run.out
+    assert run.compiled == ["k (vec)"]
+    assert run.result["configurations"] == npu.scons("npu_soc=a5", "npu_profile=debug").result["configurations"]
+
+    run = run_task(npu, "build this Python file to debug")
+    assert run.result["configurations"] == [{"soc": "host", "profile": "debug"}]
+
+
+@pytest.mark.parametrize("name", ["result_file", "ascend.result_file"])
+def test_a_task_does_not_write_the_result_file_of_the_ide_call(npu, name):
+    npu.kernels(k="aiv_only")
+    npu.scons("ide", f"{name}=ide.json")
+    (npu / "ide.json").unlink()
+    assert run_task(npu, "build").compiled == ["k (vec)"]
+    assert not (npu / "ide.json").exists()
+
+
 @pytest.mark.parametrize("words", [["soc=a2"], ["soc=host", "cxx=clang++"]])
 def test_the_problem_matcher_catches_compiler_and_manifest_errors(npu, words):
     need("clang++")

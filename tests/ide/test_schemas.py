@@ -44,7 +44,8 @@ def test_every_shipped_and_sample_file_passes():
     assert len(files) > 12
     uses = yaml.safe_load((CHECKOUT / "site_scons/scons_ascend/toolchain/outside_packages.yaml").read_text())
     assert errors("manifest", json.dumps({"uses": uses})) == []
-    assert {str(file): found for kind, file in files if (found := errors(kind, file.read_text()))} == {}
+    for kind, file in files:
+        assert errors(kind, file.read_text()) == [], file
 
 
 ACCEPTED = [

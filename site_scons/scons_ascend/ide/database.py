@@ -1,93 +1,113 @@
-"""Writing the compilation databases, around the entries of other tools."""
+"""Writing the compilation databases. The entries of other tools stay."""
 
 from __future__ import annotations
 
-import itertools
 import json
 import os
 from collections.abc import Iterable
 from typing import Any
 
 from scons_ascend.errors import Position, diagnostic
-from scons_ascend.files.io import write_atomically
-from scons_ascend.ide.clang_commands import MARK, mark, provisional_folder
-from scons_ascend.ide.target_views import Described
+from scons_ascend.ide.clang_commands import MARK_PREFIX, mark
+from scons_ascend.ide.target_views import Description
+from scons_ascend.ide.writing import write_if_changed
 from scons_ascend.workspace.layout import DATABASE
 from scons_ascend.workspace.workspace import Workspace
 
-
-def write_if_changed(path: str, text: str) -> None:
-    """Editors reload what is rewritten. A link is written through."""
-    data = text.encode("utf-8", "surrogateescape")
-    try:
-        with open(path, "rb") as file:
-            if file.read() == data:
-                return
-        mode = os.stat(path).st_mode
-    except FileNotFoundError:
-        mode = 0
-    write_atomically(os.path.realpath(path), data)
-    if mode:
-        os.chmod(path, mode)
+DatabaseEntry = dict[str, Any]
 
 
-def write(workspace: Workspace, described: Described, take_over: bool) -> set[str]:
+def write(workspace: Workspace, description: Description, take_over: bool) -> set[str]:
     """Write the databases and the provisional headers, and return their paths.
 
     Without ``take_over``, a database that shows the view of another build folder is left alone.
     """
-    existing = _read(workspace)
-    if take_over or {_mark_of(entry) for entry in existing} <= {"", mark(workspace)}:
-        theirs = [entry for entry in existing if not _mark_of(entry)]
-        taken = {os.path.normpath(os.path.join(workspace.root, e.get("directory", ""), e["file"])) for e in theirs}
-        ours = [
-            {"directory": workspace.root, "file": path, "arguments": [*command, *own, path]}
-            for path, (command, own) in sorted({**described.headers, **described.sources}.items())
-            if path not in taken
-        ]
-        write_if_changed(DATABASE, _array(json.dumps(entry, ensure_ascii=False) for entry in (*theirs, *ours)))
-    folder = provisional_folder(workspace)
-    # This folder is above no source, so clangd never picks this database by itself.
-    files = {f"{os.path.dirname(folder)}/compiler/{DATABASE}": _array(described.real)}
-    files |= {f"{folder}/{name}": text for name, text in described.provisional.items()}
+    existing = _read_entries(workspace)
+    if take_over or not _belongs_to_other_build_folder(workspace, existing):
+        _write_editor_database(workspace, description, existing)
+    # No source lies below this folder, so clangd never picks this database by itself.
+    compiler_database = f"{workspace.layout.compiler_database}/{DATABASE}"
+    write_if_changed(compiler_database, _json_array(description.compiler_entries))
+    headers = _write_headers(workspace.layout.provisional_headers, description.provisional_headers)
+    return {DATABASE, compiler_database, *headers}
+
+
+def _belongs_to_other_build_folder(workspace: Workspace, entries: list[DatabaseEntry]) -> bool:
+    our_mark = mark(workspace)
+    return any(_mark_of(entry) not in (None, our_mark) for entry in entries)
+
+
+def _write_editor_database(workspace: Workspace, description: Description, existing: list[DatabaseEntry]) -> None:
+    """Replace our entries. A file that another tool describes gets none from us."""
+    entries = [entry for entry in existing if _mark_of(entry) is None]
+    files_of_other_tools = {_absolute_file(workspace, entry) for entry in entries}
+    for path, command in sorted(description.commands().items()):
+        if path not in files_of_other_tools:
+            arguments = [*command.shared, *command.own, path]
+            entries.append({"directory": workspace.root, "file": path, "arguments": arguments})
+    lines = [json.dumps(entry, ensure_ascii=False) for entry in entries]
+    write_if_changed(DATABASE, _json_array(lines))
+
+
+def _write_headers(folder: str, headers: dict[str, str]) -> list[str]:
+    """Make a folder hold these headers and nothing else. Return their paths."""
     os.makedirs(folder, exist_ok=True)
-    for name in set(os.listdir(folder)) - set(described.provisional):
-        os.unlink(f"{folder}/{name}")
-    for path, text in files.items():
+    for name in os.listdir(folder):
+        if name not in headers:
+            os.unlink(f"{folder}/{name}")
+    paths = []
+    for name, text in headers.items():
+        path = f"{folder}/{name}"
         write_if_changed(path, text)
-    return {DATABASE, *files}
+        paths.append(path)
+    return paths
 
 
-def _array(entries: Iterable[str]) -> str:
-    return "[\n" + ",\n".join(entries) + "\n]\n"
+def _json_array(lines: Iterable[str]) -> str:
+    return "[\n" + ",\n".join(lines) + "\n]\n"
 
 
-def _mark_of(entry: dict[str, Any]) -> str:
-    words = entry.get("arguments")
-    return next((w for w in words if str(w).startswith(MARK)), "") if isinstance(words, list) else ""
+def _absolute_file(workspace: Workspace, entry: DatabaseEntry) -> str:
+    return os.path.normpath(os.path.join(workspace.root, entry.get("directory", ""), entry["file"]))
 
 
-def _is_entry(entry: object) -> bool:
-    return (
-        isinstance(entry, dict) and isinstance(entry.get("file"), str) and isinstance(entry.get("directory", ""), str)
-    )
+def _mark_of(entry: DatabaseEntry) -> str | None:
+    """Return the flag that marks an entry as ours, or None for the entry of another tool."""
+    arguments = entry.get("arguments")
+    if isinstance(arguments, list):
+        for argument in arguments:
+            if isinstance(argument, str) and argument.startswith(MARK_PREFIX):
+                return argument
+    return None
 
 
-def _read(workspace: Workspace) -> list[dict[str, Any]]:
+def _read_entries(workspace: Workspace) -> list[DatabaseEntry]:
     try:
         with open(DATABASE, encoding="utf-8-sig", errors="surrogateescape") as file:
             entries = json.loads(file.read().strip() or "[]")
-        if isinstance(entries, list) and all(map(_is_entry, entries)):
-            return entries
     except FileNotFoundError:
         return []
     except (ValueError, RecursionError):
-        pass
-    names = (f"{DATABASE}.damaged{f'-{number}' if number else ''}" for number in itertools.count())
-    aside = next(name for name in names if not os.path.lexists(name))
-    os.rename(DATABASE, aside)
-    message = f"this was no compilation database, so it has been moved to {aside}"
-    workspace.notify(
-        diagnostic("warning", message, Position(DATABASE, 1), "Have other tools write their entries again.")
-    )
+        entries = None
+    if isinstance(entries, list) and all(_is_entry(entry) for entry in entries):
+        return entries
+    _rename_damaged_database(workspace)
     return []
+
+
+def _is_entry(value: object) -> bool:
+    if not isinstance(value, dict):
+        return False
+    return isinstance(value.get("file"), str) and isinstance(value.get("directory", ""), str)
+
+
+def _rename_damaged_database(workspace: Workspace) -> None:
+    new_name = f"{DATABASE}.damaged"
+    number = 0
+    while os.path.lexists(new_name):
+        number += 1
+        new_name = f"{DATABASE}.damaged-{number}"
+    os.rename(DATABASE, new_name)
+    message = f"this was no compilation database, so it has been moved to {new_name}"
+    fix = "Have other tools write their entries again."
+    workspace.notify(diagnostic("warning", message, Position(DATABASE, 1), fix))

@@ -1,4 +1,4 @@
-"""JSON Schemas for manifests and toolchain files, from the shapes that read them."""
+"""JSON Schemas for manifests and toolchain files, from the value types that read them."""
 
 from __future__ import annotations
 
@@ -12,8 +12,9 @@ from scons_ascend.rules.registry import KINDS
 from scons_ascend.toolchain.reader import TOOLCHAIN
 
 Schema = Mapping[str, Any]
-#: A part that is shorter than this is not worth a reference.
-_SHORT = 120
+#: A part whose JSON text is shorter than this is not worth a reference.
+_MIN_SHARED_LENGTH = 120
+_KEYWORDS_WITH_ONE_PART = ("items", "additionalProperties", "propertyNames")
 
 
 def schemas() -> dict[str, dict[str, Any]]:
@@ -23,35 +24,56 @@ def schemas() -> dict[str, dict[str, Any]]:
     }
 
 
-def _with_parts(schema: Schema, change: Callable[[Schema], Schema]) -> dict[str, Any]:
-    changed = dict(schema)
-    for key, value in schema.items():
-        if key in ("items", "additionalProperties", "propertyNames") and isinstance(value, Mapping):
-            changed[key] = change(value)
-        elif key == "anyOf":
-            changed[key] = list(map(change, value))
-        elif key == "properties":
-            changed[key] = {name: change(part) for name, part in value.items()}
-    return changed
-
-
 def _document(name: str, schema: Schema) -> dict[str, Any]:
-    """The settings recur at every level, so each part that recurs is written once."""
-    uses: Counter[str] = Counter()
-    numbers: dict[str, int] = {}
-    definitions: dict[str, Schema] = {}
+    shared_parts = _SharedParts(schema)
+    body = shared_parts.with_references(schema)
+    return {
+        "$schema": "http://json-schema.org/draft-07/schema#",
+        "title": f"scons-ascend {name}",
+        **body,
+        "$defs": shared_parts.definitions,
+    }
 
-    def count(part: Schema) -> Schema:
-        uses[text := json.dumps(part)] += 1
-        return _with_parts(part, count) if uses[text] == 1 else part
 
-    def share(part: Schema) -> Schema:
-        if uses[text := json.dumps(part)] == 1 or len(text) < _SHORT:
-            return _with_parts(part, share)
-        if text not in numbers:
-            numbers[text] = len(numbers)
-            definitions[f"part{numbers[text]}"] = _with_parts(part, share)
-        return {"$ref": f"#/$defs/part{numbers[text]}"}
+class _SharedParts:
+    """The settings stand at every level of a file. A part that is used again is defined only once."""
 
-    head = {"$schema": "http://json-schema.org/draft-07/schema#", "title": f"scons-ascend {name}"}
-    return {**head, **share(count(schema)), "$defs": definitions}
+    def __init__(self, schema: Schema) -> None:
+        self.definitions: dict[str, Schema] = {}
+        # The keys of the next two are the JSON texts of parts.
+        self._use_counts: Counter[str] = Counter()
+        self._names: dict[str, str] = {}
+        self._count_uses(schema)
+
+    def with_references(self, schema: Schema) -> Schema:
+        """Replace each shared part with a reference, and add it to ``definitions``."""
+        text = json.dumps(schema)
+        if self._use_counts[text] == 1 or len(text) < _MIN_SHARED_LENGTH:
+            return _map_parts(schema, self.with_references)
+        if text not in self._names:
+            name = f"part{len(self._names)}"
+            self._names[text] = name
+            self.definitions[name] = _map_parts(schema, self.with_references)
+        return {"$ref": f"#/$defs/{self._names[text]}"}
+
+    def _count_uses(self, schema: Schema) -> Schema:
+        """Count a schema and its parts. The schema is returned as it is, to suit ``_map_parts``."""
+        text = json.dumps(schema)
+        self._use_counts[text] += 1
+        # A second use becomes a reference, so it does not use the inner parts again.
+        if self._use_counts[text] == 1:
+            _map_parts(schema, self._count_uses)
+        return schema
+
+
+def _map_parts(schema: Schema, change: Callable[[Schema], Schema]) -> dict[str, Any]:
+    """Return a copy of a schema, with ``change`` applied to each schema directly inside it."""
+    changed = dict(schema)
+    for keyword, value in schema.items():
+        if keyword in _KEYWORDS_WITH_ONE_PART and isinstance(value, Mapping):
+            changed[keyword] = change(value)
+        elif keyword == "anyOf":
+            changed[keyword] = [change(part) for part in value]
+        elif keyword == "properties":
+            changed[keyword] = {name: change(part) for name, part in value.items()}
+    return changed

@@ -1,141 +1,129 @@
-"""What each target adds to the editor's view. It is kept until the target, or a file behind its plan, changes."""
+"""What each target adds to the editor's view. That is kept until the target or an input of its plan changes."""
 
 from __future__ import annotations
 
 import json
 import os
+from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
 
-from scons_ascend.engine.plan import ExternalFiles, Plan, PlanContext
-from scons_ascend.engine.planning import PlanKeys, plan_target
-from scons_ascend.engine.step import Step
-from scons_ascend.errors import AscendError, suggest
+from scons_ascend.engine.plan import ExternalFiles, Plan
+from scons_ascend.engine.planning import PlanKeys
 from scons_ascend.files.tracker import FileTracker
 from scons_ascend.ide import clang_commands, header_views
-from scons_ascend.model import Located, SettingsLayer, Target
-from scons_ascend.rules.common.compile import Compile
-from scons_ascend.rules.common.sources import find_sources
-from scons_ascend.rules.registry import KINDS
+from scons_ascend.ide.compiles import CompileStep, compile_steps
+from scons_ascend.ide.cores import is_wanted_core
+from scons_ascend.ide.target_plans import plan_for_editor
+from scons_ascend.ide.variants import preferred_names
 from scons_ascend.workspace.configuration import Configuration, configurations
-from scons_ascend.workspace.settings import TargetKeys, active_layers, merge
 from scons_ascend.workspace.workspace import Workspace
 
-_HEADER_FLAGS = ("-Wno-pragma-once-outside-header",)
+
+class FileCommand(NamedTuple):
+    """The editor's command for one file, without the name of the file."""
+
+    #: The command of a source. The source and all its headers share this one list.
+    shared: list[str]
+    #: The flags that only this file gets.
+    own: list[str]
 
 
-class Described(NamedTuple):
-    """What one target shows in the editor, or all of them."""
+@dataclass
+class Description:
+    """What one target shows in the editor, or what all of them show."""
 
-    #: For each file, by its absolute path: the command of the source that it belongs to, and its own arguments.
-    sources: dict[str, tuple[list[str], list[str]]]
-    headers: dict[str, tuple[list[str], list[str]]]
+    #: The command of each source, by its absolute path.
+    sources: dict[str, FileCommand] = field(default_factory=dict)
+    #: The command of each header, by its absolute path.
+    headers: dict[str, FileCommand] = field(default_factory=dict)
     #: The entries with the real compiler's commands, as JSON text.
-    real: list[str]
+    compiler_entries: list[str] = field(default_factory=list)
     #: The text of each header that a build will generate, by its name.
-    provisional: dict[str, str]
+    provisional_headers: dict[str, str] = field(default_factory=dict)
+
+    def add(self, other: Description) -> None:
+        """Add what another target shows. A file that is here already keeps what it has."""
+        for path, command in other.sources.items():
+            self.sources.setdefault(path, command)
+        for path, command in other.headers.items():
+            self.headers.setdefault(path, command)
+        for name, text in other.provisional_headers.items():
+            self.provisional_headers.setdefault(name, text)
+        self.compiler_entries += other.compiler_entries
+
+    def commands(self) -> dict[str, FileCommand]:
+        """Return the command of every file. One that is both compiled and included counts as a source."""
+        return {**self.headers, **self.sources}
 
 
-class _Disk(PlanContext):
-    """A context for planners in which nothing is built: what is on the disk counts as current."""
-
-    def __init__(self, config: Configuration, tracker: FileTracker, external: ExternalFiles, forecast: bool) -> None:
-        super().__init__(config, tracker, external)
-        self._forecast = forecast
-
-    def use(self, name: str, user: Target) -> bool:
-        # A library's plan stays provisional, since its kernels may never have been built.
-        return self.config.workspace.project.kinds[name] != "kernel"
-
-    def is_current(self, path: str) -> bool:
-        return not self._forecast and self.tracker.digest(path) is not None
-
-
-def preferred_names(workspace: Workspace, strict: bool = False) -> list[str]:
-    """Return the targets, with the variants that variant= names ahead of the others. A file's first user shows it."""
-    project, words = workspace.project, workspace.variables.variant.replace(",", " ").split()
-    known = {name: {name, *name.split(".")[1:]} for names in project.variants.values() for name in names}
-    choices = sorted({word for words in known.values() for word in words})
-    for word in words if strict else ():
-        if word not in choices:
-            raise AscendError(f"there is no variant '{word}'", fix=suggest(word, choices) or "No kernel has variants.")
-    return sorted(project.kinds, key=lambda name: (name not in words, -len(known.get(name, set()) & set(words))))
-
-
-def describe(workspace: Workspace, external: ExternalFiles, view: str) -> tuple[Described, set[str]]:
-    """Return the whole view, and the files that it rests on."""
+def describe(workspace: Workspace, external: ExternalFiles, view_key: str) -> tuple[Description, set[str]]:
+    """Describe all targets. Also return the files that the description depends on."""
     names = preferred_names(workspace)
-    whole, behind = Described({}, {}, [], {}), set()
+    description = Description()
+    inputs: set[str] = set()
     for config in configurations(workspace, workspace.choose_socs().socs):
-        file = f"{workspace.variables.build_dir}/.state/editor.{config.soc.name}"
-        tracker = FileTracker(file, workspace.version, config.answer)
+        state_file = workspace.layout.editor_state(config.soc.name)
+        tracker = FileTracker(state_file, workspace.version, config.answer)
         plan_keys = PlanKeys(config, external)
         for name in names:
-            extra_key = view + plan_keys.of(name)
-            part = tracker.memoize(
-                f"view {name}", extra_key, partial(_describe_target, name, config, tracker, external)
-            )
-            behind |= tracker.inputs_of(f"view {name}")
-            whole.real.extend(part.real)
-            for table in ("sources", "headers", "provisional"):
-                for key, value in getattr(part, table).items():
-                    getattr(whole, table).setdefault(key, value)
+            key = f"view {name}"
+            describe_target = partial(_describe_target, name, config, tracker, external)
+            description.add(tracker.memoize(key, view_key + plan_keys.of(name), describe_target))
+            inputs |= tracker.inputs_of(key)
         tracker.save()
-    return whole, behind
+    return description, inputs
 
 
-def _describe_target(name: str, config: Configuration, tracker: FileTracker, external: ExternalFiles) -> Described:
-    workspace = config.workspace
-    plan = _plan(workspace.project.target(name), config, tracker, external)
-    found = Described({}, {}, [], header_views.provisional(plan))
-    steps = [
-        s
-        for s in plan.steps
-        if isinstance(s.action, Compile) and not clang_commands.compile_of(s).source.startswith(f"{plan.gen}/")
-    ]
-    steps = [step for step in steps if tracker.digest(clang_commands.compile_of(step).source)]
-
-    def absolute(path: str) -> str:
-        return os.path.normpath(os.path.join(workspace.root, path))
-
+def _describe_target(name: str, config: Configuration, tracker: FileTracker, external: ExternalFiles) -> Description:
+    plan = plan_for_editor(config.workspace.project.target(name), config, tracker, external)
+    description = Description(provisional_headers=header_views.provisional(plan))
+    steps = _steps_of_users_sources(plan)
     for step in steps:
-        real = {
-            "file": absolute(clang_commands.compile_of(step).source),
-            "output": step.outputs[0],
-            "arguments": step.commands[0].argv,
-        }
-        found.real.append(json.dumps({"directory": workspace.root, **real}, ensure_ascii=False))
-    shown: dict[str, Step] = {}
-    for step in sorted(steps, key=lambda step: clang_commands.core_rank(plan, clang_commands.compile_of(step).view)):
-        shown.setdefault(clang_commands.compile_of(step).source, step)
-    for source, step in shown.items():
+        description.compiler_entries.append(_compiler_entry(plan, step))
+    for step in _one_step_for_each_source(plan, steps):
         arguments = clang_commands.arguments(plan, step)
-        found.sources[absolute(source)] = (arguments, [])
-        for header, before in header_views.included(plan, source, arguments).items():
-            own = [*_HEADER_FLAGS, *(word for path in before for word in ("-include", path))]
-            found.headers.setdefault(absolute(header), (arguments, own))
-    return found
+        description.sources[_absolute(plan, step.source)] = FileCommand(shared=arguments, own=[])
+        for header, earlier_headers in header_views.included(plan, step.source, arguments).items():
+            command = FileCommand(shared=arguments, own=_header_flags(earlier_headers))
+            description.headers.setdefault(_absolute(plan, header), command)
+    return description
 
 
-def _plan(target: Target, config: Configuration, tracker: FileTracker, external: ExternalFiles) -> Plan:
-    """Plan a target. A kernel whose source is too broken to tell its type or entries still needs a view."""
-    context = _Disk(config, tracker, external, forecast=False)
-    try:
-        plan = plan_target(target, context, KINDS)
-    except AscendError:
-        plan = Plan(target, context)
-    if target.kind not in ("kernel", "object") or any(isinstance(step.action, Compile) for step in plan.steps):
-        return plan
-    try:
-        contents = merge(TargetKeys, active_layers(target, config))
-        guess = clang_commands.guessed_type(plan, find_sources(plan, contents.sources))
-    except AscendError:
-        guess = clang_commands.guessed_type(plan, ())
-    implied = SettingsLayer("editor", target.at, {"implied_type": Located(guess.name, target.at)})
-    try:
-        return plan_target(
-            target._replace(defaults=(implied, *target.defaults)), _Disk(config, tracker, external, True), KINDS
-        )
-    except AscendError:
-        # The build says what is wrong with the declaration.
-        return plan
+def _steps_of_users_sources(plan: Plan) -> list[CompileStep]:
+    """Leave out the sources that the target writes for itself, and those that do not exist yet."""
+    steps = []
+    for step in compile_steps(plan):
+        if not step.source.startswith(f"{plan.gen}/") and plan.tracker.digest(step.source):
+            steps.append(step)
+    return steps
+
+
+def _one_step_for_each_source(plan: Plan, steps: list[CompileStep]) -> list[CompileStep]:
+    """Take a source's first step for the wanted core, or else its first step."""
+    preferred = [step for step in steps if is_wanted_core(plan, step.action.view)]
+    chosen: dict[str, CompileStep] = {}
+    for step in preferred + steps:
+        chosen.setdefault(step.source, step)
+    return list(chosen.values())
+
+
+def _compiler_entry(plan: Plan, step: CompileStep) -> str:
+    entry = {
+        "directory": plan.config.workspace.root,
+        "file": _absolute(plan, step.source),
+        "output": step.output,
+        "arguments": step.command.argv,
+    }
+    return json.dumps(entry, ensure_ascii=False)
+
+
+def _header_flags(earlier_headers: list[str]) -> list[str]:
+    flags = ["-Wno-pragma-once-outside-header"]
+    for header in earlier_headers:
+        flags += ["-include", header]
+    return flags
+
+
+def _absolute(plan: Plan, path: str) -> str:
+    return os.path.normpath(os.path.join(plan.config.workspace.root, path))

@@ -1,6 +1,6 @@
-"""The view that 'scons ide' chose, and the check that tells later builds whether its database is still current.
+"""The view that 'scons ide' chose, and the check that its database is still current.
 
-Every build imports this file, so whatever plans or writes is imported only once something has changed.
+Every build imports this file. The code that plans or writes is imported only after a change.
 """
 
 from __future__ import annotations
@@ -8,7 +8,8 @@ from __future__ import annotations
 import copy
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from scons_ascend.engine.plan import ExternalFiles
 from scons_ascend.errors import AscendError
@@ -19,70 +20,100 @@ from scons_ascend.workspace.layout import DATABASE
 from scons_ascend.workspace.programs import compiler_variables_in
 from scons_ascend.workspace.workspace import Workspace
 
-#: The variables that make up a view.
-_VIEW = ("soc", "cann", "profile", "run_mode", "core", "variant", "compiler", "linker", "cxx")
+#: A view is a value for each of these variables.
+_VIEW_VARIABLES = ("soc", "cann", "profile", "run_mode", "core", "variant", "compiler", "linker", "cxx")
+#: The key of the tracker's answer that says that the database is current.
+_ANSWER = "view"
 
 
 def view_of(configs: Sequence[Configuration]) -> dict[str, str]:
-    """Return variables that lead to the same setups in any environment."""
-    variables = configs[0].workspace.variables._replace(
-        soc=",".join(config.soc.name for config in configs),
-        cann=next((config.toolkit.root for config in configs if config.toolkit), ""),
-    )
-    return {name: getattr(variables, name) for name in _VIEW}
+    """Return variables that lead to the same configurations in any environment."""
+    variables = configs[0].workspace.variables
+    view = {name: getattr(variables, name) for name in _VIEW_VARIABLES}
+    view["soc"] = ",".join(config.soc.name for config in configs)
+    view["cann"] = _toolkit_root(configs)
+    return view
+
+
+def _toolkit_root(configs: Sequence[Configuration]) -> str:
+    for config in configs:
+        if config.toolkit:
+            return config.toolkit.root
+    return ""
+
+
+def with_variables(workspace: Workspace, variables: Mapping[str, Any]) -> Workspace:
+    """Return a copy of a workspace in which some variables have other values."""
+    changed = copy.copy(workspace)
+    changed.variables = workspace.variables._replace(**variables)
+    return changed
 
 
 class Editor:
     def __init__(self, workspace: Workspace, external: ExternalFiles) -> None:
         self._workspace = workspace
         self._external = external
-        self._file = f"{workspace.variables.build_dir}/.state/editor"
-        self._tracker = FileTracker(f"{self._file}.files", workspace.version)
+        self._view_file = workspace.layout.editor_view
+        self._tracker = FileTracker(workspace.layout.editor_inputs, workspace.version)
 
     def choose(self, configs: Sequence[Configuration]) -> int:
-        """Make these setups the view, and return the number of files in it."""
+        """Make these configurations the view, and return the number of files in it."""
         view = view_of(configs)
-        write_atomically(self._file, json.dumps(view).encode())
-        return self._write(view, take_over=True)
+        write_atomically(self._view_file, json.dumps(view).encode())
+        return self._write_database(view, take_over=True)
 
     def refresh(self) -> None:
-        try:
-            with open(self._file, "rb") as file:
-                stored = json.load(file)
-            view = {name: str(stored[name]) for name in _VIEW}
-        except (ValueError, KeyError, TypeError):
-            raise AscendError("the record of its view is damaged") from None
-        if not self._tracker.is_valid("view", self._extra_key(view)):
-            self._write(view, take_over=False)
+        """Write the database again if anything that it depends on has changed."""
+        view = self._read_view()
+        if not self._tracker.is_valid(_ANSWER, self._extra_key(view)):
+            self._write_database(view, take_over=False)
         self._tracker.save()
 
-    def _write(self, view: dict[str, str], take_over: bool) -> int:
+    def _read_view(self) -> dict[str, str]:
+        try:
+            with open(self._view_file, "rb") as file:
+                stored = json.load(file)
+            return {name: str(stored[name]) for name in _VIEW_VARIABLES}
+        except (ValueError, KeyError, TypeError):
+            raise AscendError("the record of its view is damaged") from None
+
+    def _write_database(self, view: dict[str, str], take_over: bool) -> int:
+        """Return the number of files in the view."""
         from scons_ascend.ide import database, target_views
 
-        workspace = copy.copy(self._workspace)
-        workspace.variables = workspace.variables._replace(**view)  # type: ignore[arg-type]
-        # A new name in the top folder has its kernels planned again, so this one comes first.
+        workspace = with_variables(self._workspace, view)
+        # A new file in the top folder makes the plans of the kernels there out of date.
+        # So the database must exist before they are planned.
         if not os.path.lexists(DATABASE):
             write_atomically(DATABASE, b"[]\n")
-        described, behind = target_views.describe(workspace, self._external, repr(view))
-        written = database.write(workspace, described, take_over)
-        with self._tracker.watch() as seen:
-            for path in (*behind, *written):
+        description, inputs = target_views.describe(workspace, self._external, repr(view))
+        written = database.write(workspace, description, take_over)
+        self._mark_current(view, inputs, written)
+        return len(description.commands())
+
+    def _mark_current(self, view: dict[str, str], inputs: set[str], written: set[str]) -> None:
+        """Record that the database is current until one of these files changes."""
+        with self._tracker.watch() as watched:
+            for path in (*inputs, *written):
                 self._tracker.refresh(path, ours=path in written)
                 self._tracker.digest(path)
         self._tracker.invalidate()
-        self._tracker.keep("view", self._extra_key(view), seen)
+        self._tracker.keep(_ANSWER, self._extra_key(view), watched)
         self._tracker.save()
-        return len(described.sources.keys() | described.headers.keys())
 
     def _extra_key(self, view: dict[str, str]) -> str:
+        """Hash all that the database depends on besides files."""
         project = self._workspace.project
-        environments = [(each.settings, compiler_variables_in(each.variables)) for each in self._workspace.environments]
-        declared = (
+        environments = []
+        for environment in self._workspace.environments:
+            environments.append((environment.settings, compiler_variables_in(environment.variables)))
+        return digest_of(
+            view,
             "".join(project.sums.values()),
             project.profiles,
             project.uses,
             environments,
+            list(project.environment_numbers.values()),
             self._workspace.catalog().digest,
+            sorted(self._external),
         )
-        return digest_of(view, declared, sorted(self._external))
