@@ -59,7 +59,10 @@ def test_two_socs_give_one_entry_for_each_file_and_every_path_exists(npu, toolki
     assert {"-D__NPU_ARCH__=2201", "-DASCENDC_DUMP=1", "-DFROM_FILE=a b", str(npu / "inc/299")} <= {*found["mix.cpp"]}
     assert "-D__NPU_ARCH__=3510" in found["new.cpp"]
     words = [word for arguments in found.values() for word in arguments]
-    assert [w for w in words if "cce" in w or w[0] == "@" or (w[0] == "/" and not os.path.exists(w))] == []
+    for word in words:
+        assert "cce" not in word and not word.startswith("@")
+        if word.startswith("/"):
+            assert os.path.exists(word)
 
     real = json.loads((npu / "build/ide/compiler" / DATABASE).read_text())
     toolkit.calls()
@@ -82,7 +85,11 @@ def test_variant_chooses_among_variants(npu):
 
     def shown(*words):
         npu.scons("ide", *words)
-        return [" ".join(w for w in args if w[:4] in ("-DT=", "-DN=")) for args in entries(npu).values()]
+        lines = []
+        for arguments in entries(npu).values():
+            defines = [word for word in arguments if word.startswith(("-DT=", "-DN="))]
+            lines.append(" ".join(defines))
+        return lines
 
     assert shown() == ["-DT=half -DN=1"] * 2
     assert shown("variant=float,b.half.2") == ["-DT=float -DN=1", "-DT=half -DN=2"]
@@ -93,7 +100,9 @@ def test_later_builds_keep_the_view_current_and_plan_only_what_changed(npu):
     npu.write("SConstruct", SCONSTRUCT + SPY)
     for name in "abc":
         npu.write(f"{name}/{name}.cpp", kernel_source(name))
-    kernels = "kernels:\n" + "".join(f"  {n}: {{sources: '{n}/*.cpp', type: mix_aic_1_2}}\n" for n in "abc")
+    kernels = "kernels:\n"
+    for name in "abc":
+        kernels += f"  {name}: {{sources: '{name}/*.cpp', type: mix_aic_1_2}}\n"
     npu.manifest(kernels)
     npu.scons("ide", "soc=a5", "core=cube", "profile=debug")
 

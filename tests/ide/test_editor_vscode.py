@@ -24,7 +24,10 @@ def in_editor(project, argv, variables, file="", fails=False):
     """Run a command with nothing from the shell in which 'scons ide' ran."""
     bare = Project(project.root, {})
     bare.environment = {"HOME": project.environment["HOME"], "PATH": "/usr/bin:/bin", **variables}
-    words = (w.replace("${workspaceFolder}", str(project.root)).replace("${relativeFile}", file) for w in argv)
+    words = []
+    for word in argv:
+        with_folder = word.replace("${workspaceFolder}", str(project.root))
+        words.append(with_folder.replace("${relativeFile}", file))
     return bare.command(*words, fails=fails)
 
 
@@ -35,9 +38,12 @@ def run_task(project, label, **options):
 
 def problems(project, label):
     pattern = find_task(project, f"ascend: {label}")["problemMatcher"]["pattern"]
-    matches = (re.search(pattern["regexp"], line) for line in run_task(project, label, fails=True).text.splitlines())
-    keys = ("file", "line", "column", "severity", "message")
-    return [tuple(match[pattern[key]] for key in keys) for match in matches if match]
+    groups = [pattern[key] for key in ("file", "line", "column", "severity", "message")]
+    found = []
+    for line in run_task(project, label, fails=True).text.splitlines():
+        if match := re.search(pattern["regexp"], line):
+            found.append(match.group(*groups))
+    return found
 
 
 def test_the_tasks_work_in_an_editor_that_knows_no_toolkit(npu):
@@ -115,8 +121,12 @@ def test_the_check_task_reports_its_line_and_gdb_stops_in_the_kernel(project):
     run_task(project, debug["preLaunchTask"].removeprefix("ascend: "))
     commands = [one["text"].replace("-gdb-set", "set") for one in debug["setupCommands"]]
     commands += ["break k.cpp:5", "run", "print answer"]
-    argv = [need("gdb"), "-nx", "-batch", *(f"-ex={c}" for c in commands), "--args", debug["program"], *debug["args"]]
-    assert "$1 = 42" in in_editor(project, argv, {one["name"]: one["value"] for one in debug["environment"]}).out
+    argv = [need("gdb"), "-nx", "-batch"]
+    for command in commands:
+        argv.append(f"-ex={command}")
+    argv += ["--args", debug["program"], *debug["args"]]
+    variables = {one["name"]: one["value"] for one in debug["environment"]}
+    assert "$1 = 42" in in_editor(project, argv, variables).out
 
 
 TASKS = """\
@@ -155,9 +165,11 @@ def test_a_users_settings_and_comments_are_kept(npu):
     assert text.count("\n") == text.count("\r\n")
     found = read(npu, "settings")
     assert (found["files.associations"]["*.asc"], found["files.associations"]["*.cce"]) == ("cuda-cpp", "cpp")
-    assert {
-        json.loads((npu / file).read_text())["title"]: files[0] for file, files in found["yaml.schemas"].items()
-    } == {
+    first_patterns = {}
+    for file, patterns in found["yaml.schemas"].items():
+        schema = json.loads((npu / file).read_text())
+        first_patterns[schema["title"]] = patterns[0]
+    assert first_patterns == {
         "scons-ascend manifest": "ascend.yaml",
         "scons-ascend toolchain": "toolchains/*.yaml",
     }
@@ -178,11 +190,15 @@ VALUES = st.recursive(
 @given(VALUES, VALUES, st.sampled_from(["", " // a, ]\n", "/* } */"]), st.booleans())
 def test_any_change_to_json_with_comments_reads_back(old, new, comment, trailing):
     text = json.dumps(old, indent=1)
-    text = re.sub(r"(?<![,\[{])\n", ",\n", text) if trailing else text
+    if trailing:
+        text = re.sub(r"(?<![,\[{])\n", ",\n", text)
     text = re.sub(",?\n", lambda match: comment + match[0] + comment, text)
     assert Document(text, "f").changed_to(old) == text
     changed = Document(text, "f").changed_to(new)
-    assert (Document(changed, "f").value if comment or trailing else json.loads(changed)) == new
+    if comment or trailing:
+        assert Document(changed, "f").value == new
+    else:
+        assert json.loads(changed) == new
 
 
 @pytest.mark.parametrize("text", ['{"a" 1}', "{a: 1}", "[1 2]", "[1,,]", "{} {}", "/* open", '"open', "[" * 5000])

@@ -36,11 +36,9 @@ def test_the_schemas_are_valid_small_and_describe_their_keys():
 
 
 def test_every_shipped_and_sample_file_passes():
-    files = [
-        *(("toolchain", file) for file in CHECKOUT.glob("toolchains/*.yaml")),
-        *(("manifest", file) for file in CHECKOUT.glob("kernels/*/*.yaml")),
-        *(("manifest", file) for file in (CHECKOUT / "ascend.yaml", *CHECKOUT.glob("examples/*/ascend.yaml"))),
-    ]
+    files = [("toolchain", file) for file in CHECKOUT.glob("toolchains/*.yaml")]
+    for pattern in ("ascend.yaml", "kernels/*/*.yaml", "examples/*/ascend.yaml"):
+        files += [("manifest", file) for file in CHECKOUT.glob(pattern)]
     assert len(files) > 12
     uses = yaml.safe_load((CHECKOUT / "site_scons/scons_ascend/toolchain/outside_packages.yaml").read_text())
     assert errors("manifest", json.dumps({"uses": uses})) == []

@@ -10,6 +10,7 @@ from scons_ascend.files.io import digest_of
 from scons_ascend.ide.clang_flags import parser_flags
 from scons_ascend.ide.compiles import CompileStep
 from scons_ascend.ide.cores import core_of_single_source
+from scons_ascend.rules.backends.choice import backend_for
 from scons_ascend.rules.common import command_lines
 from scons_ascend.workspace.workspace import Workspace
 
@@ -51,7 +52,7 @@ def arguments(plan: Plan, step: CompileStep) -> list[str]:
         if step.source.endswith(".c"):
             return ["clang", "-x", "c", *common, *flags]
         return ["clang++", "-x", "c++", *common, *flags]
-    if not plan.toolchain.needs_toolkit:
+    if not backend_for(plan.config).has_device_compiler:
         if _is_single_source(plan, step):
             return ["clang++", *_CUDA_FLAGS, *common, *flags]
         return ["clang++", "-x", "c++", *common, *flags]
@@ -83,10 +84,8 @@ def _asc_defines(plan: Plan) -> list[str]:
 
 
 def _toolkit_folder_flags(plan: Plan) -> list[str]:
-    toolkit = plan.config.toolkit
-    assert toolkit
     flags = []
-    for folder in toolkit.include_dirs:
+    for folder in backend_for(plan.config).kernel_include_dirs():
         if os.path.isdir(folder):
             flags += ["-isystem", folder]
     return flags

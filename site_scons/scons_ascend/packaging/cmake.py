@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from scons_ascend.model import Target
+from scons_ascend.rules.backends.choice import backend_for
 from scons_ascend.rules.library.kind import Library
 from scons_ascend.rules.library.products import linked_files
 from scons_ascend.rules.registry import KINDS
@@ -70,10 +71,11 @@ def _dependency_lines(config: Configuration, keys: TargetKeys) -> list[str]:
 
 
 def _runtime_dependencies(config: Configuration, keys: TargetKeys) -> str:
-    if not config.toolkit:
+    acl_root = backend_for(config).acl_root()
+    if acl_root is None:
         return _CPU_DEPENDENCIES
     # In a bracket argument, CMake takes every character as it is.
-    text = _NPU_DEPENDENCIES.replace("@toolkit@", f"[==[{config.toolkit.root}]==]")
+    text = _NPU_DEPENDENCIES.replace("@toolkit@", f"[==[{acl_root}]==]")
     if keys.acl_options is not None:
         text += _OP_COMPILER
     return text
