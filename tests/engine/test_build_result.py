@@ -18,7 +18,7 @@ def check(kernel):
 def build(project, *words, **options):
     """Build as a user does, with no result_file, and return the run and the result in the build folder."""
     run = project.scons(*words, SCONS_ASCEND_RESULT_FILE=None, **options)
-    return run, json.loads((project / "build/result.json").read_text())
+    return run, json.loads((project / "build/.state/result.json").read_text())
 
 
 def test_it_has_the_steps_that_the_console_shows(npu):

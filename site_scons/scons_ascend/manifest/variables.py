@@ -32,7 +32,7 @@ HELP = {
     "memory": ("8G", "memory that running steps may add up to (default: the container's or the machine's)"),
     "paper": ("1", "have 'plan' work from the declarations alone: it needs no toolkit and runs nothing"),
     "plan_file": ("FILE", "where 'plan' writes to (default: plan.json in the build folder)"),
-    "result_file": ("FILE", "where the build's result goes (default: result.json in the build folder)"),
+    "result_file": ("FILE", "where the build's result goes (default: .state/result.json in the build folder)"),
     "nodes": ("stale", "or all: give SCons a node for every step, even when it is up to date"),
     "remote": ("URL", "Remote Execution API server, grpc:// or grpcs:// (default: SCONS_ASCEND_REMOTE)"),
     "remote_mode": ("execute", "or cache (compile here and share the results), or read-only"),

@@ -42,8 +42,7 @@ def drive(session: Session, scons: SConsBuild) -> None:
         session.console.fail(error)
         scons.mark_failed()
     finally:
-        session.console.result.succeeded = is_complete and not scons.has_failed
-        session.write_result(trackers)
+        session.end_build(is_complete and not scons.has_failed, trackers)
 
 
 def _dispatch(session: Session, scons: SConsBuild, trackers: list[FileTracker]) -> None:

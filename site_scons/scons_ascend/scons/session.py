@@ -75,6 +75,7 @@ class Session:
         #: The SoCs for which a SConscript has been given nodes.
         self._assumed_socs: list[str] | None = None
         self._has_built = False
+        self._is_building = False
 
         defaults = dict(options)
         self.variable_prefix = defaults.pop("variable_prefix", "")
@@ -99,7 +100,7 @@ class Session:
                 yield
         except AscendError as error:
             self.console.fail(error)
-            self.write_result()
+            self._write_result()
             sys.exit(2)
 
     def declare(self, declaration: Declaration, caller: Caller) -> list[str]:
@@ -133,12 +134,19 @@ class Session:
             for nodes in self.builder_nodes:
                 node_access.detach(nodes)
         self._has_built = True
+        self._is_building = True
         if GetOption("interactive"):
             self.console = Console(GetOption("silent"))
             self._read_declarations_again()
         self.workspace.environments = [EnvironmentSettings()]
         for caller in self._callers:
             self.workspace.environments.append(settings_of(caller.env, caller.script_folder, caller.at, self.root))
+
+    def end_build(self, succeeded: bool, trackers: Sequence[FileTracker]) -> None:
+        """``trackers`` are those of the SoCs that were built."""
+        self._is_building = False
+        self.console.result.succeeded = succeeded
+        self._write_result(trackers)
 
     def choose_configurations(self) -> list[Configuration]:
         choice = self.workspace.choose_socs()
@@ -151,19 +159,6 @@ class Session:
         self.console.result.instead_of = [soc.spelling for soc in choice.instead_of]
         self.console.result.configurations = [{"soc": config.soc.name, "profile": config.profile} for config in configs]
         return configs
-
-    def write_result(self, trackers: Sequence[FileTracker] = ()) -> None:
-        """Leave the result as JSON. Unless result_file= asks for it, a dry run leaves none, and no folder is made."""
-        path = self.variables.result_file
-        if not path:
-            if is_dry_run() or not os.path.isdir(self.workspace.layout.root):
-                return
-            path = self.workspace.layout.result
-        scripts = sorted(self.relative(script.abspath) for script in node_access.sconscripts())
-        try:
-            self.console.result.write(path, [self.workspace.tracker, *trackers], scripts)
-        except OSError as error:
-            self.console.notify(diagnostic("warning", f"cannot write {self.relative(path)}: {error.strerror}"))
 
     def relative(self, path: str) -> str:
         return relative_to(self.root, path)
@@ -184,6 +179,19 @@ class Session:
             yield
         finally:
             os.chdir(before)
+
+    def _write_result(self, trackers: Sequence[FileTracker] = ()) -> None:
+        """Leave the result as JSON. Unless result_file= asks for it, a dry run leaves none, and no folder is made."""
+        path = self.variables.result_file
+        if not path:
+            if is_dry_run() or not os.path.isdir(self.workspace.layout.state):
+                return
+            path = self.workspace.layout.result
+        scripts = sorted(self.relative(script.abspath) for script in node_access.sconscripts())
+        try:
+            self.console.result.write(path, [self.workspace.tracker, *trackers], scripts)
+        except OSError as error:
+            self.console.notify(diagnostic("warning", f"cannot write {self.relative(path)}: {error.strerror}"))
 
     def _new_workspace(self) -> Workspace:
         return Workspace(self.root, self.variables, KINDS, lambda text: self.console.notify(text))
@@ -217,7 +225,7 @@ class Session:
     def _is_our_name(self, name: str) -> bool:
         if name in GOALS:
             return name in COMMAND_LINE_TARGETS or bool(GetOption("interactive"))
-        is_typed_at_prompt = self._has_built and GetOption("interactive") and name.isidentifier()
+        is_typed_at_prompt = self._has_built and not self._is_building and GetOption("interactive")
         if is_typed_at_prompt and name not in self.workspace.project:
             # The build that follows reports any error.
             with suppress(AscendError):

@@ -25,7 +25,7 @@ class BuildLayout:
         #: The file tracker's answers about manifests, toolchain files and programs.
         self.project_state = f"{self.state}/project"
         #: The result of the last build.
-        self.result = f"{root}/result.json"
+        self.result = f"{self.state}/result.json"
         #: The result of the last build that ran a step, which is what the report shows.
         self.last_work = f"{self.state}/last-build.json"
         self.plan_file = f"{root}/plan.json"
