@@ -19,9 +19,10 @@ from scons_ascend.engine.step import Step
 from scons_ascend.formats.elf import DEVICE_MACHINE
 from scons_ascend.model import KernelType
 from scons_ascend.rules.common import command_lines
+from scons_ascend.rules.common.compile import Preprocess
+from scons_ascend.rules.kernel import pass_flags
 from scons_ascend.rules.kernel.image_check import LOADER_RATIO, ROLLBACKS
 from scons_ascend.rules.kernel.link_action import LinkImage
-from scons_ascend.rules.kernel.passes import Preprocess
 from scons_ascend.workspace.settings import Settings
 
 Seen = tuple[bool, str]
@@ -142,7 +143,7 @@ def _macros(builder: ProbeBuilder, core: str) -> Seen:
 
     def plan_step(plan: Plan) -> None:
         values = {"source": source, "output": f"{source}.ii", "depfile": f"{source}.d", "arch": cores[core].arch}
-        flags = command_lines.device_flags(plan, Settings(), core, None, "0")
+        flags = pass_flags.device_flags(plan, Settings(), core, None, "0")
         listed = command_lines.commands(plan, "preprocess", {**values, "opt_level": "2", "flags": flags})
         plan.add(Step(Preprocess(), "probe", f"probe ({core})", (values["output"],), commands=listed))
 
@@ -227,7 +228,7 @@ def _empty_half(builder: ProbeBuilder, kind: KernelType) -> Seen:
 def _declared(builder: ProbeBuilder, name: str, text: str) -> Seen:
     link = builder.build([text], {}).steps[-1].action
     assert isinstance(link, LinkImage)
-    found = link.expectation["type"]["name"]
+    found = link.expected.type.name
     return found == name, f"builds as {found}"
 
 

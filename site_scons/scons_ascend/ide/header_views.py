@@ -4,22 +4,22 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from scons_ascend.engine.plan import Plan
 from scons_ascend.errors import AscendError
 from scons_ascend.files.tracker import FileTracker
 from scons_ascend.formats.cxx import parameter_types
 from scons_ascend.formats.cxx.declarations import read_source
+from scons_ascend.formats.kernel_json import JsonEntry, JsonParameter
 from scons_ascend.rules.common import command_lines
 from scons_ascend.rules.common.compile import Compile
 from scons_ascend.rules.common.prescan import text_of
 from scons_ascend.rules.common.write import Write
 from scons_ascend.rules.kernel.link_action import LinkImage
-from scons_ascend.rules.kernel.planner import launcher_suffix
-from scons_ascend.rules.kernel.products import embedded_kernels
+from scons_ascend.rules.kernel.products import embedded_kernels, launcher_suffix
 
 _DIRECTIVE = re.compile(
     r'/\*.*?\*/|//[^\n]*|^[ \t]*#[ \t]*(?:(if|endif)|include[ \t]*(?:"([^"\n]+)"|<([^>\n]+)>))', re.M | re.S
@@ -81,10 +81,9 @@ def provisional(plan: Plan) -> dict[str, str]:
     if plan.target.name in embedded_kernels(plan.config):
         from scons_ascend.rules.kernel import launchers
 
-        entries = [{**entry, "parameters": list(map(_sized, entry["parameters"]))} for entry in _entries(plan)]
+        entries = [entry._replace(parameters=tuple(map(_sized, entry.parameters or ()))) for entry in _entries(plan)]
         try:
-            description = {"kernelName": plan.target.name, "scons_ascend": {"entries": entries}}
-            return launchers.headers(description, launcher_suffix(plan.target))
+            return launchers.headers(plan.target.name, entries, launcher_suffix(plan.target))
         except AscendError:
             # The build says why there can be no launcher.
             return {}
@@ -94,12 +93,12 @@ def provisional(plan: Plan) -> dict[str, str]:
     return {os.path.basename(path): text for path, text in texts if path.startswith(f"{plan.layout.include}/")}
 
 
-def _entries(plan: Plan) -> Iterator[Mapping[str, Any]]:
+def _entries(plan: Plan) -> Iterator[JsonEntry]:
     scanned = [
-        entry
+        entry.json
         for step in plan.steps
         if isinstance(step.action, LinkImage)
-        for entry in step.action.expectation["entries"]
+        for entry in step.action.expected.entries
     ]
     yield from scanned
     # If the scan failed, the text as it stands is the best guess.
@@ -108,13 +107,10 @@ def _entries(plan: Plan) -> Iterator[Mapping[str, Any]]:
     ):
         for entry in read_source(text_of(source, plan.tracker), source).entries:
             if not entry.is_template:
-                yield {
-                    "name": entry.name,
-                    "tiling_key": None,
-                    "parameters": map(parameter_types.describe, entry.parameters),
-                }
+                parameters = tuple(map(parameter_types.describe, entry.parameters))
+                yield JsonEntry(name=entry.name, function=entry.name, parameters=parameters)
 
 
-def _sized(parameter: Mapping[str, Any]) -> Mapping[str, Any]:
+def _sized(parameter: JsonParameter) -> JsonParameter:
     """Only a compile tells a struct from an enum. What a launcher declares for an enum takes any argument."""
-    return parameter if parameter["size"] else {**parameter, "kind": "uint", "size": 8}
+    return parameter if parameter.size else parameter._replace(kind="uint", size=8)

@@ -5,10 +5,11 @@ import struct
 
 import pytest
 
-import kernel_json
 import standin
 from harness import A2, CHECKOUT, Project, need
 from scons_ascend.errors import AscendError
+from scons_ascend.formats import kernel_json
+from scons_ascend.formats.kernel_json import JsonEntry, JsonParameter
 from scons_ascend.rules.kernel import launchers
 from scons_ascend.rules.library import acl_options
 from standin.acl import FAILURE_CODE, FFTS_ADDRESS
@@ -114,6 +115,10 @@ class Built:
         self.err, self.calls = run.err, self.acl.calls()
         return list(map(int, run.out.split()))
 
+    def kernel(self, name):
+        path = self.project / f"{A2}/kernels/{name}.json"
+        return kernel_json.read(path.read_bytes(), str(path))
+
     def made(self, name):
         return [call for call in self.calls if call["call"] == name]
 
@@ -181,7 +186,7 @@ def test_variants_and_tiling_keys(built):
     assert built.launches() == [(name, struct.pack("<q", value)) for value, name in enumerate(names, 5)]
     assert len(built.made(LOAD[1])) == 2
     assert "no tiling key 3; it was built for 1, 20" in built.err
-    fp16, one = (built.project.description(f"keyed.{name}") for name in ("fp-16", "one"))
+    fp16, one = (built.kernel(f"keyed.{name}") for name in ("fp-16", "one"))
     assert launchers.names(fp16, "_fp-16") == ["keyed_fp_16_1", "keyed_fp_16_20", "keyed_fp_16_by_key"]
     assert launchers.names(one, "") == ["keyed_20", "keyed_by_key", "keyed"]
 
@@ -232,23 +237,31 @@ def test_a_body_edit_keeps_the_headers_and_the_host_objects(built):
 @pytest.mark.parametrize("compiler", ["g++", "clang++"])
 def test_a_launcher_is_exported_from_hidden_code_and_compiles_without_warnings(built, compiler):
     project, include = built.project, CHECKOUT / "site_scons/scons_ascend/native"
-    project.write("own.cpp", launchers.source(project.description("small"), "", b"image"))
+    project.write("own.cpp", launchers.source(built.kernel("small"), "", b"image"))
     flags = ["-std=c++17", "-Wall", "-Wextra", "-Werror", "-fvisibility=hidden", "-D_GLIBCXX_USE_CXX11_ABI=0", "-fPIC"]
     project.command(need(compiler), *flags, f"-I{include}/launch", f"-I{include}/cpu/include", "-shared", "own.cpp")
     symbols = project.command("nm", "-D", "--defined-only", "a.out").out
     assert [line.split()[-1] for line in symbols.splitlines()] == ["aclrtlaunch_bare", "aclrtlaunch_small"]
 
 
+POINTER = JsonParameter(name="p", type="GM_ADDR", kind="pointer", size=8, align=8)
+UNKNOWN = JsonParameter(name="p", type="unknown")
+
+
+def entry(name, parameters=None, tiling_key=None):
+    return JsonEntry(name, function=name, tiling_key=tiling_key, parameters=parameters)
+
+
 @pytest.mark.parametrize(
     ("entries", "suffix", "message"),
     [
-        ([kernel_json.entry("f")], "", "its parameters are unknown"),
-        ([kernel_json.entry("f", [kernel_json.parameter("unknown")])], "", "the size of 'unknown p'"),
-        ([kernel_json.entry("f", [])], "_半", "cannot be part of the C name"),
-        ([kernel_json.entry("f", [], tiling_key=1), kernel_json.entry("f_by_key", [])], "", "aclrtlaunch_f_by_key"),
-        ([kernel_json.entry("f", [kernel_json.POINTER] * key, tiling_key=key) for key in (1, 2)], "", "several forms"),
+        ([entry("f")], "", "its parameters are unknown"),
+        ([entry("f", [UNKNOWN])], "", "the size of 'unknown p'"),
+        ([entry("f", [])], "_半", "cannot be part of the C name"),
+        ([entry("f", [], tiling_key=1), entry("f_by_key", [])], "", "aclrtlaunch_f_by_key"),
+        ([entry("f", [POINTER], tiling_key=1), entry("f", [POINTER, POINTER], tiling_key=2)], "", "several forms"),
     ],
 )
 def test_what_can_have_no_launcher(entries, suffix, message):
     with pytest.raises(AscendError, match=message):
-        launchers.headers({"kernelName": "k", "scons_ascend": {"entries": entries}}, suffix)
+        launchers.headers("k", entries, suffix)

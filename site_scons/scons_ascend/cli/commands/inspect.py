@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 from scons_ascend.cli import options
 from scons_ascend.errors import AscendError, Position
 from scons_ascend.formats import elf, kernel_json
+from scons_ascend.formats.cxx.mangling import source_name
 from scons_ascend.formats.kernel_json import JsonEntry, KernelJson
-from scons_ascend.rules.kernel.image_check import source_name
 
 #: The core that a kernel type of the metadata stands for. For the mixed types, 4 and 5, the suffix tells it.
 _CORES_BY_KERNEL_TYPE = {1: "aicore", 2: "cube", 3: "vec", 6: "cube", 7: "vec"}

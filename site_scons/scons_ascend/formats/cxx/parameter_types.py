@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import re
-from typing import Any
 
 from scons_ascend.formats.cxx.parameters import Parameter
+from scons_ascend.formats.kernel_json import JsonParameter
 
 #: The kind of each type that is known by its name, and its size in bytes.
 _KINDS_AND_SIZES = {
@@ -34,13 +34,17 @@ _KINDS_AND_SIZES = {
 }
 
 
-def describe(parameter: Parameter, supplied: str = "") -> dict[str, Any]:
+def describe(parameter: Parameter) -> JsonParameter:
     """Describe what the type's name tells. For any other type, a wrapper asks the compiler."""
     kind, size = _kind_and_size(parameter.type)
-    described = {"name": parameter.name, "type": parameter.type, "kind": kind, "size": size, "align": size}
-    if supplied or parameter.supplied:
-        described["supplied"] = supplied or parameter.supplied
-    return described
+    return JsonParameter(
+        name=parameter.name,
+        type=parameter.type,
+        kind=kind,
+        size=size,
+        align=size,
+        supplied=parameter.supplied or None,
+    )
 
 
 def is_known(parameter: Parameter) -> bool:

@@ -11,8 +11,7 @@ from contextlib import suppress
 from scons_ascend.engine.plan import Plan
 from scons_ascend.errors import AscendError
 from scons_ascend.formats.placeholders import Values, fill, fill_text
-from scons_ascend.model import Command, KernelType, SettingsLayer, Tool
-from scons_ascend.rules.backends.choice import backend_for
+from scons_ascend.model import Command, SettingsLayer, Tool
 from scons_ascend.workspace.settings import Settings, place_of
 
 _SEARCH_FLAGS = ("-iquote", "-I", "-isystem", "-idirafter")
@@ -71,32 +70,12 @@ def prefix_maps(plan: Plan, tool: Tool, packages: bool = False) -> list[str]:
     return [flag for pair in pairs for flag in option(plan, tool, "prefix_map", pair)]
 
 
-def device_flags(plan: Plan, settings: Settings, core: str, kind: KernelType | None, key: str | None) -> list[str]:
-    """Return the flags of one pass. With no ``key``, they are those of a scan."""
-    toolchain, backend, tool = plan.toolchain, backend_for(plan.config), tool_for(plan, "compile")
-    forced = backend.kernel_forced_includes()
-    folders = (*include_dirs(plan, settings), *backend.kernel_include_dirs())
-    own = [flag for flag in (*toolchain.flags, *toolchain.cores[core].flags) if flag not in tool.rejects]
-    own += option(plan, tool, "dump" if settings.dump else "no_dump")
-    for name in ("debug", "sanitize", "auto_sync"):
-        own += option(plan, tool, name) if getattr(settings, name) else []
-    if settings.auto_sync and settings.auto_sync_log and key is not None:
-        own += option(plan, tool, "auto_sync_log", {"file": settings.auto_sync_log})
-    if kind:
-        own += [kind.suffix_flag] if compiler_adds_suffix(plan, kind) else []
-        own += define_flags(kind.defines)
-    own += define_flags(toolchain.defines)
-    user = (*settings.flags, *settings.device_flags)
-    own += option(plan, tool, "scan") if key is None else option(plan, tool, "tiling_key", {"key": key})
-    return [
-        *(word for path in forced for word in ("-include", path)),
-        *(word for folder in folders for word in ("-I", folder)),
-        *unless_defined(own, settings.defines),
-        *(word for folder in tool.missed_dirs for word in ("-isystem", folder)),
-        *prefix_maps(plan, tool),
-        *define_flags(settings.defines),
-        *(user if backend.has_device_compiler else for_host(plan, user)),
-    ]
+def before_each(flag: str, values: Iterable[str]) -> list[str]:
+    """Repeat a flag for several values, as in -I a -I b."""
+    arguments = []
+    for value in values:
+        arguments += [flag, value]
+    return arguments
 
 
 def unless_defined(flags: Iterable[str], defines: Mapping[str, object]) -> list[str]:
@@ -128,10 +107,6 @@ def _without(flags: Iterable[str], prefixes: tuple[str, ...], pairs: tuple[str, 
 def as_argument(path: str) -> str:
     """Keep a file name from being taken for a flag."""
     return f"./{path}" if path[0] in "-@" else path
-
-
-def compiler_adds_suffix(plan: Plan, kind: KernelType) -> bool:
-    return bool(kind.suffix_flag) and kind.suffix_flag not in tool_for(plan, "compile").rejects
 
 
 def values_after(flags: Sequence[str], flag: str) -> list[str]:

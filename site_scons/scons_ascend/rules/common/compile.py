@@ -64,6 +64,16 @@ class Compile(Action):
         return second
 
 
+class Preprocess(Action):
+    """Keeps a pass's preprocessed source, for intermediates=1."""
+
+    name = "preprocess"
+    variables = COMPILE_VARIABLES
+
+    def run(self, job: Job) -> None:
+        job.run_all()
+
+
 def _is_worth_retrying(result: Result) -> bool:
     """Other flags cannot mend a mistake in the source."""
     if result.status == 0 or result.status in _STOPPED:

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from scons_ascend.engine.plan import Plan
 from scons_ascend.errors import Position
 from scons_ascend.rules.common.prescan import Prescan
-from scons_ascend.rules.kernel.kernel_types import EntryGroup
+from scons_ascend.rules.kernel.kernel_pass import EntryGroup
 
 
 def check(plan: Plan, prescans: Mapping[str, Prescan], parts: Sequence[EntryGroup], scanned: bool) -> None:

@@ -1,173 +1,177 @@
-"""Checking a linked image against what its kernel calls for, and describing it in JSON."""
+"""Comparing a linked image with what its kernel calls for."""
 
 from __future__ import annotations
 
-import hashlib
-import os
-import re
-import struct
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 from scons_ascend.engine.job import Job
 from scons_ascend.errors import AscendError
+from scons_ascend.formats.cxx.mangling import source_name
 from scons_ascend.formats.elf import DEVICE_MACHINE, Image, Symbol, read_image
+from scons_ascend.formats.kernel_json import JsonEntry, KernelJson, describe_image
+from scons_ascend.model import KernelType
+from scons_ascend.rules.kernel.entry_signature import layout_section
+from scons_ascend.rules.kernel.expected_image import ExpectedImage, TypedEntry
+from scons_ascend.rules.kernel.image_parameters import completed_parameters
 
-JSON_FORMAT = 1
-#: The order of Kind in native/layout.h.
-_KINDS = ("struct", "pointer", "int", "uint", "float", "bool")
-#: Metadata kernel types of an entry whose other half the compiler dropped as empty.
+#: The metadata's kernel types for an entry whose other half the compiler dropped as empty.
 ROLLBACKS = (6, 7)
 #: The cube and vector cores per block that the loader starts for a mixed entry whose metadata gives none.
 LOADER_RATIO = (1, 2)
 
-Json = dict[str, Any]
+_ASK_DOCTOR = "'scons-ascend doctor' shows what this compiler does."
+
+#: The symbols of one function, by their suffix. A mixed entry has two, and any other has one with no suffix.
+_Halves = Mapping[str, Symbol]
 
 
-def describe(job: Job, detail: Json) -> Json:
+def check_image(job: Job, expected: ExpectedImage) -> KernelJson:
+    """Fail or warn if the image that a link wrote is not as expected. Return its description."""
     path = job.step.main_output
     data = Path(job.path(path)).read_bytes()
     try:
         image = read_image(data, job.step.label)
     except AscendError as error:
-        raise job.failure(error.message, _rerun(job)) from None
-    if detail["facts"]["device"] and (image.machine != DEVICE_MACHINE or not image.linked):
-        what = f"is for machine {image.machine:#x}" if image.machine != DEVICE_MACHINE else "is not linked"
-        fix = f"An AI Core image is an executable for machine {DEVICE_MACHINE:#x}. Are the tools the toolkit's?"
-        raise job.failure(f"the image {what}", f"{fix}\n{_rerun(job)}")
-    entries = _entries(job, image, detail)
-    stem, suffix = os.path.splitext(os.path.basename(path))
-    kinds = [entry.pop("kind") for entry in entries]
-    alike = all(kind["name"] == kinds[0]["name"] for kind in kinds)
-    widest = max(kinds, key=lambda kind: len(kind["cores"]))
-    same_cores = all(kind["cores"] == widest["cores"] for kind in kinds)
-    return {
-        "kernelName": stem,
-        "binFileName": stem,
-        "binFileSuffix": suffix,
-        "magic": widest["magic"] if same_cores else "RT_DEV_BINARY_MAGIC_ELF",
-        "coreType": widest["core_type"] if alike else "MIX",
-        "taskRation": _ratio(widest) if alike else "tilingKey",
-        "intercoreSync": int(all(map(_takes_ffts, entries))),
-        "blockDim": -1,
-        "kernelList": [_listed(entry, kind, alike) for entry, kind in zip(entries, kinds, strict=True)],
-        "sha256": hashlib.sha256(data).hexdigest(),
-        "scons_ascend": {"format": JSON_FORMAT, **detail["facts"], "type": widest["name"], "entries": entries},
-    }
+        raise job.failure(error.message, _link_command(job)) from None
+    if expected.build.device:
+        _require_device_executable(job, image)
+
+    entries = _entries(job, image, expected)
+    described = [entry.json for entry in entries]
+    types = [entry.type for entry in entries]
+    return describe_image(path, data, expected.build, described, types)
 
 
-def _rerun(job: Job) -> str:
+def _link_command(job: Job) -> str:
+    """The link is the step's last command, after any merges."""
     return job.pasteable(job.step.commands[-1].argv)
 
 
-def _ratio(kind: Json) -> str:
-    return ":".join(map(str, kind["ratio"]))
+def _require_device_executable(job: Job, image: Image) -> None:
+    if image.machine != DEVICE_MACHINE:
+        message = f"the image is for machine {image.machine:#x}"
+    elif not image.linked:
+        message = "the image is not linked"
+    else:
+        return
+    fix = f"An AI Core image is an executable for machine {DEVICE_MACHINE:#x}. Are the tools the toolkit's?"
+    raise job.failure(message, f"{fix}\n{_link_command(job)}")
 
 
-def _takes_ffts(entry: Json) -> bool:
-    return bool(entry["parameters"]) and entry["parameters"][0].get("supplied") == "ffts"
+def _entries(job: Job, image: Image, expected: ExpectedImage) -> list[TypedEntry]:
+    unclaimed = _functions(image, expected)
+    entries = []
+    for wanted in expected.entries:
+        function = _find_function(unclaimed, wanted.json.function)
+        if function is not None:
+            found = TypedEntry(wanted.json._replace(function=function), wanted.type)
+            entries.append(_checked_entry(job, image, found, unclaimed.pop(function)))
+        elif expected.needs_every_entry:
+            fix = f"It holds: {', '.join(unclaimed) or 'no function'}.\n{_link_command(job)}"
+            raise job.failure(f"the image has no entry '{wanted.json.function}'", fix)
 
+    # The compiler gave other names than the source suggests. Then every function that can be launched is an entry.
+    if not entries or len(entries) < len(expected.entries):
+        functions = _complete_functions(unclaimed, expected.type)
+        if not functions and not entries:
+            # Checking the incomplete functions tells the user which half is missing.
+            functions = list(unclaimed)
+        for function in sorted(functions):
+            described = JsonEntry(name=source_name(function), function=function, type=expected.type.name)
+            found = TypedEntry(described, expected.type)
+            entries.append(_checked_entry(job, image, found, unclaimed[function]))
 
-def _listed(entry: Json, kind: Json, alike: bool) -> Json:
-    listed: Json = {"kernelName": entry["function"]}
-    if entry["tiling_key"] is not None:
-        listed["tilingKey"] = entry["tiling_key"]
-    if kind["suffixes"] or not alike:
-        listed["kernelType"] = "MIX_AIC" if kind["suffixes"] else kind["core_type"]
-        listed.update(taskRation=_ratio(kind), crossCoreSync=int(_takes_ffts(entry)))
-    return listed
-
-
-def source_name(symbol: str) -> str:
-    """Return the plain name of a function from its symbol, which is mangled unless it is extern "C"."""
-    name, position = symbol, len(start[0]) if (start := re.match(r"_Z(N?)", symbol)) else len(symbol)
-    while length := re.compile(r"\d+").match(symbol, position):
-        position = length.end() + int(length[0])
-        name = symbol[length.end() : position]
-        if not (start and start[1]):
-            break
-    return name
-
-
-def _entries(job: Job, image: Image, detail: Json) -> list[Json]:
-    suffixes = {suffix for wanted in (detail, *detail["entries"]) for suffix in wanted["type"]["suffixes"].values()}
-    functions: dict[str, dict[str, Symbol]] = {}
-    for symbol in image.symbols:
-        if symbol.name.startswith(detail["prefix"]) and "." not in symbol.name:
-            name = symbol.name.removeprefix(detail["prefix"])
-            suffix = next((suffix for suffix in suffixes if name.endswith(suffix)), "")
-            functions.setdefault(name.removesuffix(suffix), {})[suffix] = symbol._replace(name=name)
-    entries: list[Json] = []
-    for wanted in detail["entries"]:
-        names = [name for name in functions if wanted["function"] in (name, source_name(name))]
-        if names:
-            entries.append(_entry(job, image, {**wanted, "function": names[0]}, functions.pop(names[0])))
-        elif detail["exact"]:
-            fix = f"It holds: {', '.join(functions) or 'no function'}.\n{_rerun(job)}"
-            raise job.failure(f"the image has no entry '{wanted['function']}'", fix)
-    # The names are the compiler's to give. With none known to be right, every function that can be launched counts.
-    if not entries or len(entries) < len(detail["entries"]):
-        whole = {name: halves for name, halves in functions.items() if len(halves) == len(detail["type"]["cores"])}
-        for name, halves in sorted((whole if whole or entries else functions).items()):
-            unknown: Json = {"name": source_name(name), "function": name, "tiling_key": None, "parameters": None}
-            entries.append(_entry(job, image, {**unknown, "type": detail["type"]}, halves))
     if not entries:
         fix = "An entry is a '__global__' function, instantiated if it is a template. Check the #if lines around it."
         raise job.failure("the image has no entry", fix)
     return entries
 
 
-def _entry(job: Job, image: Image, wanted: Json, halves: Mapping[str, Symbol]) -> Json:
-    kind, name = wanted["type"], wanted["function"]
-    symbols = {core: halves[suffix].name for core, suffix in kind["suffixes"].items() if suffix in halves}
-    if not symbols and "" in halves:
-        symbols = dict.fromkeys(kind["cores"], str(name))
-        if len(symbols) > 1:
-            fix = "The loader may not pair its halves. 'scons-ascend doctor' shows what this compiler does."
-            job.warn(f"the entry '{name}' of {job.step.label} has no _mix_aic and _mix_aiv symbols", fix)
-    for core in (core for core in kind["cores"] if core not in symbols):
-        message = f"the entry '{name}' has no {core} half ({name}{kind['suffixes'].get(core, '')})"
-        if not any(symbol.kernel_type in ROLLBACKS for symbol in halves.values()):
-            raise job.failure(message, f"A {kind['name']} kernel needs one. Check its #if lines, or change its type.")
-        job.warn(f"{message}: the compiler dropped it as empty", "A type with one core would launch faster.")
-    first = next(iter(halves.values()))
-    recorded = {half.ratio for half in halves.values() if half.ratio and len(symbols) > 1}
-    for cube, vec in sorted(recorded - {tuple(kind["ratio"])}):
-        message = f"the entry '{name}' is {kind['name']}, but its metadata gives the ratio {cube}:{vec}"
-        job.warn(message, "The loader follows the metadata. 'scons-ascend doctor' shows what this compiler does.")
-    parameters = _parameters(wanted["parameters"], image.sections.get(f".scons_ascend.layout.{name}", b""), first)
-    return {
-        **wanted,
-        "type": kind["name"],
-        "ratio": kind["ratio"],
-        "symbols": symbols,
-        "parameters": parameters,
-        "kind": kind,
-    }
+def _functions(image: Image, expected: ExpectedImage) -> dict[str, dict[str, Symbol]]:
+    """Group the symbols that may be entries by their name without prefix and suffix."""
+    suffixes = set(expected.type.suffixes.values())
+    for entry in expected.entries:
+        suffixes.update(entry.type.suffixes.values())
+
+    functions: dict[str, dict[str, Symbol]] = {}
+    for symbol in image.symbols:
+        if symbol.name.startswith(expected.symbol_prefix) and "." not in symbol.name:
+            name = symbol.name.removeprefix(expected.symbol_prefix)
+            suffix = _suffix_of(name, suffixes)
+            halves = functions.setdefault(name.removesuffix(suffix), {})
+            halves[suffix] = symbol._replace(name=name)
+    return functions
 
 
-def _parameters(declared: list[Json] | None, layout: bytes, symbol: Symbol) -> list[Json] | None:
-    """Complete the parameters from what the compiler recorded, and place them by the kernel ABI."""
-    slots = symbol.parameters
-    if declared is None and slots is not None:
-        blank: Json = {"type": "", "kind": "unknown", "size": None, "align": None}
-        declared = [{"name": f"arg{index}", **blank} for index in range(len(slots))]
-    if declared is None:
-        return None
-    measured = struct.iter_unpack("<3I", layout[: len(layout) // 12 * 12])
-    parameters = []
-    offset: int | None = 0
-    for index, parameter in enumerate(map(dict, declared)):
-        if parameter["size"] is None and (row := next(measured, None)):
-            parameter.update(kind=_KINDS[row[0]], size=row[1], align=row[2])
-        elif parameter["size"] is None and slots and len(slots) == len(declared):
-            slot = slots[index]
-            parameter.update(kind="pointer" if slot.kind == "pointer" else "unknown", size=slot.size, align=slot.align)
-        if offset is None or parameter["size"] is None:
-            parameter["offset"] = offset = None
-        else:
-            parameter["offset"] = offset + -offset % max(parameter["align"], 4)
-            offset = parameter["offset"] + parameter["size"]
-        parameters.append(parameter)
-    return parameters
+def _suffix_of(name: str, suffixes: set[str]) -> str:
+    for suffix in suffixes:
+        if name.endswith(suffix):
+            return suffix
+    return ""
+
+
+def _find_function(functions: Mapping[str, _Halves], wanted: str) -> str | None:
+    """Return the image's name for a function, which may be mangled."""
+    for function in functions:
+        if wanted in (function, source_name(function)):
+            return function
+    return None
+
+
+def _complete_functions(functions: Mapping[str, _Halves], kernel_type: KernelType) -> list[str]:
+    """Return the functions that have a symbol for each core."""
+    return [name for name, halves in functions.items() if len(halves) == len(kernel_type.cores)]
+
+
+def _checked_entry(job: Job, image: Image, entry: TypedEntry, halves: _Halves) -> TypedEntry:
+    """Check an entry's symbols, and add to it what only the image tells."""
+    symbols = _symbols_by_core(job, entry, halves)
+    for core in entry.type.cores:
+        if core not in symbols:
+            _report_missing_half(job, entry, halves, core)
+    if len(symbols) > 1:
+        _warn_of_other_ratios(job, entry, halves)
+
+    layout = image.sections.get(layout_section(entry.json.function), b"")
+    first_symbol = next(iter(halves.values()))
+    parameters = completed_parameters(entry.json.parameters, layout, first_symbol)
+    described = entry.json._replace(ratio=entry.type.ratio, symbols=symbols, parameters=parameters)
+    return TypedEntry(described, entry.type)
+
+
+def _symbols_by_core(job: Job, entry: TypedEntry, halves: _Halves) -> dict[str, str]:
+    symbols = {}
+    for core, suffix in entry.type.suffixes.items():
+        if suffix in halves:
+            symbols[core] = halves[suffix].name
+    if symbols or "" not in halves:
+        return symbols
+
+    function = entry.json.function
+    if len(entry.type.cores) > 1:
+        message = f"the entry '{function}' of {job.step.label} has no _mix_aic and _mix_aiv symbols"
+        job.warn(message, f"The loader may not pair its halves. {_ASK_DOCTOR}")
+    return dict.fromkeys(entry.type.cores, function)
+
+
+def _report_missing_half(job: Job, entry: TypedEntry, halves: _Halves, core: str) -> None:
+    function = entry.json.function
+    symbol = function + entry.type.suffixes.get(core, "")
+    message = f"the entry '{function}' has no {core} half ({symbol})"
+    was_dropped = any(half.kernel_type in ROLLBACKS for half in halves.values())
+    if not was_dropped:
+        fix = f"A {entry.type.name} kernel needs one. Check its #if lines, or change its type."
+        raise job.failure(message, fix)
+    fix = "A type with one core would launch faster."
+    job.warn(f"{message}: the compiler dropped it as empty", fix)
+
+
+def _warn_of_other_ratios(job: Job, entry: TypedEntry, halves: _Halves) -> None:
+    recorded = {half.ratio for half in halves.values() if half.ratio}
+    for cube_cores, vector_cores in sorted(recorded - {tuple(entry.type.ratio)}):
+        message = (
+            f"the entry '{entry.json.function}' is {entry.type.name}, "
+            f"but its metadata gives the ratio {cube_cores}:{vector_cores}"
+        )
+        job.warn(message, f"The loader follows the metadata. {_ASK_DOCTOR}")

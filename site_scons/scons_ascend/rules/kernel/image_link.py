@@ -1,119 +1,161 @@
-"""The link that makes passes into an image, and what that image must then hold."""
+"""Planning the link that makes the objects of a kernel into an image."""
 
 from __future__ import annotations
 
 import os
 import re
 from collections.abc import Sequence
-from typing import Any
+from typing import NamedTuple
 
 from scons_ascend.engine.plan import Plan
 from scons_ascend.engine.step import Step
 from scons_ascend.model import Command, KernelType, Tool
 from scons_ascend.rules.backends.choice import backend_for
 from scons_ascend.rules.common import command_lines
-from scons_ascend.rules.kernel import wrapper_source
-from scons_ascend.rules.kernel.kernel_types import Pass, WrapperFeatures
+from scons_ascend.rules.kernel.expected_image import expected_image
+from scons_ascend.rules.kernel.kernel_pass import Pass
 from scons_ascend.rules.kernel.link_action import LinkImage
+from scons_ascend.rules.kernel.products import image_files
 from scons_ascend.workspace.settings import Settings
+
+_CLANG_HEADERS = re.compile(r"/clang/[\d.]+/include$")
+
+
+class _Merges:
+    """The commands that join several objects into one before the link, and the files that they write."""
+
+    def __init__(self, plan: Plan) -> None:
+        self._plan = plan
+        self.commands: list[Command] = []
+        self.outputs: list[str] = []
+
+    def add(self, template: str, objects: list[str]) -> str:
+        output = f"{self._plan.obj}/merged{len(self.outputs)}.o"
+        self.outputs.append(output)
+        values = {"objects": objects, "output": output}
+        self.commands += command_lines.commands(self._plan, template, values)
+        return output
+
+
+class _SymbolScope(NamedTuple):
+    """The objects of one scope are merged, and may then use each other's symbols."""
+
+    core: str
+    tiling_key: int | None = None
+    type_name: str = ""
 
 
 def link_image(
     plan: Plan,
     settings: Settings,
     passes: Sequence[Pass],
-    others: Sequence[str],
-    kind: KernelType | None = None,
+    other_objects: Sequence[str] = (),
+    image_type: KernelType | None = None,
 ) -> None:
-    toolchain = plan.toolchain
-    isolates = backend_for(plan.config).isolates_entry_groups
-    image, description = plan.config.products(plan.target)
-    linker = command_lines.tool_for(plan, "link")
-    steps: list[Command] = []
-    temps: list[str] = []
+    """Add the link step. By default the image has the type of the pass whose type uses the most cores."""
+    files = image_files(plan.target, plan.config)
+    merges = _Merges(plan)
+    objects = [*_merge_by_scope(plan, passes, merges), *other_objects]
+    if settings.sanitize:
+        objects = _with_sanitizer(plan, objects, merges)
 
-    def merged(job: str, objects: list[str]) -> str:
-        temps.append(f"{plan.obj}/merged{len(temps)}.o")
-        steps.extend(command_lines.commands(plan, job, {"objects": objects, "output": temps[-1]}))
-        return temps[-1]
+    flags = _link_flags(plan, settings)
+    values = {"objects": objects, "output": files.image, "flags": flags}
+    commands = (*merges.commands, *command_lines.commands(plan, "link", values))
+    named_files = command_lines.named_files(plan, [*flags, *_archives_in(commands)])
 
-    objects = [
-        merged("merge", group) if "merge" in toolchain.commands and (len(group) > 1 or isolates) else group[0]
-        for group in _groups(passes, not isolates)
-    ]
-    objects += others
-    if settings.sanitize and "sanitize_merge" in toolchain.commands:
-        objects = [merged("sanitize_merge", objects)]
-    elif settings.sanitize and "sanitize" not in toolchain.options:
-        plan.warn(f"the vendor has no sanitizer for {plan.config.soc.spelling}, so this is a plain build", None)
-    flags = [
-        *command_lines.option(plan, linker, "sanitize_link" if settings.sanitize else "plain_link"),
-        *(_clang_sanitizer(plan, linker) if settings.sanitize else ()),
-        *settings.device_link_flags,
-        *settings.link_flags,
-    ]
-    steps += command_lines.commands(plan, "link", {"objects": objects, "output": image, "flags": flags})
-    named = command_lines.named_files(plan, [*flags, *(a for step in steps for a in step.args if a.endswith(".a"))])
-    kind = kind or max((one.part.type for one in passes), key=lambda kind: len(kind.cores))
+    action = LinkImage(
+        expected=expected_image(plan, settings, passes, image_type or _widest_type(passes)),
+        may_be_linked=any(each.may_be_linked for each in passes),
+    )
+    own_objects = [each.output for each in passes]
     step = Step(
-        LinkImage(_expectation(plan, settings, passes, kind)),
-        plan.target.name,
-        plan.config.roots.shown(image),
-        (image, description),
-        inputs=(*(one.output for one in passes), *others, *named),
-        commands=tuple(steps),
-        temps=tuple(temps),
+        action,
+        owner=plan.target.name,
+        label=plan.config.roots.shown(files.image),
+        outputs=tuple(files),
+        inputs=(*own_objects, *other_objects, *named_files),
+        commands=commands,
+        temps=tuple(merges.outputs),
     )
     plan.add(step)
 
 
-def _clang_sanitizer(plan: Plan, linker: Tool) -> list[str]:
-    """Unlike GCC, clang leaves its sanitizer out of a shared object, and keeps it off the loader's path."""
-    homes = [os.path.dirname(folder) for folder in linker.system_dirs if re.search(r"/clang/[\d.]+/include$", folder)]
-    folders = [f"{home}/lib/{name}" for home in homes for name in sorted(plan.tracker.listing(f"{home}/lib"))]
-    return command_lines.option(plan, linker, "clang_sanitize_link", {"folders": ":".join(folders)}) if folders else []
+def _widest_type(passes: Sequence[Pass]) -> KernelType:
+    types = [each.group.type for each in passes]
+    return max(types, key=lambda kernel_type: len(kernel_type.cores))
 
 
-def _groups(passes: Sequence[Pass], device: bool) -> list[list[str]]:
-    """Group the objects that may share symbols: a core's on a device; on the CPU, those of one key and type too."""
-    groups: dict[tuple[object, ...], list[str]] = {}
-    for one in sorted(passes, key=lambda one: not one.part.entries):
-        if device or one.part.entries:
-            own = (one.core,) if device else (one.core, one.part.key, one.part.type.name)
-            groups.setdefault(own, []).append(one.output)
+def _merge_by_scope(plan: Plan, passes: Sequence[Pass], merges: _Merges) -> list[str]:
+    """Return one object for each scope of symbols."""
+    isolates = backend_for(plan.config).isolates_entry_groups
+    can_merge = "merge" in plan.toolchain.commands
+    merged = []
+    for objects in _objects_by_scope(passes, isolates).values():
+        if can_merge and (isolates or len(objects) > 1):
+            merged.append(merges.add("merge", objects))
         else:
-            for name in [name for name in groups if name[0] == one.core] or [(one.core,)]:
-                groups.setdefault(name, []).append(one.output)
-    return list(groups.values())
+            merged.append(objects[0])
+    return merged
 
 
-def _expectation(plan: Plan, settings: Settings, passes: Sequence[Pass], kind: KernelType) -> dict[str, Any]:
-    """Say what the image should hold. The link step checks it, and writes the JSON from both."""
-    entries: dict[str, Any] = {}
-    for one in passes:
-        part = one.part
-        for entry in part.entries:
-            function = wrapper_source.function_name(entry, part.key)
-            entries[function] = {
-                "name": entry.name,
-                "function": function,
-                "tiling_key": part.key,
-                "type": part.type._asdict(),
-                "type_from": entry.type_from,
-                "parameters": wrapper_source.parameters(entry, one.needs or WrapperFeatures()),
-            }
-    soc, catalog = plan.config.soc, plan.config.workspace.catalog()
-    return {
-        "entries": list(entries.values()),
-        "exact": bool(passes) and all(one.exact for one in passes),
-        "may_be_linked": any(one.may_be_linked for one in passes),
-        "type": kind._asdict(),
-        "prefix": plan.toolchain.entry_prefix,
-        "facts": {
-            "soc": soc.name,
-            "device": backend_for(plan.config).makes_device_images,
-            "runs_on": sorted(other.name for other in catalog.socs.values() if other.family == soc.family),
-            "defines": dict(settings.defines),
-            "sanitize": settings.sanitize,
-        },
-    }
+def _objects_by_scope(passes: Sequence[Pass], isolates: bool) -> dict[_SymbolScope, list[str]]:
+    objects: dict[_SymbolScope, list[str]] = {}
+    helpers = []
+    for kernel_pass in passes:
+        group = kernel_pass.group
+        if not group.entries:
+            helpers.append(kernel_pass)
+            continue
+        scope = _SymbolScope(kernel_pass.core)
+        if isolates:
+            scope = _SymbolScope(kernel_pass.core, group.tiling_key, group.type.name)
+        objects.setdefault(scope, []).append(kernel_pass.output)
+
+    # An object without entries serves every scope of its core.
+    for helper in helpers:
+        scopes = [scope for scope in objects if scope.core == helper.core]
+        for scope in scopes or [_SymbolScope(helper.core)]:
+            objects.setdefault(scope, []).append(helper.output)
+    return objects
+
+
+def _with_sanitizer(plan: Plan, objects: list[str], merges: _Merges) -> list[str]:
+    """Return the objects to link in a sanitized build."""
+    if "sanitize_merge" in plan.toolchain.commands:
+        return [merges.add("sanitize_merge", objects)]
+    if "sanitize" not in plan.toolchain.options:
+        soc = plan.config.soc.spelling
+        plan.warn(f"the vendor has no sanitizer for {soc}, so this is a plain build", None)
+    return objects
+
+
+def _link_flags(plan: Plan, settings: Settings) -> list[str]:
+    linker = command_lines.tool_for(plan, "link")
+    if settings.sanitize:
+        flags = command_lines.option(plan, linker, "sanitize_link")
+        flags += _clang_sanitizer_flags(plan, linker)
+    else:
+        flags = command_lines.option(plan, linker, "plain_link")
+    return [*flags, *settings.device_link_flags, *settings.link_flags]
+
+
+def _clang_sanitizer_flags(plan: Plan, linker: Tool) -> list[str]:
+    """Unlike GCC, clang leaves its sanitizer out of a shared object, and keeps it off the loader's path."""
+    library_folders = []
+    for header_folder in linker.system_dirs:
+        if _CLANG_HEADERS.search(header_folder):
+            lib = f"{os.path.dirname(header_folder)}/lib"
+            for name in sorted(plan.tracker.listing(lib)):
+                library_folders.append(f"{lib}/{name}")
+    if not library_folders:
+        return []
+    values = {"folders": ":".join(library_folders)}
+    return command_lines.option(plan, linker, "clang_sanitize_link", values)
+
+
+def _archives_in(commands: Sequence[Command]) -> list[str]:
+    archives = []
+    for command in commands:
+        archives += [argument for argument in command.args if argument.endswith(".a")]
+    return archives

@@ -3,50 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
 
 from scons_ascend.engine.plan import Plan
 from scons_ascend.errors import AscendError, Position, suggest
 from scons_ascend.formats.cxx.declarations import Entry, KernelDeclarations
 from scons_ascend.model import KERNEL_TYPES, KernelType, Located
+from scons_ascend.rules.kernel.kernel_pass import EntryGroup
 from scons_ascend.workspace.settings import TargetKeys
 
 #: The source has no words for the hard-sync types; they build as these do.
 _SAME = {"mix_aiv_hard_sync": "mix_aiv_1_0", "mix_aic_hard_sync": "mix_aic_1_0"}
-
-
-class EntryGroup(NamedTuple):
-    """The entries of one source that share a tiling key and a type. It is compiled once for each core of the type."""
-
-    source: str
-    key: int | None
-    type: KernelType
-    entries: tuple[Entry, ...]
-
-
-class WrapperFeatures(NamedTuple):
-    """What a wrapper has to do."""
-
-    ffts: bool = False
-    dump: bool = False
-    #: Which parameter is the workspace, counted from the end, or 0.
-    workspace: int = 0
-    #: Whether the toolchain's closing lines follow the call.
-    ending: bool = False
-
-
-class Pass(NamedTuple):
-    """One object of a kernel."""
-
-    part: EntryGroup
-    core: str
-    output: str
-    #: Whether the part's entries are the preprocessor's findings, so that the image must have them all.
-    exact: bool = False
-    #: What its wrapper does, if it has one.
-    needs: WrapperFeatures | None = None
-    #: Whether its compiler may deliver a finished image.
-    may_be_linked: bool = False
 
 
 def kernel_type(plan: Plan, name: str, at: Position) -> KernelType:

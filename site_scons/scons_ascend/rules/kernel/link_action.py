@@ -2,27 +2,32 @@
 
 from __future__ import annotations
 
-import json
 import re
 import shutil
 from dataclasses import dataclass
-from typing import Any
 
 from scons_ascend.engine.job import Job
 from scons_ascend.engine.step import Action
 from scons_ascend.errors import AscendError
+from scons_ascend.formats import kernel_json
+from scons_ascend.rules.kernel.expected_image import ExpectedImage
+from scons_ascend.rules.kernel.products import ImageFiles
 from scons_ascend.workspace.programs import LINK_VARIABLES
 
-#: The values of e_type, as bytes, for an ELF executable and a shared object.
+_ELF_MARK = b"\x7fELF"
+#: Where an ELF header has its two bytes of e_type.
+_ELF_TYPE = slice(16, 18)
+#: The values of e_type for an executable and for a shared object.
 _LINKED_TYPES = (b"\2\0", b"\3\0")
 
 
 @dataclass(frozen=True)
 class LinkImage(Action):
-    """The step's outputs are the image and its JSON."""
+    """The step's outputs are its ``ImageFiles``."""
 
-    #: What the image should hold.
-    expectation: dict[str, Any]
+    expected: ExpectedImage
+    #: Whether the first input may be a finished image already. Such an image is copied.
+    may_be_linked: bool
 
     name = "link"
     is_link = True
@@ -34,22 +39,23 @@ class LinkImage(Action):
         return "AICORELINKCOMSTR"
 
     def run(self, job: Job) -> None:
-        from scons_ascend.rules.kernel.image_check import describe
+        from scons_ascend.rules.kernel.image_check import check_image
 
-        image, json_file = job.step.outputs
+        files = ImageFiles(*job.step.outputs)
         first_object = job.step.inputs[0]
-        if self.expectation["may_be_linked"] and _is_linked(first_object):
-            shutil.copyfile(first_object, job.path(image))
+        if self.may_be_linked and _is_linked(first_object):
+            shutil.copyfile(first_object, job.path(files.image))
         else:
             self._link(job)
-        job.write_text(json_file, json.dumps(describe(job, self.expectation), indent=2) + "\n")
+        description = check_image(job, self.expected)
+        job.write_text(files.json, kernel_json.write(description))
 
     def _link(self, job: Job) -> None:
         try:
             job.run_all()
         except AscendError as error:
-            is_keyed = any(entry["tiling_key"] is not None for entry in self.expectation["entries"])
-            if not is_keyed or not re.search("multiple definition|duplicate symbol", job.messages):
+            has_keys = any(entry.json.tiling_key is not None for entry in self.expected.entries)
+            if not has_keys or not re.search("multiple definition|duplicate symbol", job.messages):
                 raise
             fix = "The source is compiled once for each tiling key, so its other functions must be inline or static."
             raise AscendError(error.message, error.at, f"{fix}\n{error.fix}") from None
@@ -57,5 +63,5 @@ class LinkImage(Action):
 
 def _is_linked(path: str) -> bool:
     with open(path, "rb") as file:
-        head = file.read(18)
-    return head[:4] == b"\x7fELF" and head[16:] in _LINKED_TYPES
+        header = file.read(_ELF_TYPE.stop)
+    return header.startswith(_ELF_MARK) and header[_ELF_TYPE] in _LINKED_TYPES

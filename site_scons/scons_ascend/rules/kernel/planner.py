@@ -2,18 +2,14 @@
 
 from __future__ import annotations
 
-import json
-
 from scons_ascend.engine.plan import Plan
 from scons_ascend.errors import AscendError, suggest
 from scons_ascend.manifest.project import name_for_output
-from scons_ascend.model import Target
-from scons_ascend.rules.common.write import add_write_step
 from scons_ascend.rules.kernel import kernel_types
 from scons_ascend.rules.kernel.check import add_check
 from scons_ascend.rules.kernel.frontends import llvm, mlir
 from scons_ascend.rules.kernel.image_link import link_image
-from scons_ascend.rules.kernel.kernel_types import Pass
+from scons_ascend.rules.kernel.kernel_pass import Pass
 from scons_ascend.rules.kernel.passes import Passes
 from scons_ascend.rules.kernel.products import embedded_kernels
 from scons_ascend.rules.kernel.resolved import ResolvedKernel, front_end_of
@@ -32,49 +28,27 @@ def plan_kernel(plan: Plan) -> None:
         kernel = Passes(recipe, embedded)
         passes = kernel.all()
         kernel.compile(passes)
-    cores = dict.fromkeys(core for one in passes for core in one.part.type.cores)
+    cores = dict.fromkeys(core for one in passes for core in one.group.type.cores)
     link_image(plan, merge(Settings, with_core(active_layers(plan.target, plan.config), cores)), passes, ())
     if embedded:
-        _launch_headers(plan)
-    if recipe.contents.check:
-        add_check(plan, recipe.contents.check)
+        from scons_ascend.rules.kernel.launch_headers import add_launch_headers
+
+        add_launch_headers(plan)
+    if recipe.keys.check:
+        add_check(plan, recipe.keys.check)
 
 
 def _ir_language(recipe: ResolvedKernel) -> str:
     """Return 'mlir' or 'llvm' for a kernel in one of those, and refuse what they cannot be combined with."""
     languages = {source: front_end_of(source) for source in recipe.sources}
     language = next((name for name in languages.values() if name in _FROM_IR), "")
-    name, contents = recipe.plan.target.name, recipe.contents
+    name, contents = recipe.plan.target.name, recipe.keys
     for source in (source for source in languages if language and languages[source] != language):
         raise AscendError(f"'{name}' mixes IR with {source}", recipe.sources[source].at, "Make it two kernels.")
     if language and (contents.tiling_keys or contents.wrapper):
         message = f"'{name}' is built from IR, which takes neither 'tiling_keys' nor 'wrapper'"
         raise AscendError(message, recipe.plan.target.at, "Remove the key.")
     return language
-
-
-def launcher_suffix(kernel: Target) -> str:
-    """Return what tells a variant's launchers from its siblings'."""
-    return "".join(f"_{value}" for value in kernel.name.split(".")[1:])
-
-
-def _launch_headers(plan: Plan) -> None:
-    """Declare the launchers. Their parameters are known once the image has been described."""
-    from scons_ascend.rules.kernel import launchers
-
-    description = plan.config.products(plan.target)[1]
-    plan.wait_for([description])
-    if data := plan.tracker.read(description):
-        try:
-            headers = launchers.headers(json.loads(data), launcher_suffix(plan.target))
-        except AscendError as error:
-            raise AscendError(error.message, plan.target.at, error.fix) from None
-        except (ValueError, KeyError, TypeError):
-            # Only a forecast can meet a damaged description: the link is about to replace it.
-            return
-        add_write_step(
-            plan, "launch headers", {f"{plan.layout.include}/{name}": text for name, text in headers.items()}
-        )
 
 
 def plan_object(plan: Plan) -> Pass:
@@ -86,11 +60,11 @@ def plan_object(plan: Plan) -> Pass:
     word = plan.target.get("core")
     passes = kernel.all()
     # On a family with one kind of core, that core stands for both.
-    wanted = [one for one in passes if not word or one.core == word.text.lower() or len(one.part.type.cores) == 1]
+    wanted = [one for one in passes if not word or one.core == word.text.lower() or len(one.group.type.cores) == 1]
     if word and word.text.lower() not in ("cube", "vec", *plan.toolchain.cores):
         raise AscendError(f"there is no core '{word.text}'", word.at, suggest(word.text, plan.toolchain.cores))
     if word and wanted and wanted[0].core in ("cube", "vec") and wanted[0].core != word.text.lower():
-        raise AscendError(f"a kernel of type {wanted[0].part.type.name} has no {word.text} pass", word.at)
+        raise AscendError(f"a kernel of type {wanted[0].group.type.name} has no {word.text} pass", word.at)
     if len(wanted) != 1:
         fix = "Give it one source and core='cube' or core='vec'. AscendKernel takes several sources and tiling keys."
         raise AscendError(f"a CceObject is one compiler pass, and this one needs {len(wanted)}", plan.target.at, fix)

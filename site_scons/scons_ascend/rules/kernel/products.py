@@ -24,3 +24,9 @@ def image_files(target: Target, config: Configuration) -> ImageFiles:
 def embedded_kernels(config: Configuration) -> set[str]:
     """Return the kernels that any library or program embeds. These get launch headers."""
     return config.named_under("kernels")
+
+
+def launcher_suffix(kernel: Target) -> str:
+    """Return what tells a variant's launchers from those of the other variants. For add.fp16 it is _fp16."""
+    _, *variant_values = kernel.name.split(".")
+    return "".join(f"_{value}" for value in variant_values)

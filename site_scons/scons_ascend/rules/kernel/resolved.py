@@ -23,13 +23,13 @@ def front_end_of(source: str) -> str:
 class ResolvedKernel:
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
-        self.contents = merge(TargetKeys, active_layers(plan.target, plan.config))
+        self.keys = merge(TargetKeys, active_layers(plan.target, plan.config))
         #: The manifest's type, if it has one.
-        self.given = kernel_types.kernel_type(plan, *self.contents.type) if self.contents.type else None
-        generated = tuple(sources.needed_folders(plan, self.contents.needs, self.contents.sources))
+        self.manifest_type = kernel_types.kernel_type(plan, *self.keys.type) if self.keys.type else None
+        generated = tuple(sources.needed_folders(plan, self.keys.needs, self.keys.sources))
         self._needs = [SettingsLayer("needs", plan.target.at, {"include_dirs": generated})] if generated else []
         #: Each source, and the pattern that found it.
-        self.sources = sources.find_sources(plan, self.contents.sources, generated)
+        self.sources = sources.find_sources(plan, self.keys.sources, generated)
         if not self.sources:
             raise AscendError(f"'{plan.target.name}' has no sources", plan.target.at, "Add 'sources: [file.cpp]'.")
         #: For Ascend C that a front end writes, the source that it comes from.
@@ -43,7 +43,7 @@ class ResolvedKernel:
         units: tuple[str, ...] = (core,) if core else ("cube", "vec")
         if core not in ("", "cube", "vec"):
             # A core that has both units takes the settings of the one that the kernel was written for.
-            written_for = self.contents.type.text if self.contents.type else ""
+            written_for = self.keys.type.text if self.keys.type else ""
             units = {"aiv_only": ("vec",), "aic_only": ("cube",)}.get(written_for, ())
         return with_core([*active_layers(self.plan.target, self.plan.config, self.origin(source)), *self._needs], units)
 

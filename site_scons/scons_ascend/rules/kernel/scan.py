@@ -11,6 +11,7 @@ from scons_ascend.formats.cxx.declarations import KernelDeclarations
 from scons_ascend.model import Command
 from scons_ascend.rules.common import command_lines, sources
 from scons_ascend.rules.common.prescan import Prescan, prescan
+from scons_ascend.rules.kernel import pass_flags
 from scons_ascend.rules.kernel.resolved import ResolvedKernel
 from scons_ascend.rules.kernel.scan_action import Scan
 
@@ -52,7 +53,7 @@ def scan_all(recipe: ResolvedKernel, prescans: Mapping[str, Prescan]) -> dict[st
 
 
 def _scan(recipe: ResolvedKernel, source: str, skimmed: Prescan) -> Step:
-    plan, given = recipe.plan, recipe.given
+    plan, given = recipe.plan, recipe.manifest_type
     stem = f"{plan.obj}/{plan.stem(recipe.origin(source))}"
     tool = command_lines.tool_for(plan, "preprocess")
     cores = list(given.cores if given else plan.toolchain.cores)
@@ -63,7 +64,7 @@ def _scan(recipe: ResolvedKernel, source: str, skimmed: Prescan) -> Step:
     searches: dict[tuple[str, ...], None] = {}
     for core in cores:
         settings = recipe.settings(source, core)
-        flags = [*command_lines.device_flags(plan, settings, core, given, None), "-include", f"{NATIVE}/scan.h"]
+        flags = [*pass_flags.device_flags(plan, settings, core, given, None), "-include", f"{NATIVE}/scan.h"]
         files = {
             "source": command_lines.as_argument(source),
             "output": f"{stem}.{core}.ii",

@@ -1,78 +1,89 @@
-"""Whether a kernel gets generated entries, and which files then make up a pass. wrapper.py has their text."""
+"""Whether a kernel gets a generated wrapper, and what that wrapper does. wrapper_source.py writes its text."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
-from scons_ascend import NATIVE
 from scons_ascend.engine.plan import Plan
-from scons_ascend.formats.cxx import parameter_types
 from scons_ascend.formats.cxx.declarations import KernelDeclarations
 from scons_ascend.model import KernelType
 from scons_ascend.rules.backends.choice import backend_for
-from scons_ascend.rules.common import command_lines
-from scons_ascend.rules.kernel import wrapper_source
-from scons_ascend.rules.kernel.kernel_types import EntryGroup, WrapperFeatures
+from scons_ascend.rules.kernel.entry_signature import unsized_parameters
+from scons_ascend.rules.kernel.kernel_pass import EntryGroup, WrapperFeatures
+from scons_ascend.rules.kernel.pass_flags import compiler_adds_suffix
 from scons_ascend.rules.kernel.resolved import ResolvedKernel
 
 
-def manifest_calls_for_it(recipe: ResolvedKernel) -> bool:
-    """The reasons for a wrapper that are known before any source is read."""
-    contents = recipe.contents
-    if backend_for(recipe.plan.config).always_wraps_entries or contents.tiling_keys or contents.wrapper:
+def manifest_needs_wrapper(kernel: ResolvedKernel) -> bool:
+    """Look for the reasons that are known before any source is read."""
+    if backend_for(kernel.plan.config).always_wraps_entries:
         return True
-    if recipe.given and _must_name_halves(recipe.plan, recipe.given):
+    if kernel.keys.tiling_keys or kernel.keys.wrapper:
         return True
-    return contents.wrapper is None and any(
-        recipe.settings(source).dump or "HAVE_WORKSPACE" in recipe.macros(source) for source in recipe.sources
-    )
-
-
-def sources_call_for_it(
-    recipe: ResolvedKernel, parts: Sequence[EntryGroup], surveys: Mapping[str, KernelDeclarations], embedded: bool
-) -> bool:
-    """The reasons that a scan brings. 'wrapper: false' overrules only those that leave a sound image."""
-    plan, parts = recipe.plan, [part for part in parts if part.entries]
-    if len({part.type.name for part in parts}) > 1 or any(_must_name_halves(plan, part.type) for part in parts):
+    if kernel.manifest_type and _must_name_halves(kernel.plan, kernel.manifest_type):
         return True
-    if recipe.contents.wrapper is False:
+    if kernel.keys.wrapper is False:
         return False
-    if embedded:
-        # A generated launcher needs the size of each parameter, and metadata for a mixed entry.
-        return any(part.type.suffixes or _has_unknown_types(part) for part in parts)
-    return any(surveys[part.source].synchronises and _needs_ffts(plan, part, surveys[part.source]) for part in parts)
+    return any(_prints_or_has_workspace(kernel, source) for source in kernel.sources)
 
 
-def needs(recipe: ResolvedKernel, part: EntryGroup, survey: KernelDeclarations, embedded: bool) -> WrapperFeatures:
+def sources_need_wrapper(
+    kernel: ResolvedKernel,
+    groups: Sequence[EntryGroup],
+    declarations: Mapping[str, KernelDeclarations],
+    is_embedded: bool,
+) -> bool:
+    """Look for the reasons that a scan shows."""
+    plan = kernel.plan
+    groups = [group for group in groups if group.entries]
+
+    # The image would be wrong without a wrapper, so 'wrapper: false' cannot overrule these two reasons.
+    if len({group.type.name for group in groups}) > 1:
+        return True
+    if any(_must_name_halves(plan, group.type) for group in groups):
+        return True
+
+    if kernel.keys.wrapper is False:
+        return False
+    if is_embedded:
+        return any(map(_launcher_needs_wrapper, groups))
+    for group in groups:
+        declared = declarations[group.source]
+        if declared.synchronises and _lacks_ffts(plan, group, declared):
+            return True
+    return False
+
+
+def wrapper_features(
+    kernel: ResolvedKernel, group: EntryGroup, declared: KernelDeclarations, is_embedded: bool
+) -> WrapperFeatures:
     """A wrapper that is only there for tiling keys, printing or names leaves the kernel's launch as it was."""
-    macros = recipe.macros(part.source)
-    like_vendors = embedded or bool(recipe.contents.wrapper) or "HAVE_WORKSPACE" in macros
+    macros = kernel.macros(group.source)
+    has_workspace = "HAVE_WORKSPACE" in macros
+    follows_vendor = is_embedded or bool(kernel.keys.wrapper) or has_workspace
+    wants_ffts = follows_vendor or declared.synchronises
     return WrapperFeatures(
-        ffts=_needs_ffts(recipe.plan, part, survey) and (like_vendors or survey.synchronises),
-        dump=recipe.settings(part.source).dump,
-        workspace=0 if "HAVE_WORKSPACE" not in macros else 2 if "HAVE_TILING" in macros else 1,
-        ending=like_vendors,
+        ffts=wants_ffts and _lacks_ffts(kernel.plan, group, declared),
+        dump=kernel.settings(group.source).dump,
+        workspace=has_workspace,
+        tiling_after_workspace="HAVE_TILING" in macros,
+        ending=follows_vendor,
     )
 
 
-def files(
-    plan: Plan, part: EntryGroup, core: str, stem: str, survey: KernelDeclarations, needed: WrapperFeatures
-) -> tuple[list[str], dict[str, str]]:
-    """Return the files of a wrapped pass in the order in which they are read, and the text of the generated ones."""
-    texts = {}
-    if opening := wrapper_source.opening(plan, survey.entries, part.key):
-        texts[f"{stem}.h"] = opening
-    order = [*[f"{NATIVE}/layout.h"] * _has_unknown_types(part), *texts, part.source, f"{stem}.cpp"]
-    return order, {**texts, f"{stem}.cpp": wrapper_source.closing(plan, part, core, needed)}
+def _prints_or_has_workspace(kernel: ResolvedKernel, source: str) -> bool:
+    return kernel.settings(source).dump or "HAVE_WORKSPACE" in kernel.macros(source)
 
 
-def _must_name_halves(plan: Plan, kind: KernelType) -> bool:
-    return len(kind.cores) > 1 and not command_lines.compiler_adds_suffix(plan, kind)
+def _must_name_halves(plan: Plan, kernel_type: KernelType) -> bool:
+    return len(kernel_type.cores) > 1 and not compiler_adds_suffix(plan, kernel_type)
 
 
-def _needs_ffts(plan: Plan, part: EntryGroup, survey: KernelDeclarations) -> bool:
-    return part.type.cross_core and "ffts" in plan.toolchain.wrapper and not survey.sets_ffts
+def _launcher_needs_wrapper(group: EntryGroup) -> bool:
+    """A launcher needs metadata for a mixed entry, and the size of each parameter."""
+    return bool(group.type.suffixes) or any(map(unsized_parameters, group.entries))
 
 
-def _has_unknown_types(part: EntryGroup) -> bool:
-    return not all(parameter_types.is_known(parameter) for entry in part.entries for parameter in entry.parameters)
+def _lacks_ffts(plan: Plan, group: EntryGroup, declared: KernelDeclarations) -> bool:
+    """Tell whether the cores need the FFTS address to wait for each other, and the source does not set it."""
+    return group.type.cross_core and "ffts" in plan.toolchain.wrapper and not declared.sets_ffts

@@ -1,91 +1,169 @@
-"""The generated entry that prepares a core and then calls the user's function.
+"""The text of a generated wrapper, which prepares a core and then calls the user's function.
 
-On a device it takes the entry's name, as in the vendor's ascendc_library, and the user's function becomes an inline
-one. On the CPU it is what the launcher calls.
+The back end's ``EntryWriter`` gives the lines that differ between the CPU and an NPU. The toolchain file gives the
+statements that prepare the core.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Sequence
+from typing import NamedTuple
 
+from scons_ascend import NATIVE
 from scons_ascend.engine.plan import Plan
 from scons_ascend.errors import AscendError
 from scons_ascend.formats.cxx import parameter_types
 from scons_ascend.formats.cxx.declarations import Entry, Parameter
-from scons_ascend.formats.placeholders import fill
-from scons_ascend.model import Toolchain
+from scons_ascend.formats.placeholders import Values, fill
 from scons_ascend.rules.backends.choice import backend_for
 from scons_ascend.rules.backends.entry_writer import EntryNames, WrappedEntry, array_in_section
-from scons_ascend.rules.common import command_lines
-from scons_ascend.rules.kernel.kernel_types import EntryGroup, WrapperFeatures
-
-_FFTS = Parameter("__gm__ uint8_t*", "scons_ascend_ffts")
-_DUMP = Parameter("__gm__ uint8_t*", "scons_ascend_dump")
-
-
-def function_name(entry: Entry, key: int | None) -> str:
-    return entry.name if key is None else f"{entry.name}_{key}"
-
-
-def parameters(entry: Entry, needs: WrapperFeatures) -> list[dict[str, Any]]:
-    """Describe the parameters of the function that is launched."""
-    return [
-        *([parameter_types.describe(_FFTS, "ffts")] if needs.ffts else []),
-        *map(parameter_types.describe, entry.parameters),
-        *([parameter_types.describe(_DUMP, "dump")] if needs.dump else []),
-    ]
+from scons_ascend.rules.kernel.entry_signature import (
+    DUMP_PARAMETER,
+    FFTS_PARAMETER,
+    function_name,
+    launched_parameters,
+    layout_section,
+    unsized_parameters,
+)
+from scons_ascend.rules.kernel.kernel_pass import Pass, WrapperFeatures
+from scons_ascend.rules.kernel.pass_flags import compiler_adds_suffix
 
 
-def opening(plan: Plan, entries: Sequence[Entry], key: int | None) -> str:
-    """Return the text that goes ahead of the source. It may be empty."""
-    names = [EntryNames(entry.name, function_name(entry, key)) for entry in entries]
-    lines = backend_for(plan.config).entry_writer().before_source(names)
-    return "".join(f"{line}\n" for line in lines)
+class PassFiles(NamedTuple):
+    """The files that the compiler reads in a wrapped pass."""
+
+    #: The file that is compiled.
+    main: str
+    #: The files that are included ahead of it, in their order. The user's source is the last.
+    included: tuple[str, ...]
+    #: The text of each generated file.
+    texts: dict[str, str]
 
 
-def closing(plan: Plan, part: EntryGroup, core: str, needs: WrapperFeatures) -> str:
-    """Return the text that follows the source."""
-    lines = ["// Generated. The entries that are launched."]
-    lines += backend_for(plan.config).entry_writer().after_source([entry.name for entry in part.entries])
-    if needs.workspace or needs.dump:
-        lines += ['#include "kernel_operator.h"']
-    for entry in part.entries:
-        definition = list(_definition(plan, part, entry, core, needs))
-        lines += [f"namespace {entry.namespace} {{", *definition, "}"] if entry.namespace else definition
+class Wrapper:
+    """The wrapper of one pass."""
+
+    def __init__(self, plan: Plan, kernel_pass: Pass, features: WrapperFeatures) -> None:
+        self._plan = plan
+        self._group = kernel_pass.group
+        self._core = kernel_pass.core
+        self._features = features
+        self._writer = backend_for(plan.config).entry_writer()
+
+    def files(self, stem: str, source_entries: Sequence[Entry]) -> PassFiles:
+        """``source_entries`` has all entries of the source, also those that other passes wrap."""
+        included = []
+        texts = {}
+        if any(unsized_parameters(entry) for entry in self._group.entries):
+            included.append(f"{NATIVE}/layout.h")
+        opening = self._opening(source_entries)
+        if opening:
+            included.append(f"{stem}.h")
+            texts[f"{stem}.h"] = _text(opening)
+        included.append(self._group.source)
+        texts[f"{stem}.cpp"] = _text(self._closing())
+        return PassFiles(main=f"{stem}.cpp", included=tuple(included), texts=texts)
+
+    def _opening(self, entries: Sequence[Entry]) -> list[str]:
+        """Return the lines that go ahead of the user's source."""
+        key = self._group.tiling_key
+        names = [EntryNames(entry.name, function_name(entry, key)) for entry in entries]
+        return self._writer.before_source(names)
+
+    def _closing(self) -> list[str]:
+        """Return the lines that follow the user's source."""
+        entries = self._group.entries
+        lines = ["// Generated. The entries that are launched."]
+        lines += self._writer.after_source([entry.name for entry in entries])
+        if self._features.workspace or self._features.dump:
+            lines.append('#include "kernel_operator.h"')
+        for entry in entries:
+            if entry.namespace:
+                lines += [f"namespace {entry.namespace} {{", *self._definition(entry), "}"]
+            else:
+                lines += self._definition(entry)
+        return lines
+
+    def _definition(self, entry: Entry) -> list[str]:
+        parameters = launched_parameters(entry, self._features)
+        wrapped = WrappedEntry(
+            name=entry.name,
+            function=function_name(entry, self._group.tiling_key),
+            parameter_list=", ".join(f"{each.type} {each.name}" for each in parameters),
+            type=self._group.type,
+            core=self._core,
+            compiler_adds_suffix=compiler_adds_suffix(self._plan, self._group.type),
+        )
+        lines = [f"{self._writer.function_head(wrapped)} {{"]
+        for statement in self._body(entry, self._writer.users_function(wrapped)):
+            lines.append(f"    {statement}")
+        lines.append("}")
+        lines += self._writer.registration(wrapped)
+        lines += _layout_lines(entry, wrapped.function)
+        return lines
+
+    def _body(self, entry: Entry, users_function: str) -> list[str]:
+        features = self._features
+        values = {
+            "ffts": FFTS_PARAMETER.name,
+            "dump": DUMP_PARAMETER.name,
+            "mixed": str(self._group.type.cross_core).lower(),
+        }
+        statements = []
+        if features.ffts:
+            statements += self._toolchain_statements("ffts", values)
+        if features.dump:
+            statements += self._toolchain_statements("dump", values)
+        if features.workspace and entry.parameters:
+            statements += self._workspace_statements(_workspace_parameter(entry, features).name)
+        statements.append(_call(entry, users_function))
+        if features.ending:
+            statements += self._toolchain_statements("end", {})
+        return statements
+
+    def _workspace_statements(self, workspace: str) -> list[str]:
+        is_cross_core = self._group.type.cross_core
+        values = {"workspace": workspace}
+        statements = []
+        if is_cross_core:
+            statements.append(f"if ({workspace} == nullptr) return;")
+        statements += self._toolchain_statements("workspace", values)
+        if is_cross_core:
+            statements += self._toolchain_statements("clear_workspace", values)
+        statements += self._toolchain_statements("user_workspace", values)
+        return statements
+
+    def _toolchain_statements(self, name: str, values: Values) -> list[str]:
+        return fill(self._plan.toolchain.wrapper.get(name, ()), values)
+
+
+def _text(lines: Sequence[str]) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _definition(plan: Plan, part: EntryGroup, entry: Entry, core: str, needs: WrapperFeatures) -> Iterator[str]:
-    writer = backend_for(plan.config).entry_writer()
-    function = function_name(entry, part.key)
-    listed = ", ".join(f"{parameter['type']} {parameter['name']}" for parameter in parameters(entry, needs))
-    adds_suffix = command_lines.compiler_adds_suffix(plan, part.type)
-    wrapped = WrappedEntry(entry.name, function, listed, part.type, core, adds_suffix)
-    yield f"{writer.function_head(wrapped)} {{"
-    yield from (f"    {line}" for line in _preparation(plan.toolchain, part, entry, needs))
-    scope = f"::{entry.namespace}::" if entry.namespace else "::"
-    yield f"    {scope}{writer.users_function(wrapped)}({', '.join(parameter.name for parameter in entry.parameters)});"
-    yield from (f"    {line}" for line in plan.toolchain.wrapper.get("end", ()) if needs.ending)
-    yield "}"
-    yield from writer.registration(wrapped)
-    if unknown := [f"SCONS_ASCEND_LAYOUT({p.type})" for p in entry.parameters if not parameter_types.is_known(p)]:
-        section = f".scons_ascend.layout.{function}"
-        yield array_in_section(section, "unsigned", f"scons_ascend_layout_{function}", unknown)
+def _call(entry: Entry, users_function: str) -> str:
+    scope = "::"
+    if entry.namespace:
+        scope = f"::{entry.namespace}::"
+    arguments = ", ".join(parameter.name for parameter in entry.parameters)
+    return f"{scope}{users_function}({arguments});"
 
 
-def _preparation(toolchain: Toolchain, part: EntryGroup, entry: Entry, needs: WrapperFeatures) -> Iterator[str]:
-    values = {"ffts": _FFTS.name, "dump": _DUMP.name, "mixed": str(part.type.cross_core).lower()}
-    jobs = ["ffts"] * needs.ffts + ["dump"] * needs.dump
-    yield from fill([line for job in jobs for line in toolchain.wrapper.get(job, ())], values)
-    if needs.workspace and entry.parameters:
-        workspace = entry.parameters[max(-needs.workspace, -len(entry.parameters))]
-        if parameter_types.describe(workspace)["kind"] not in ("pointer", "unknown"):
-            fix = "The workspace is the last parameter, or the last but one with HAVE_TILING."
-            raise AscendError(f"HAVE_WORKSPACE is set, but '{workspace.name}' is no pointer", entry.at, fix)
-        if part.type.cross_core:
-            yield f"if ({workspace.name} == nullptr) return;"
-        jobs = ["workspace", *["clear_workspace"] * part.type.cross_core, "user_workspace"]
-        yield from fill(
-            [line for job in jobs for line in toolchain.wrapper.get(job, ())], {"workspace": workspace.name}
-        )
+def _workspace_parameter(entry: Entry, features: WrapperFeatures) -> Parameter:
+    *earlier, workspace = entry.parameters
+    if features.tiling_after_workspace and earlier:
+        workspace = earlier[-1]
+    if parameter_types.describe(workspace).kind not in ("pointer", "unknown"):
+        message = f"HAVE_WORKSPACE is set, but '{workspace.name}' is no pointer"
+        fix = "The workspace is the last parameter, or the last but one with HAVE_TILING."
+        raise AscendError(message, entry.at, fix)
+    return workspace
+
+
+def _layout_lines(entry: Entry, function: str) -> list[str]:
+    """Have the compiler record the size of each parameter whose type's name does not tell it."""
+    rows = [f"SCONS_ASCEND_LAYOUT({parameter.type})" for parameter in unsized_parameters(entry)]
+    if not rows:
+        return []
+    name = f"scons_ascend_layout_{function}"
+    return [array_in_section(layout_section(function), "unsigned", name, rows)]

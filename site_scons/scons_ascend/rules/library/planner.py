@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,12 +10,13 @@ from scons_ascend.engine.job import Job
 from scons_ascend.engine.plan import Plan
 from scons_ascend.engine.step import Action, Step
 from scons_ascend.errors import AscendError
+from scons_ascend.formats import kernel_json
 from scons_ascend.model import Located, Target
 from scons_ascend.rules.backends.choice import backend_for
 from scons_ascend.rules.common import command_lines, sources
 from scons_ascend.rules.common.write import add_write_step
 from scons_ascend.rules.kernel import launchers
-from scons_ascend.rules.kernel.planner import launcher_suffix
+from scons_ascend.rules.kernel.products import launcher_suffix
 from scons_ascend.rules.library import acl_options, linking
 from scons_ascend.rules.library.linking import Dependency
 from scons_ascend.rules.library.objects import Objects
@@ -36,8 +36,9 @@ class Embed(Action):
     uses_our_code = True
 
     def run(self, job: Job) -> None:
-        image, description = (Path(path).read_bytes() for path in job.step.inputs)
-        job.write_text(job.step.main_output, launchers.source(json.loads(description), self.suffix, image))
+        image, json_file = job.step.inputs
+        kernel = kernel_json.read(Path(json_file).read_bytes(), json_file)
+        job.write_text(job.step.main_output, launchers.source(kernel, self.suffix, Path(image).read_bytes()))
 
 
 class Archive(Action):
@@ -145,9 +146,10 @@ def _launchers(plan: Plan, maker: Objects, kernels: list[Target]) -> list[str]:
     for kernel in kernels:
         image, description = plan.config.products(kernel)
         suffix = launcher_suffix(kernel)
-        for name in (
-            () if plan.is_provisional else launchers.names(json.loads(plan.tracker.read(description) or b""), suffix)
-        ):
+        names = []
+        if not plan.is_provisional:
+            names = launchers.names(kernel_json.read(plan.tracker.read(description) or b"", description), suffix)
+        for name in names:
             if (other := owners.setdefault(name, kernel)) is not kernel:
                 places = f"in '{other.name}' ({other.at}) and in '{kernel.name}'"
                 raise AscendError(

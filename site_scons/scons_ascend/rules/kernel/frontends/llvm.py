@@ -13,7 +13,7 @@ from scons_ascend.model import KernelType
 from scons_ascend.rules.common import command_lines
 from scons_ascend.rules.common.compile import Compile
 from scons_ascend.rules.common.prescan import text_of
-from scons_ascend.rules.kernel.kernel_types import EntryGroup, Pass
+from scons_ascend.rules.kernel.kernel_pass import EntryGroup, Pass
 from scons_ascend.rules.kernel.resolved import ResolvedKernel
 
 _ENTRY = re.compile(
@@ -47,7 +47,7 @@ class RewriteForLlvm15(Action):
 
 def plan_passes(recipe: ResolvedKernel) -> list[Pass]:
     """Add the steps. A module is already for one core, so a mixed kernel has a file for each."""
-    plan, kind = recipe.plan, recipe.given
+    plan, kind = recipe.plan, recipe.manifest_type
     fix = "Device IR compiles for A2, A3 and A5. Add 'socs: [a2, a3, a5]' to the kernel."
     recipe.require_front_end(next(iter(recipe.sources)), "ir_compile" in plan.toolchain.commands, fix)
     if not kind:

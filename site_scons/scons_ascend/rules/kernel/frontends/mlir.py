@@ -15,7 +15,7 @@ from scons_ascend.rules.common import command_lines
 from scons_ascend.rules.common.prescan import text_of
 from scons_ascend.rules.kernel import kernel_types
 from scons_ascend.rules.kernel.frontends.bishengir import find_bishengir
-from scons_ascend.rules.kernel.kernel_types import EntryGroup, Pass
+from scons_ascend.rules.kernel.kernel_pass import EntryGroup, Pass
 from scons_ascend.rules.kernel.resolved import ResolvedKernel
 
 _TYPES = {"AIV": "aiv_only", "AIC": "aic_only", "MIX": "mix_aic_1_2"}
@@ -100,7 +100,7 @@ def _dialect(text: str) -> str:
 
 def _type(recipe: ResolvedKernel, lowered: str, at: Position) -> tuple[KernelType, str]:
     """The compiler decides which cores the module uses. A manifest can add only the ratio and the like."""
-    plan, given, word = recipe.plan, recipe.given, recipe.contents.type
+    plan, given, word = recipe.plan, recipe.manifest_type, recipe.keys.type
     match = re.search(r"module_core_type<(AIV|AIC|MIX)>", lowered)
     found = kernel_types.kernel_type(plan, _TYPES[match[1]], at) if match else None
     if given and word and found and given.cores != found.cores and not plan.is_provisional:

@@ -43,7 +43,7 @@ def translate(recipe: ResolvedKernel, source: str) -> str:
         "function": options.pop("function", ""),
         "arguments": options.pop("arguments"),
         "options": {name: value for name, value in options.items() if name != "flags"},
-        "type": recipe.given.name if recipe.given else "",
+        "type": recipe.manifest_type.name if recipe.manifest_type else "",
         "socs": [plan.config.soc.spelling, plan.toolchain.values["pyasc_soc"]],
     }
     output = f"{plan.gen}/{plan.stem(source)}.cpp"
