@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Mapping
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
-from scons_ascend.model import Target, Toolchain
+from scons_ascend.manifest.project import REFERENCE_KEYS
+from scons_ascend.model import SettingsLayer, Target, Toolchain
 from scons_ascend.workspace.configuration import Configuration
 from scons_ascend.workspace.layout import OutputLayout
 
@@ -16,6 +17,18 @@ if TYPE_CHECKING:
 
 #: Gives the names of the targets that may write a file, from its absolute path.
 WriterLookup = Callable[[str], list[str]]
+
+
+class OtherInputs(NamedTuple):
+    """What a target may read besides the files that its patterns and its settings name."""
+
+    files: Sequence[str] = ()
+    #: Globs that start from the project's folder.
+    globs: Sequence[str] = ()
+    #: Arguments of its programs. A file that one of them names counts as an input.
+    flags: Sequence[str] = ()
+    #: The names of the targets that it is built from.
+    targets: Sequence[str] = ()
 
 
 class TargetKind:
@@ -34,6 +47,10 @@ class TargetKind:
     takes_settings = True
     #: Whether the user chooses the path of its output. Such a target goes by that path, and serves one SoC.
     has_chosen_output = False
+    #: The keys that list other targets by name. A change to one of those affects this target.
+    reference_keys: tuple[str, ...] = REFERENCE_KEYS
+    #: The keys that only 'check' and 'install' read. They change no output of the build.
+    keys_outside_the_build: tuple[str, ...] = ()
 
     def keys(self) -> Mapping[str, ValueType]:
         """Return the keys that a target takes, in a manifest and as keyword arguments."""
@@ -55,6 +72,19 @@ class TargetKind:
         """Name the outside packages that a target may use, whatever the conditions."""
         return ()
 
+    def other_inputs(self, plan: Plan, layers: Sequence[SettingsLayer], sources: Sequence[str]) -> OtherInputs:
+        """Tell 'affected' and the CI keys of the inputs that they cannot see in the declaration.
+
+        They see every key that holds patterns, the ``reference_keys``, and the files that settings name.
+        ``layers`` are all that may apply, and ``sources`` are the files that their patterns find.
+        This method must work with no toolkit, and may name too much but never too little.
+        """
+        return OtherInputs()
+
+    def is_embedded(self, target: Target, config: Configuration) -> bool:
+        """Tell whether another target embeds this one, if that changes how this one is built."""
+        return False
+
     def installed_files(self, target: Target, config: Configuration) -> dict[str, str]:
         """Return what 'install' copies: for each path below the prefix, the file to put there."""
         return {os.path.relpath(path, config.layout.root): path for path in config.products(target)}
@@ -63,10 +93,11 @@ class TargetKind:
         """Return a function that finds the targets of this kind which write a public file."""
         writers: dict[str, list[str]] = {}
         for target in config.workspace.project.targets_of_kind(self.name):
-            if config.builds(target):
-                for path in config.products(target):
-                    absolute = os.path.join(config.workspace.root, path)
-                    writers.setdefault(absolute, []).append(target.name)
+            if not config.builds(target):
+                continue
+            for path in config.products(target):
+                absolute = os.path.join(config.workspace.root, path)
+                writers.setdefault(absolute, []).append(target.name)
         return lambda path: writers.get(path, [])
 
     def orphaned_products(self, config: Configuration) -> list[str]:

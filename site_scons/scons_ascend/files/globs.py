@@ -61,6 +61,14 @@ def matches(path: str, pattern: str) -> bool:
     return _names_match(path.strip("/").split("/"), parts)
 
 
+def matches_across_folders(path: str, pattern: str) -> bool:
+    """Match in the wider way that the condition ``files`` and a generator's ``outputs`` use.
+
+    Here a wildcard also matches ``/``, and names that start with a dot.
+    """
+    return path == pattern or fnmatch.fnmatchcase(path, pattern.replace(f"{_ANY_FOLDERS}/", "*"))
+
+
 def _split(text: str) -> list[str]:
     parts: list[str] = []
     for part in text.split("/"):

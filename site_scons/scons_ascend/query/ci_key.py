@@ -1,4 +1,4 @@
-"""One hash of everything in a project that can reach a SoC's targets. It holds nothing of the machine or the path."""
+"""Hashes of all that a SoC's targets are made from. They are the same on any machine and in any folder."""
 
 from __future__ import annotations
 
@@ -10,59 +10,139 @@ from collections.abc import Iterable
 from typing import Any
 
 from scons_ascend import __version__
+from scons_ascend.engine.target_kind import TargetKind
 from scons_ascend.files.io import digest_of
-from scons_ascend.model import SettingsLayer
-from scons_ascend.query.origins import plain, toolchain_files
-from scons_ascend.query.possible_inputs import InputFinder, SConsFacts
-from scons_ascend.rules.kernel.products import embedded_kernels
-from scons_ascend.workspace.configuration import Configuration
+from scons_ascend.model import Located, SettingsLayer
+from scons_ascend.query.origins import as_json
+from scons_ascend.query.possible_inputs import InputFinder
+from scons_ascend.query.toolchain_files import toolchain_files
+from scons_ascend.rules.registry import KINDS
+from scons_ascend.workspace.settings import CORE_KEYS
+from scons_ascend.workspace.workspace import Workspace
 
-#: Conditions that are settled by now, keys that stand as layers of their own, and keys that change no output.
-_LEFT_OUT = ("socs", "soc", "profiles", "extends", "when", "cube", "vec", "check", "headers", "install")
+#: The conditions that are already decided for one SoC and profile.
+_DECIDED_KEYS = ("socs", "soc", "profiles")
+#: The keys that lead to other layers, which are hashed by themselves.
+_LAYER_KEYS = ("extends", "when", *CORE_KEYS)
 
 
-def digests(config: Configuration, reaches: InputFinder, around: SConsFacts) -> dict[str, str]:
-    """``build`` covers what the outputs are made from, and ``extras`` what only 'check' and 'install' read."""
+def digests(finder: InputFinder) -> dict[str, str]:
+    """``build`` covers the inputs of the outputs, and ``extras`` what only 'check' and 'install' read."""
+    repository = _repository_of(finder.config.workspace.root)
+    extras = []
+    for name in sorted(finder.targets):
+        files = finder.of(name).files_outside_the_build
+        extras.append((name, _file_digests(finder, files, repository)))
+    return {"build": _build_digest(finder, repository), "extras": digest_of(extras)}
+
+
+def _build_digest(finder: InputFinder, repository: str) -> str:
+    config = finder.config
     workspace = config.workspace
-    tracker, top = workspace.tracker, _repository(workspace.root)
-    build_dir = workspace.variables.build_dir
+    wanted_versions = sorted(word.text for word in workspace.project.cann)
+    toolchain = []
+    for path in toolchain_files(config):
+        toolchain.append((os.path.basename(path), workspace.tracker.digest(path)))
+    declarations = [_declaration(finder, name) for name in sorted(finder.targets)]
+    return digest_of(
+        __version__,
+        config.soc.name,
+        config.profile,
+        wanted_versions,
+        toolchain,
+        _without_machine_paths(_json_text(declarations), workspace, repository),
+        _file_digests(finder, _input_files(finder), repository),
+    )
 
-    def contents(paths: Iterable[str]) -> list[tuple[str, str | None]]:
-        """A file outside the repository belongs to the image, unless it is named from the project's folder."""
-        kept = (path for path in paths if path not in reaches.made and (path[0] != "/" or path.startswith(f"{top}/")))
-        near = {os.path.relpath(path) for path in kept if not os.path.abspath(path).startswith(f"{build_dir}/")}
-        return [(path, tracker.digest(path)) for path in sorted(near)]
 
-    def declared(layer: SettingsLayer) -> dict[str, Any]:
-        values = {key: plain(value) for key, value in sorted(layer.values.items()) if key not in _LEFT_OUT}
-        values |= {key: reaches.built(values[key]) for key in ("kernels", "libraries") if key in values}
-        return {**values, "core": layer.origin} if layer.origin in ("cube", "vec") else values
+def _input_files(finder: InputFinder) -> set[str]:
+    files: set[str] = set()
+    for name in finder.targets:
+        files.update(finder.of(name).files)
+    if not files.isdisjoint(finder.facts.external):
+        # Only the scripts say what another builder does.
+        files.update(finder.facts.scripts)
+    return files
 
-    names = sorted(reaches.targets)
-    targets = [
-        [name, target.kind, target.folder, name in embedded_kernels(config)]
-        + [values for layer in reaches.of(name).layers if (values := declared(layer))]
-        for name, target in sorted(reaches.targets.items())
-    ]
-    text = json.dumps(targets, ensure_ascii=False)
-    places = {os.path.expanduser("~"): "~", top: os.path.relpath(top), workspace.root: ".", build_dir: "<build>"}
-    places.pop("/", None)
-    for place, name in sorted({**places, sys.executable: "{python}"}.items(), key=lambda pair: -len(pair[0])):
-        text = re.sub(rf"{re.escape(json.dumps(place, ensure_ascii=False)[1:-1])}(?![\w.+-])", name, text)
 
-    files = {path for name in names for path in reaches.of(name).files}
-    # What another builder does stands only in the scripts.
-    files.update(() if files.isdisjoint(around.others) else around.scripts)
-    toolchain = [(os.path.basename(path), tracker.digest(path)) for path in toolchain_files(config)[0]]
-    wanted = sorted(word.text for word in workspace.project.cann)
-    return {
-        "build": digest_of(__version__, config.soc.name, config.profile, wanted, toolchain, text, contents(files)),
-        "extras": digest_of([(name, contents(reaches.of(name).extras)) for name in names]),
+def _declaration(finder: InputFinder, name: str) -> list[object]:
+    target = finder.targets[name]
+    kind = KINDS[target.kind]
+    parts: list[object] = [name, target.kind, target.folder, kind.is_embedded(target, finder.config)]
+    for layer in finder.of(name).layers:
+        if values := _counted_values(finder, kind, layer):
+            parts.append(values)
+    return parts
+
+
+def _counted_values(finder: InputFinder, kind: TargetKind, layer: SettingsLayer) -> dict[str, Any]:
+    """Return the keys of a layer that can change an output."""
+    left_out = (*_DECIDED_KEYS, *_LAYER_KEYS, *kind.keys_outside_the_build)
+    values: dict[str, Any] = {}
+    for key, value in sorted(layer.values.items()):
+        if key in kind.reference_keys:
+            values[key] = _references_on_this_soc(finder, value)
+        elif key not in left_out:
+            values[key] = as_json(value)
+    if layer.origin in CORE_KEYS:
+        values["core"] = layer.origin
+    return values
+
+
+def _references_on_this_soc(finder: InputFinder, words: Iterable[Located]) -> list[str]:
+    """Leave out the targets that this SoC skips. A word that names no target, such as a file, stays."""
+    names = []
+    for word in words:
+        if word.text in finder.config.workspace.project:
+            names += finder.targets_named([word.text])
+        else:
+            names.append(word.text)
+    return names
+
+
+def _file_digests(finder: InputFinder, paths: Iterable[str], repository: str) -> list[tuple[str, str | None]]:
+    workspace = finder.config.workspace
+    counted = set()
+    for path in paths:
+        is_built = path in finder.made_files or _is_inside(os.path.abspath(path), workspace.layout.root)
+        # A file outside the repository belongs to the machine, unless it is named by a relative path.
+        is_of_the_machine = os.path.isabs(path) and not _is_inside(path, repository)
+        if not is_built and not is_of_the_machine:
+            counted.add(os.path.relpath(path))
+    return [(path, workspace.tracker.digest(path)) for path in sorted(counted)]
+
+
+def _is_inside(path: str, folder: str) -> bool:
+    return path.startswith(f"{folder}/")
+
+
+def _without_machine_paths(json_text: str, workspace: Workspace, repository: str) -> str:
+    replacements = {
+        os.path.expanduser("~"): "~",
+        repository: os.path.relpath(repository),
+        workspace.root: ".",
+        workspace.layout.root: "<build>",
+        sys.executable: "{python}",
     }
+    replacements.pop("/", None)
+    # The longest path goes first, because it may lie inside a shorter one.
+    for path in sorted(replacements, key=len, reverse=True):
+        as_in_json = _json_text(path).removeprefix('"').removesuffix('"')
+        # The path must end here, and not go on as a longer name.
+        whole_path = re.escape(as_in_json) + r"(?![\w.+-])"
+        json_text = re.sub(whole_path, replacements[path], json_text)
+    return json_text
 
 
-def _repository(root: str) -> str:
+def _json_text(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _repository_of(root: str) -> str:
+    """Return the top folder of the git repository, or the project's folder if it is in none."""
     folder = root
-    while folder != "/" and not os.path.exists(f"{folder}/.git"):
+    while folder != "/":
+        if os.path.exists(f"{folder}/.git"):
+            return folder
         folder = os.path.dirname(folder)
-    return root if folder == "/" else folder
+    return root

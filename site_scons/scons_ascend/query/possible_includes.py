@@ -10,10 +10,8 @@ from typing import NamedTuple
 from scons_ascend.files.tracker import FileTracker
 from scons_ascend.formats.cxx.includes import Define, Include, defines_in, include_named_by, includes_in
 from scons_ascend.formats.cxx.lexer import Source
-from scons_ascend.rules.common.header_search import Folder, find_headers, resolved
+from scons_ascend.rules.common.header_search import Folder, find_headers
 from scons_ascend.rules.common.prescan import text_of
-
-__all__ = ["Folder", "Included", "Includes", "resolved"]
 
 #: An #include line within a generator's script or template. That is not C++, and the line may stand in a string.
 _MENTIONED_INCLUDE = re.compile(r'#[ \t]*include[ \t]*\\?["<]([\w./+-]+)\\?[">]')
@@ -25,7 +23,7 @@ class Included(NamedTuple):
     #: The places where a header was sought and is not.
     absent: set[str]
     #: Whether some name is computed in a way that only the preprocessor can follow.
-    unknown: bool
+    has_unknown_name: bool
 
 
 class _Directives(NamedTuple):
@@ -37,10 +35,17 @@ class _Directives(NamedTuple):
     defines: list[Define]
 
 
-class _Request(NamedTuple):
-    #: The file that has the include.
+class Request(NamedTuple):
+    """An include that has to be looked up."""
+
+    #: The file that has the include. It is empty if a flag asks for the header.
     asker: str
     include: Include
+
+
+class _ComputedRequests(NamedTuple):
+    requests: list[Request]
+    has_unknown_name: bool
 
 
 class Includes:
@@ -53,34 +58,37 @@ class Includes:
     def follow(
         self,
         sources: Iterable[str],
-        names: Iterable[tuple[str, str]],
+        requests: Iterable[Request],
         search: Sequence[Folder],
-        defines: Iterable[tuple[str, str]],
+        defines: Sequence[Define],
     ) -> Included:
-        """``names`` has what is included from outside the sources, each with the file that asks for it."""
-        found = Included(dict.fromkeys(sources, ""), set(), unknown=False)
-        given_defines = [Define(name, value) for name, value in defines]
-        requests = []
+        """Return the sources and their headers. ``requests`` are includes from outside the sources."""
+        found = Included(files=dict.fromkeys(sources, ""), absent=set(), has_unknown_name=False)
+        pending = []
         for path in found.files:
-            requests += self._requests_of(path)
-        for name, asker in names:
-            requests.append(_Request(asker, Include(name)))
+            pending += self._requests_of(path)
+        pending += requests
 
         # A header that a computed name leads to may define or use more such names.
-        followed: set[_Request] = set()
+        followed: set[Request] = set()
         while True:
-            self._add_headers(found, requests, search)
-            followed.update(requests)
-            computed, unknown = self._computed_requests(list(found.files), given_defines)
-            requests = [request for request in computed if request not in followed]
-            if not requests:
-                return found._replace(unknown=unknown)
+            self._add_headers(found, pending, search)
+            followed.update(pending)
+            computed = self._computed_requests(list(found.files), defines)
+            pending = [request for request in computed.requests if request not in followed]
+            if not pending:
+                return found._replace(has_unknown_name=computed.has_unknown_name)
 
-    def mentioned(self, path: str) -> list[str]:
-        """Return the names that a generator's input may put into #include lines."""
-        return _MENTIONED_INCLUDE.findall(self._text(path))
+    def mentioned_in(self, path: str) -> list[Request]:
+        """Return the includes that a generator may copy from one of its inputs into its output."""
+        requests = []
+        for name in _MENTIONED_INCLUDE.findall(self._text(path)):
+            requests.append(Request(path, Include(name, quoted=True)))
+            # The output lies in another folder, so a header beside the input hides nothing.
+            requests.append(Request(path, Include(name, quoted=False)))
+        return requests
 
-    def _add_headers(self, found: Included, requests: Iterable[_Request], search: Sequence[Folder]) -> None:
+    def _add_headers(self, found: Included, requests: Iterable[Request], search: Sequence[Folder]) -> None:
         """Add to ``found`` the headers that some includes lead to, directly or through other headers."""
 
         def exists(path: str) -> bool:
@@ -97,21 +105,21 @@ class Includes:
                     found.files[header] = asker
                     pending.extend(self._requests_of(header))
 
-    def _computed_requests(self, paths: Sequence[str], given: Sequence[Define]) -> tuple[list[_Request], bool]:
-        """Return an include for each definition of a macro that names a file, and whether one is no plain name."""
+    def _computed_requests(self, paths: Sequence[str], given: Sequence[Define]) -> _ComputedRequests:
+        """Return an include for each definition of a macro that stands for a file's name."""
         if not any(self._directives(path).name_macros for path in paths):
-            return [], False
+            return _ComputedRequests(requests=[], has_unknown_name=False)
         values = self._macro_values(paths, given)
         requests = []
-        unknown = False
+        has_unknown_name = False
         for path in paths:
             for macro in self._directives(path).name_macros:
                 for value in values.get(macro, ()):
                     if include := include_named_by(value):
-                        requests.append(_Request(path, include))
+                        requests.append(Request(path, include))
                     else:
-                        unknown = True
-        return requests, unknown
+                        has_unknown_name = True
+        return _ComputedRequests(requests, has_unknown_name)
 
     def _macro_values(self, paths: Iterable[str], given: Sequence[Define]) -> dict[str, list[str]]:
         defines = list(given)
@@ -122,13 +130,13 @@ class Includes:
             values.setdefault(define.name, []).append(define.value)
         return values
 
-    def _requests_of(self, path: str) -> list[_Request]:
-        return [_Request(path, include) for include in self._directives(path).includes]
+    def _requests_of(self, path: str) -> list[Request]:
+        return [Request(path, include) for include in self._directives(path).includes]
 
     def _directives(self, path: str) -> _Directives:
         if path not in self._known:
             source = Source.from_file(self._text(path))
-            directives = _Directives([], [], defines_in(source))
+            directives = _Directives(includes=[], name_macros=[], defines=defines_in(source))
             for include in includes_in(source):
                 if include.name:
                     directives.includes.append(include)

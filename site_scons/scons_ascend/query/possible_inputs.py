@@ -1,28 +1,33 @@
-"""What may reach a target, from its declaration and the text of its sources. It needs no toolkit and runs nothing.
+"""The files that a target may read, told from its declaration and the text of its sources.
 
-Where only a build could tell, this errs towards more.
+This needs no toolkit and runs nothing. Where only a build could tell, it names too much and never
+too little. Conditions, patterns and the include path are decided by the code that the build uses.
 """
 
 from __future__ import annotations
 
-import fnmatch
 import glob
 import os
-from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
+from typing import NamedTuple
 
 from scons_ascend.engine.plan import Plan, PlanContext
 from scons_ascend.files import globs
-from scons_ascend.manifest.project import name_for_output
-from scons_ascend.manifest.versions import satisfies
-from scons_ascend.model import NOTHING, Pattern, SettingsLayer, Target
-from scons_ascend.query.possible_includes import Folder, Includes
-from scons_ascend.rules.common import command_lines
+from scons_ascend.files.globs import matches as matches
+from scons_ascend.formats.cxx.includes import Include
+from scons_ascend.model import Pattern, SettingsLayer, Target
+from scons_ascend.query.possible_flags import PossibleFlags
+from scons_ascend.query.possible_includes import Includes, Request
+from scons_ascend.query.possible_patterns import as_glob, patterns_by_key, possible_files
+from scons_ascend.query.project_paths import project_path, project_paths
+from scons_ascend.rules.common.header_search import Folder
+from scons_ascend.rules.common.patterns import matching_files
+from scons_ascend.rules.common.sources import HEADER_SUFFIXES, needs_of
+from scons_ascend.rules.registry import KINDS
 from scons_ascend.toolchain import outside_packages
 from scons_ascend.workspace.configuration import Configuration
-from scons_ascend.workspace.settings import Settings, TargetKeys, declared_layers, merge
-
-_HEADER_SUFFIXES = ("h", "hh", "hpp", "hxx", "inc", "inl", "def", "cuh", "tpp")
+from scons_ascend.workspace.settings import TargetKeys, merge, possible_layers
 
 
 class SConsFacts(NamedTuple):
@@ -31,218 +36,215 @@ class SConsFacts(NamedTuple):
     #: The SConstruct, the SConscripts and the project's Python modules that they import.
     scripts: list[str]
     #: For each file that another builder makes, the files that it is made from.
-    others: Mapping[str, list[str]]
+    external: Mapping[str, list[str]]
     #: For each of our files, those that a SConscript made it depend on.
     depends: Mapping[str, list[str]]
 
 
 class PossibleInputs(NamedTuple):
-    layers: list[SettingsLayer]
+    #: The layers that may apply, and the definitions of the outside packages that it uses.
+    layers: Sequence[SettingsLayer] = ()
     #: The targets that it is built from.
-    uses: list[str]
-    #: Its lists of file patterns. A leading '!' takes matches away.
-    globs: list[list[str]]
-    #: Each file that it might read, and a file that includes it.
-    files: dict[str, str]
-    #: Patterns for files that would be read if they were there.
-    absent: list[str]
+    used_targets: Sequence[str] = ()
+    #: Its lists of patterns that have a glob in them. A leading '!' takes matches away.
+    globs: Sequence[list[str]] = ()
+    #: Each file that it might read. The value is a file that includes it, or an empty text.
+    files: Mapping[str, str] = {}
+    #: Globs for the files that would be read if they were there.
+    absent: Sequence[str] = ()
     #: The files of 'check' and 'install', which no step of the build reads.
-    extras: list[str]
+    files_outside_the_build: Sequence[str] = ()
+
+
+class _ReadFiles(NamedTuple):
+    """The two fields of ``PossibleInputs`` that depend on #include lines."""
+
+    files: dict[str, str]
+    absent: list[str]
 
 
 class InputFinder:
-    """The reach of each target of one SoC."""
+    """Finds the possible inputs of the targets of one SoC, once for each."""
 
-    def __init__(self, config: Configuration, around: SConsFacts) -> None:
-        self._config = config
-        self._around = around
-        self._workspace = workspace = config.workspace
-        self._project = project = workspace.project
-        self._context = PlanContext(config, workspace.tracker, dict.fromkeys(around.others, list))
-        self.targets = {t.name: t for t in map(project.target, project.kinds) if config.builds(t)}
+    def __init__(self, config: Configuration, facts: SConsFacts) -> None:
+        self.config = config
+        self.facts = facts
+        workspace = config.workspace
+        #: The targets that are built for this SoC, by name.
+        self.targets = {target.name: target for target in workspace.project.targets() if config.builds(target)}
         #: The files that the build makes, whether they are there yet or not.
-        self.made = {*around.others, *(self.near(path) for t in self.targets.values() for path in config.products(t))}
-        self._includes = Includes(workspace.tracker, self.made.__contains__)
+        self.made_files = set(facts.external)
+        for target in self.targets.values():
+            self.made_files.update(project_paths(config, config.products(target)))
+        self.includes = Includes(workspace.tracker, is_made=lambda path: path in self.made_files)
+        # No target is planned here, so an external file need not bring our targets in.
+        external = dict.fromkeys(facts.external, _no_targets)
+        self._context = PlanContext(config, workspace.tracker, external)
         self._known: dict[str, PossibleInputs] = {}
-
-    def near(self, path: str) -> str:
-        """Spell a path from the project's folder if it lies inside."""
-        root = self._workspace.root
-        return "." if path == root else path.removeprefix(f"{root}/")
 
     def of(self, name: str) -> PossibleInputs:
         if name not in self._known:
-            # Targets that need each other find this. The build reports the cycle.
-            self._known[name] = PossibleInputs([], [], [], {}, [], [])
-            self._known[name] = self._work_out(self.targets[name])
+            # Targets that need each other get this empty answer. The build reports the cycle.
+            self._known[name] = PossibleInputs()
+            plan = Plan(self.targets[name], self._context)
+            self._known[name] = _TargetInputs(self, plan).find()
         return self._known[name]
 
-    def built(self, names: Iterable[str]) -> list[str]:
+    def targets_named(self, names: Iterable[str]) -> list[str]:
         """Return the targets that some names stand for on this SoC."""
-        return [each for name in names for each in self._project.named(name) if each in self.targets]
-
-    def _work_out(self, target: Target) -> PossibleInputs:
-        possible = list(self._possible_layers(target))
-        layers = [layer for layer, _ in possible]
-        contents, settings = merge(TargetKeys, layers), merge(Settings, layers)
-        packages = self._packages(contents)
-        lists = {key: self._patterns(possible, key) for key in ("sources", "host_sources", "precompiled_header")}
-        sources = [path for patterns in lists.values() for path in self._expand(patterns)]
-        lists["inputs"] = self._patterns(possible, "inputs")
-
-        needs = [word.text for word in contents.needs]
-        texts = (text.removeprefix("!") for patterns in lists.values() for text in patterns)
-        needs += [text[1:].partition("}")[0] for text in texts if text.startswith("{")]
-        objects = target.get("objects", ())
-        used = self.built([*needs, *(word.text for word in (*contents.kernels, *contents.libraries))])
-        used += self.built(map(name_for_output, objects))
-
-        flags = [*settings.flags, *settings.device_flags, *settings.host_flags]
-        flags += [flag for package in packages for flag in package.values.get("flags", ())]
-        plain = [*self._expand(lists["inputs"]), *objects, *(path for path in needs if path in self._around.others)]
-        plain += self._named(target, flags, settings, packages)
-        if scripts := [path for path in sources if path.endswith(".py")]:
-            # Only pyasc can tell which modules a Python kernel imports.
-            homes = {*map(os.path.dirname, scripts), *(self.near(f) for f in settings.include_dirs if f[0] != "{")}
-            lists["imports"] = [os.path.normpath(os.path.join(glob.escape(home), "**/*.py")) for home in sorted(homes)]
-            plain += self._expand(lists["imports"])
-        search = self._search(possible, flags, packages, needs)
-        forced = [(name, "") for flag in ("-include", "-imacros") for name in command_lines.values_after(flags, flag)]
-        defines = [(name, value or "") for layer in layers for name, value in layer.values.get("defines", {}).items()]
-        defines += [
-            (word.partition("=")[0], word.partition("=")[2]) for word in command_lines.values_after(flags, "-D")
-        ]
-        generators = [name for name in used if self._project.kinds[name] == "generator"]
-
-        def follow(makers: Iterable[str]) -> tuple[dict[str, str], list[str]]:
-            names = [(name, path) for path in makers for name in self._includes.mentioned(path)]
-            found = self._includes.follow(sources, [*forced, *names], search, defines)
-            folders = {*(folder.path for folder in search), *map(os.path.dirname, found.files)} if found.unknown else ()
-            anywhere = [
-                os.path.join(glob.escape(f), f"**/*.{end}") for f in sorted(folders) for end in _HEADER_SUFFIXES
-            ]
-            files = {**dict.fromkeys((*self._expand(anywhere), *plain), ""), **found.files}
-            return files, [*sorted(map(glob.escape, found.absent)), *anywhere]
-
-        makers = [path for name in generators for path in self.of(name).files]
-        files, absent = follow(makers)
-        if behind := self._behind(files):
-            files, absent = follow([*makers, *behind])
-            files = {**self._includes.follow(self._behind(files), (), (), ()).files, **files}
-        extras = [path for key in ("check", "headers") for path in self._expand(self._patterns(possible, key))]
-        files = {self.near(path): self.near(asker) for path, asker in files.items()}
-        patterns = [each for each in lists.values() if any(map(globs.is_glob, each))]
-        return PossibleInputs([*layers, *packages], list(dict.fromkeys(used)), patterns, files, absent, extras)
-
-    def _possible_layers(self, target: Target) -> Iterator[tuple[SettingsLayer, bool]]:
-        """Yield the layers that may apply to some compile of a target, and whether they apply to all."""
-        config = self._config
-        version = config.toolkit.version if config.toolkit else ""
-        cores: list[SettingsLayer] = []
-        for layer in declared_layers(target, config):
-            for part in (layer, *layer.values.get("when", ())):
-                values = part.values if part is not layer else NOTHING
-                if "socs" in values and not self._workspace.catalog().matches(config.soc, values["socs"]):
-                    continue
-                if "profiles" in values and config.profile not in (word.text for word in values["profiles"]):
-                    continue
-                if "cann" in values and (
-                    not config.toolchain.needs_toolkit or (version and not satisfies(version, values["cann"]))
-                ):
-                    continue
-                yield part, "files" not in values and ("cann" not in values or bool(version))
-                cores += [part.values[core] for core in ("cube", "vec") if core in part.values]
-        yield from ((layer, False) for layer in cores)
-
-    def _packages(self, contents: TargetKeys) -> list[SettingsLayer]:
-        known = self._workspace.package_definitions() if contents.uses else {}
-        return [known[word.text] for word in outside_packages.with_needs(contents.uses, known)]
-
-    def _patterns(self, possible: Iterable[tuple[SettingsLayer, bool]], key: str) -> list[str]:
         found = []
-        for layer, certain in possible:
-            value: Any = layer.values.get(key, ())
-            for pattern in [value] if isinstance(value, Pattern) else value:
-                text = pattern.text.removeprefix("!")
-                folder = glob.escape(pattern.folder)
-                if self._workspace.tracker.is_file(os.path.normpath(os.path.join(pattern.folder, text))):
-                    text = glob.escape(text)
-                whole = text if text.startswith("{") else self.near(os.path.normpath(os.path.join(folder, text)))
-                if not pattern.text.startswith("!"):
-                    found.append(whole)
-                elif certain:
-                    found.append(f"!{whole}")
+        for name in names:
+            found += [each for each in self.config.workspace.project.named(name) if each in self.targets]
         return found
 
-    def _expand(self, patterns: Iterable[str]) -> list[str]:
-        """A plain name counts even if there is no such file: it may have been deleted."""
+    def added_dependencies(self, target: Target) -> list[str]:
+        """Return the files that a SConscript made a target depend on."""
+        found = []
+        for product in self.config.products(target):
+            found += self.facts.depends.get(product, [])
+        return found
+
+    def sources_of_external(self, paths: Iterable[str]) -> list[str]:
+        """Return what other builders make some files from, directly or through more such files."""
         found: dict[str, None] = {}
-        for pattern in patterns:
-            text = pattern.removeprefix("!")
-            paths = [text]
-            if globs.is_glob(text):
-                paths = globs.expand("", text, self._workspace.tracker, self._workspace.variables.build_dir)
-                paths += [path for path in self._around.others if matches(path, text)]
-            if pattern.startswith("!"):
-                found = {path: None for path in found if path not in paths}
-            elif not text.startswith("{"):
-                found.update(dict.fromkeys(paths))
-        return list(found)
-
-    def _named(self, target: Target, flags: list[str], settings: Settings, packages: list[SettingsLayer]) -> list[str]:
-        """Return the files that flags, a generator's command and Depends name."""
-        flags = [*flags, *settings.link_flags]
-        for values in (package.values for package in packages):
-            flags += [*(f"-L{folder}" for folder in values.get("library_dirs", ())), *values.get("link_flags", ())]
-            flags += [f"-l{name}" for name in values.get("libraries", ())]
-        plan = Plan(target, self._context)
-        found = [*command_lines.named_files(plan, flags), *plan.external]
-        program, *arguments = target.get("command") or [""]
-        for word in (*[program] * ("/" in program), *(word for word in arguments if "." in word)):
-            found += globs.expand(target.folder, word, plan.tracker, self._workspace.variables.build_dir)
-        return found + [path for own in self._config.products(target) for path in self._around.depends.get(own, ())]
-
-    def _search(
-        self,
-        possible: list[tuple[SettingsLayer, bool]],
-        flags: list[str],
-        packages: list[SettingsLayer],
-        needs: list[str],
-    ) -> list[Folder]:
-        """Return the project's part of the include path. The more specific layer's folders come first."""
-        found = [Folder(folder, False) for folder in command_lines.values_after(flags, "-iquote")]
-        found += [Folder(os.path.dirname(path), False) for path in needs if path in self._around.others]
-        for layer, certain in reversed(possible):
-            found += [Folder(folder, certain) for folder in layer.values.get("include_dirs", ())]
-        later = [
-            folder for flag in ("-I", "-isystem", "-idirafter") for folder in command_lines.values_after(flags, flag)
-        ]
-        later += [folder for package in packages for folder in package.values.get("include_dirs", ())]
-        for name in () if self._workspace.variables.paper else ("CPATH", "CPLUS_INCLUDE_PATH"):
-            later += filter(None, self._config.compiler_variables.get(name, "").split(":"))
-        found += [Folder(folder, False) for folder in later]
-        return [folder._replace(path=self.near(folder.path)) for folder in found if not folder.path.startswith("{")]
-
-    def _behind(self, paths: Iterable[str]) -> list[str]:
-        """Return what other builders make some files from."""
-        queue = [path for path in paths if path in self._around.others]
-        found: dict[str, None] = {}
-        for path in queue:
-            new = [source for source in self._around.others.get(path, ()) if source not in found]
-            found.update(dict.fromkeys(new))
-            queue += new
+        pending = list(paths)
+        # The list grows while this loop goes through it.
+        for path in pending:
+            for source in self.facts.external.get(path, ()):
+                if source not in found:
+                    found[source] = None
+                    pending.append(source)
         return list(found)
 
 
-def matches(path: str, pattern: str) -> bool:
-    """Tell whether ``globs.expand`` would find a file if it were there."""
-    return _matches(path.split("/"), pattern.split("/"))
+def _no_targets() -> list[str]:
+    return []
 
 
-def _matches(names: list[str], parts: list[str]) -> bool:
-    if not names or not parts:
-        return not names and not parts
-    visible = not names[0].startswith(".") or parts[0].startswith(".")
-    if parts[0] == "**":
-        return _matches(names, parts[1:] or ["*"]) or (visible and _matches(names[1:], parts))
-    return visible and fnmatch.fnmatchcase(names[0], parts[0]) and _matches(names[1:], parts[1:])
+class _TargetInputs:
+    """The search for the inputs of one target."""
+
+    def __init__(self, finder: InputFinder, plan: Plan) -> None:
+        self._finder = finder
+        self._plan = plan
+        self._kind = KINDS[plan.target.kind]
+        possible = possible_layers(plan.target, plan.config)
+        self._layers = [each.layer for each in possible]
+        keys = merge(TargetKeys, self._layers)
+        self._packages = _package_definitions(plan.config, keys)
+        self._flags = PossibleFlags(plan, possible, self._packages)
+
+        #: The lists of patterns that the build reads, and those that only 'check' and 'install' read.
+        self._build_lists: list[list[Pattern]] = []
+        self._outside_lists: list[list[Pattern]] = []
+        for key, patterns in patterns_by_key(possible, self._kind.keys()).items():
+            if key in self._kind.keys_outside_the_build:
+                self._outside_lists.append(patterns)
+            else:
+                self._build_lists.append(patterns)
+        self._needs = needs_of(plan, keys.needs, chain.from_iterable(self._build_lists))
+        self._generators = finder.targets_named(word.text for word in self._needs.generators)
+
+    def find(self) -> PossibleInputs:
+        config = self._plan.config
+        listed_files = self._files_of(self._build_lists)
+        other = self._kind.other_inputs(self._plan, self._layers, listed_files)
+        named_files = [*other.files, *self._needs.external_files]
+        named_files += self._flags.named_files(other.flags)
+        named_files += self._finder.added_dependencies(self._plan.target)
+        named_files += self._matching(other.globs)
+
+        if self._kind.takes_settings:
+            # A target with compiler settings may compile any file that it lists.
+            read = self._read_files(sources=listed_files, data_files=named_files)
+        else:
+            read = self._read_files(sources=[], data_files=[*listed_files, *named_files])
+        files = {}
+        for path, includer in read.files.items():
+            files[project_path(config, path)] = project_path(config, includer)
+
+        return PossibleInputs(
+            layers=[*self._layers, *self._packages],
+            used_targets=self._used_targets(other.targets),
+            globs=self._glob_lists(other.globs),
+            files=files,
+            absent=read.absent,
+            files_outside_the_build=self._files_of(self._outside_lists),
+        )
+
+    def _files_of(self, pattern_lists: Iterable[list[Pattern]]) -> list[str]:
+        files = []
+        for patterns in pattern_lists:
+            files += possible_files(self._plan, patterns, self._needs.external_folders)
+        return files
+
+    def _matching(self, glob_texts: Iterable[str]) -> list[str]:
+        files = []
+        for text in glob_texts:
+            files += matching_files(self._plan, "", text)
+        return files
+
+    def _used_targets(self, other_targets: Iterable[str]) -> list[str]:
+        names = list(self._generators)
+        for key in self._kind.reference_keys:
+            for layer in self._layers:
+                names += [word.text for word in layer.values.get(key, ())]
+        names += other_targets
+        return list(dict.fromkeys(self._finder.targets_named(names)))
+
+    def _glob_lists(self, other_globs: Iterable[str]) -> list[list[str]]:
+        lists = []
+        for patterns in self._build_lists:
+            lists.append([as_glob(self._plan, pattern) for pattern in patterns])
+        lists.append(project_paths(self._plan.config, other_globs))
+        return [texts for texts in lists if any(map(globs.is_glob, texts))]
+
+    def _read_files(self, sources: list[str], data_files: list[str]) -> _ReadFiles:
+        """Add the headers of the sources, and those that generated code may include."""
+        templates: list[str] = []
+        for name in self._generators:
+            templates += self._finder.of(name).files
+        read = self._with_headers(sources, data_files, templates)
+        external_sources = self._finder.sources_of_external(read.files)
+        if not external_sources:
+            return read
+
+        # Another builder may also copy #include lines from its sources into the file that it makes.
+        read = self._with_headers(sources, data_files, [*templates, *external_sources])
+        external_sources = self._finder.sources_of_external(read.files)
+        of_external = self._finder.includes.follow(external_sources, requests=(), search=(), defines=())
+        return _ReadFiles(files={**of_external.files, **read.files}, absent=read.absent)
+
+    def _with_headers(self, sources: list[str], data_files: list[str], templates: list[str]) -> _ReadFiles:
+        """``templates`` are the files that generated code is made from."""
+        includes = self._finder.includes
+        requests = [Request(asker="", include=Include(name)) for name in self._flags.forced_includes()]
+        for path in templates:
+            requests += includes.mentioned_in(path)
+        search = self._flags.include_path(self._needs.external_folders)
+        included = includes.follow(sources, requests, search, self._flags.defines())
+
+        header_globs = []
+        if included.has_unknown_name:
+            header_globs = _globs_for_any_header(search, included.files)
+        files = dict.fromkeys([*self._matching(header_globs), *data_files], "")
+        files.update(included.files)
+        absent = sorted(glob.escape(path) for path in included.absent)
+        return _ReadFiles(files=files, absent=[*absent, *header_globs])
+
+
+def _package_definitions(config: Configuration, keys: TargetKeys) -> list[SettingsLayer]:
+    if not keys.uses:
+        return []
+    known = config.workspace.package_definitions()
+    return [known[word.text] for word in outside_packages.with_needs(keys.uses, known)]
+
+
+def _globs_for_any_header(search: Iterable[Folder], including_files: Iterable[str]) -> list[str]:
+    """Return globs for every header below the include folders and the folders of some files."""
+    folders = {folder.path for folder in search}
+    folders.update(os.path.dirname(path) for path in including_files)
+    found = []
+    for folder in sorted(folders):
+        found += [os.path.join(glob.escape(folder), f"**/*{suffix}") for suffix in HEADER_SUFFIXES]
+    return found

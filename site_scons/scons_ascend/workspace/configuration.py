@@ -106,6 +106,9 @@ class Configuration:
     @cached_property
     def compiler_variables(self) -> dict[str, str]:
         """The variables of ``environment`` that change what a compiler writes."""
+        if self.workspace.variables.paper:
+            # The plan of paper=1 must be the same on every machine.
+            return {}
         return compiler_variables_in(self.environment)
 
     @cached_property

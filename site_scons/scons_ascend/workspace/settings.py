@@ -1,16 +1,19 @@
-"""From a target's layers to the values that apply to it. This is the one place that knows their order."""
+"""From a target's layers to the values that apply to it. Only this file knows their order."""
 
 from __future__ import annotations
 
-import fnmatch
-import os
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple, TypeVar
 
 from scons_ascend.errors import AscendError, Position, suggest
-from scons_ascend.manifest.versions import satisfies
 from scons_ascend.model import NOTHING, Located, Pattern, SettingsLayer, Target
+from scons_ascend.workspace.conditions import Verdict, evaluate
 from scons_ascend.workspace.configuration import Configuration
+
+#: The keys that hold the settings of one kind of core.
+CORE_KEYS = ("cube", "vec")
+#: The keys whose values are macros. 'tensors' is a short form of 'defines'.
+DEFINE_KEYS = ("defines", "tensors")
 
 
 class Settings(NamedTuple):
@@ -52,11 +55,17 @@ class TargetKeys(NamedTuple):
     rpath: tuple[str, ...] = ()
 
 
-Merged = TypeVar("Merged", Settings, TargetKeys)
+class PossibleLayer(NamedTuple):
+    layer: SettingsLayer
+    #: Whether it applies to every step of the target, with every toolkit.
+    is_certain: bool
+
+
+Record = TypeVar("Record", bound=NamedTuple)
 
 
 def declared_layers(target: Target, config: Configuration) -> list[SettingsLayer]:
-    """Return toolchain, SCons environment, defaults, profile, target and variants, without their ``when`` items."""
+    """Return the layers of a target without their ``when`` items, the most general first."""
     if not config.workspace.kinds[target.kind].takes_settings:
         return list(target.layers)
     layers = [config.toolchain.settings]
@@ -69,66 +78,97 @@ def active_layers(target: Target, config: Configuration, source: str = "") -> li
     """Return the declared layers, each followed by its ``when`` items that hold."""
     layers = []
     for layer in declared_layers(target, config):
-        layers += [layer, *(item for item in layer.values.get("when", ()) if _holds(item, config, source))]
+        layers.append(layer)
+        for item in layer.values.get("when", ()):
+            if _holds_in_build(item, config, source):
+                layers.append(item)
     return layers
+
+
+def possible_layers(target: Target, config: Configuration) -> list[PossibleLayer]:
+    """Return every layer that may apply, for any source, core and toolkit version."""
+    possible = []
+    for layer in declared_layers(target, config):
+        possible.append(PossibleLayer(layer, is_certain=True))
+        for item in layer.values.get("when", ()):
+            verdict = evaluate(item, config, source=None)
+            if verdict is not Verdict.NO:
+                possible.append(PossibleLayer(item, is_certain=verdict is Verdict.YES))
+    of_cores = []
+    for each in possible:
+        for layer in _core_layers([each.layer], CORE_KEYS):
+            of_cores.append(PossibleLayer(layer, is_certain=False))
+    return [*possible, *of_cores]
 
 
 def with_core(layers: list[SettingsLayer], cores: Iterable[str]) -> list[SettingsLayer]:
     """Add the ``cube`` or ``vec`` settings, which come after all others."""
-    return [*layers, *(layer.values[core] for core in cores for layer in layers if core in layer.values)]
+    return [*layers, *_core_layers(layers, cores)]
 
 
-def merge(kind: type[Merged], layers: Iterable[SettingsLayer]) -> Merged:
-    merged = _merged(layers)
-    return kind(**{name: merged[name] for name in kind._fields if name in merged})
+def merge(record_type: type[Record], layers: Iterable[SettingsLayer]) -> Record:
+    """Fill a NamedTuple from the keys that have the names of its fields.
 
-
-def _merged(layers: Iterable[SettingsLayer]) -> dict[str, Any]:
+    Lists are appended, and mappings are merged key by key. Any other value replaces an earlier one.
+    """
     merged: dict[str, Any] = {}
     for layer in layers:
         for key, value in layer.values.items():
-            if key in ("defines", "tensors"):
+            if key in DEFINE_KEYS:
                 # A layer's own defines win over what its short form stands for.
-                merged["defines"] = {**merged.get("defines", {}), **value, **layer.values.get("defines", {})}
-            elif key == "acl_options":
-                merged[key] = {**merged.get(key, {}), **value}
-            elif key == "include_dirs":
-                merged[key] = (*value, *merged.get(key, ()))
-            elif type(value) is tuple and key != "tiling_keys":
-                merged[key] = (*merged.get(key, ()), *value)
-            else:
+                key, value = "defines", {**value, **layer.values.get("defines", {})}
+            if key in merged:
+                merged[key] = _combined(key, merged[key], value)
+            elif key in record_type._fields:
                 merged[key] = value
-    return merged
+    make_record: Any = record_type
+    record: Record = make_record(**merged)
+    return record
 
 
 def place_of(layers: list[SettingsLayer], key: str, item: str = "") -> Position:
     """Find the last layer that sets ``key``, or that has ``item`` in it."""
-    setting = (layer for layer in reversed(layers) if key in layer.values and (not item or item in layer.values[key]))
-    return next(setting, layers[-1]).at
+    setting_layers = [layer for layer in layers if key in layer.values]
+    if item:
+        setting_layers = [layer for layer in setting_layers if item in layer.values[key]]
+    if setting_layers:
+        return setting_layers[-1].at
+    return layers[-1].at
 
 
-def _names(pattern: Pattern, source: str) -> bool:
-    """A pattern with no folder in it matches a source's base name."""
-    whole = os.path.normpath(os.path.join(pattern.folder, pattern.text)) if "/" in pattern.text else pattern.text
-    name = source if "/" in pattern.text else os.path.basename(source)
-    return bool(source) and (name == whole or fnmatch.fnmatchcase(name, whole.replace("**/", "*")))
+def _core_layers(layers: list[SettingsLayer], cores: Iterable[str]) -> list[SettingsLayer]:
+    found = []
+    for core in cores:
+        found += [layer.values[core] for layer in layers if core in layer.values]
+    return found
 
 
-def _holds(item: SettingsLayer, config: Configuration, source: str) -> bool:
-    values = item.values
+def _combined(key: str, earlier: Any, later: Any) -> Any:
+    if key == "include_dirs":
+        # The folders of the more specific layer are searched first.
+        return (*later, *earlier)
+    if key == "tiling_keys":
+        return later
+    if isinstance(later, dict):
+        return {**earlier, **later}
+    # A list of the manifest is a plain tuple. A NamedTuple, such as a Pattern, is one value.
+    if type(later) is tuple:
+        return (*earlier, *later)
+    return later
+
+
+def _holds_in_build(item: SettingsLayer, config: Configuration, source: str) -> bool:
+    """Decide a ``when`` item, and refuse one that is wrong or that a build cannot decide."""
     profiles = [*config.toolchain.profiles, *config.workspace.project.profiles]
-    for word in values.get("profiles", ()):
+    for word in item.values.get("profiles", ()):
         if word.text not in profiles:
-            raise AscendError(f"there is no profile '{word.text}'", word.at, suggest(word.text, profiles))
-    if "socs" in values and not config.workspace.catalog().matches(config.soc, values["socs"]):
-        return False
-    if "files" in values and not any(_names(pattern, source) for pattern in values["files"]):
-        return False
-    if "profiles" in values and config.profile not in (word.text for word in values["profiles"]):
-        return False
-    if "cann" not in values or not config.toolkit:
-        return "cann" not in values
-    if not config.toolkit.version:
-        message = f"no file in {config.toolkit.root} states its version, so this condition cannot be decided"
-        raise AscendError(message, values["cann"].at, "Reinstall the toolkit, or remove the condition.")
-    return satisfies(config.toolkit.version, values["cann"])
+            fix = suggest(word.text, profiles)
+            raise AscendError(f"there is no profile '{word.text}'", word.at, fix)
+    verdict = evaluate(item, config, source)
+    if verdict is Verdict.UNKNOWN and config.toolkit:
+        raise AscendError(
+            f"no file in {config.toolkit.root} states its version, so this condition cannot be decided",
+            item.values["cann"].at,
+            "Reinstall the toolkit, or remove the condition.",
+        )
+    return verdict is Verdict.YES

@@ -12,7 +12,8 @@ from scons_ascend.files.portable_paths import PortablePaths
 from scons_ascend.files.tracker import FileTracker
 from scons_ascend.formats.cxx.includes import Include, defines_in, includes_in, names_in_macros
 from scons_ascend.formats.cxx.lexer import Source
-from scons_ascend.query.possible_includes import Folder, Includes
+from scons_ascend.query.possible_includes import Includes
+from scons_ascend.rules.common.header_search import Folder
 from scons_ascend.rules.common.prescan import prescan
 
 #: Each includes the file NAME.

@@ -1,85 +1,104 @@
-"""Finding a target's source files, including those that generators and other SCons builders write."""
+"""Finding a target's source files, and waiting for those that generators and other builders write."""
 
 from __future__ import annotations
 
-import fnmatch
 import os
-import re
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from scons_ascend.engine.plan import Plan
 from scons_ascend.errors import AscendError
 from scons_ascend.files import globs
 from scons_ascend.model import Located, Pattern
+from scons_ascend.rules.common.patterns import TOOLKIT, expand_patterns, parts_of, start_folders
 from scons_ascend.rules.common.prescan import Prescan
 
-_IN_GENERATOR = re.compile(r"\{([^{}/]+)\}/(.*)")
-_HEADER_SUFFIXES = (".h", ".hh", ".hpp", ".hxx", ".inc", ".inl", ".def", ".cuh", ".tpp")
+HEADER_SUFFIXES = (".h", ".hh", ".hpp", ".hxx", ".inc", ".inl", ".def", ".cuh", ".tpp")
+
+
+class Needs(NamedTuple):
+    """What must be made before a target's sources can be found."""
+
+    generators: list[Located]
+    #: The files that other SCons builders make.
+    external_files: list[str]
+
+    @property
+    def external_folders(self) -> list[str]:
+        return [os.path.dirname(path) or "." for path in self.external_files]
+
+
+def needs_of(plan: Plan, needs: Iterable[Located], patterns: Iterable[Pattern]) -> Needs:
+    """Return what the key 'needs' lists, and the generators that patterns name in a placeholder."""
+    words = list(needs)
+    for pattern in patterns:
+        placeholder = parts_of(pattern).placeholder
+        if placeholder and placeholder != TOOLKIT:
+            words.append(Located(placeholder, pattern.at))
+    found = Needs(generators=[], external_files=[])
+    for word in words:
+        if word.text in plan.context.external:
+            found.external_files.append(word.text)
+        else:
+            found.generators.append(word)
+    return found
 
 
 def needed_folders(plan: Plan, needs: Iterable[Located], patterns: Iterable[Pattern] = ()) -> list[str]:
     """Wait for what a target needs, and return the folders that it is written to."""
-    named = (Located(m[1], p.at) for p in patterns if (m := _IN_GENERATOR.fullmatch(p.text.removeprefix("!"))))
-    words = [*needs, *(word for word in named if word.text != "cann")]
-    files = [word.text for word in words if word.text in plan.context.external]
-    generators = [n for word in words if word.text not in files for n in plan.project.resolve(word, "generator")]
+    needed = needs_of(plan, needs, patterns)
+    generators = []
+    for word in needed.generators:
+        generators += plan.project.resolve(word, "generator")
     for name in generators:
-        if not plan.config.builds(plan.project.target(name)):
-            message = f"'{plan.target.name}' needs '{name}', which is skipped on {plan.config.soc.spelling}"
-            raise AscendError(message, plan.target.at, "Put 'needs' under a 'when' with the same 'socs'.")
+        _require_on_this_soc(plan, name)
     plan.use(generators)
     plan.wait_for(plan.layout.generator_listing(name) for name in generators)
-    plan.wait_for_external(files)
-    folders = [*(plan.layout.gen(name) for name in generators), *(os.path.dirname(f) or "." for f in files)]
-    return list(dict.fromkeys(folders))
+    plan.wait_for_external(needed.external_files)
+    folders = [plan.layout.gen(name) for name in generators]
+    return list(dict.fromkeys([*folders, *needed.external_folders]))
 
 
 def find_sources(plan: Plan, patterns: Iterable[Pattern], generated: Sequence[str] = ()) -> dict[str, Pattern]:
-    """Expand patterns in order. One that matches nothing beside its manifest is tried in the generated folders."""
-    found: dict[str, Pattern] = {}
-    for pattern in patterns:
-        text = pattern.text.removeprefix("!")
-        folders = [pattern.folder, *generated]
-        if inside := _IN_GENERATOR.fullmatch(text):
-            toolkit = plan.config.toolkit
-            text = inside[2]
-            folders = [toolkit.root if inside[1] == "cann" and toolkit else plan.layout.gen(inside[1])]
-        paths = next(filter(None, (_matches(plan, folder, text) for folder in folders)), [])
-        if pattern.text.startswith("!"):
-            found = {path: origin for path, origin in found.items() if path not in paths}
-        elif paths:
-            found.update({path: pattern for path in paths if path not in found})
-        elif plan.is_provisional and not globs.is_glob(text):
-            found[os.path.join(folders[-1], text)] = pattern
-        else:
+    """Return each source with the pattern that found it. A pattern that finds no file is an error."""
+
+    def if_unmatched(pattern: Pattern) -> list[str]:
+        text = parts_of(pattern).text
+        if not plan.is_provisional or globs.is_glob(text):
             raise globs.no_match(pattern)
+        # A generator that has yet to run may write the file.
+        *_, last_folder = start_folders(plan, pattern, generated)
+        return [os.path.join(last_folder, text)]
+
+    found = expand_patterns(plan, patterns, generated, if_unmatched)
     plan.wait_for_external(found)
     return found
-
-
-def _matches(plan: Plan, folder: str, text: str) -> list[str]:
-    whole = os.path.normpath(os.path.join(folder, text))
-    made = [
-        p
-        for p in plan.context.external
-        if p == whole or (fnmatch.fnmatch(p, whole) and p.count("/") == whole.count("/"))
-    ]
-    paths = {*made, *globs.expand(folder, text, plan.tracker, plan.config.workspace.variables.build_dir)}
-    inside = plan.config.workspace.root + "/"
-    return sorted(path if path.startswith(plan.config.layout.root) else path.removeprefix(inside) for path in paths)
 
 
 def wait_for_headers(plan: Plan, prescans: Iterable[Prescan]) -> None:
     """Wait for the headers of other SCons builders that the sources might include."""
     if not plan.context.external:
         return
-    prescans = list(prescans)
-    names = {name for prescan in prescans for name in prescan.names}
-    computed = any(file.has_computed_include for prescan in prescans for file in prescan.files.values())
-    plan.wait_for_external(
-        [
-            path
-            for path, made_from in plan.context.external.items()
-            if os.path.basename(path) in names or (computed and path.endswith(_HEADER_SUFFIXES) and not made_from())
-        ]
-    )
+    included_names: set[str] = set()
+    has_computed_include = False
+    for prescan in prescans:
+        included_names.update(prescan.names)
+        if any(file.has_computed_include for file in prescan.files.values()):
+            has_computed_include = True
+
+    headers = []
+    for path, made_from_targets in plan.context.external.items():
+        is_named = os.path.basename(path) in included_names
+        may_be_computed = has_computed_include and path.endswith(HEADER_SUFFIXES)
+        # To wait for a header that is made from our own targets, on a guess, could cause a cycle.
+        if is_named or (may_be_computed and not made_from_targets()):
+            headers.append(path)
+    plan.wait_for_external(headers)
+
+
+def _require_on_this_soc(plan: Plan, generator: str) -> None:
+    if plan.config.builds(plan.project.target(generator)):
+        return
+    soc = plan.config.soc.spelling
+    message = f"'{plan.target.name}' needs '{generator}', which is skipped on {soc}"
+    raise AscendError(message, plan.target.at, "Put 'needs' under a 'when' with the same 'socs'.")

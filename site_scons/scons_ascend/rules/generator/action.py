@@ -39,13 +39,16 @@ class Generate(Action):
         (command,) = job.step.commands
         working_folder = os.path.normpath(os.path.join(job.config.workspace.root, self.folder))
         variables = {"PWD": working_folder, "PYTHONDONTWRITEBYTECODE": "1"}
-        job.accept(job.attempt(command, folder=self.folder, environment=variables), self.folder)
+        attempt = job.attempt(command, folder=self.folder, environment=variables)
+        job.accept(attempt, self.folder)
 
         written = files_below(job.step.output_folder)
         job.also_wrote = list(written.values())
         for output in self.outputs:
             self._require(job, output, list(written))
-        listing = {name: hashlib.sha256(Path(path).read_bytes()).hexdigest() for name, path in written.items()}
+        listing = {}
+        for name, path in written.items():
+            listing[name] = hashlib.sha256(Path(path).read_bytes()).hexdigest()
         job.write_text(job.step.main_output, json.dumps(listing, indent=2) + "\n")
 
     def _make_folders(self, job: Job) -> None:

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from scons_ascend.engine.target_kind import TargetKind, WriterLookup
-from scons_ascend.model import Target
+from scons_ascend.engine.target_kind import OtherInputs, TargetKind, WriterLookup
+from scons_ascend.model import SettingsLayer, Target
 from scons_ascend.workspace.configuration import Configuration
 
 if TYPE_CHECKING:
@@ -20,6 +20,7 @@ class Generator(TargetKind):
     section = "generated"
     method = "AscendGenerator"
     takes_settings = False
+    keys_outside_the_build = ("install",)
 
     def keys(self) -> Mapping[str, ValueType]:
         from scons_ascend.rules.generator.keys import GENERATOR_KEYS
@@ -30,6 +31,11 @@ class Generator(TargetKind):
         from scons_ascend.rules.generator.planner import plan_generator
 
         plan_generator(plan)
+
+    def other_inputs(self, plan: Plan, layers: Sequence[SettingsLayer], sources: Sequence[str]) -> OtherInputs:
+        from scons_ascend.rules.generator.command import possibly_named_files
+
+        return OtherInputs(files=possibly_named_files(plan))
 
     def files_for_scripts(self, target: Target, config: Configuration) -> tuple[str, ...]:
         """Return the outputs that are named files. For globs and folders, the listing of all outputs stands in."""

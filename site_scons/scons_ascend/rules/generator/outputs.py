@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import fnmatch
 import os
+
+from scons_ascend.files import globs
 
 
 def covers(output: str, file: str) -> bool:
     """Tell whether an item, which is a file, a folder or a glob, stands for a file in the generator's folder."""
     output = os.path.normpath(output)
-    if file == output or file.startswith(f"{output}/"):
-        return True
-    return fnmatch.fnmatch(file, output.replace("**/", "*"))
+    return file.startswith(f"{output}/") or globs.matches_across_folders(file, output)

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from scons_ascend.engine.target_kind import TargetKind, WriterLookup
-from scons_ascend.model import Target, Toolchain
+from scons_ascend.engine.target_kind import OtherInputs, TargetKind, WriterLookup
+from scons_ascend.model import SettingsLayer, Target, Toolchain
 from scons_ascend.rules.kernel.products import LAUNCH_HEADER_PREFIX, ImageFiles, embedded_kernels
 from scons_ascend.workspace.configuration import Configuration
 from scons_ascend.workspace.layout import OutputLayout
@@ -17,7 +17,18 @@ if TYPE_CHECKING:
     from scons_ascend.manifest.schema import ValueType
 
 
-class Kernel(TargetKind):
+class _CompiledKind(TargetKind):
+    """What a kernel and a CceObject have in common."""
+
+    keys_outside_the_build = ("check",)
+
+    def other_inputs(self, plan: Plan, layers: Sequence[SettingsLayer], sources: Sequence[str]) -> OtherInputs:
+        from scons_ascend.rules.kernel.other_inputs import front_end_inputs
+
+        return front_end_inputs(layers, sources)
+
+
+class Kernel(_CompiledKind):
     name = "kernel"
     section = "kernels"
     method = "AscendKernel"
@@ -36,6 +47,9 @@ class Kernel(TargetKind):
     def products(self, target: Target, layout: OutputLayout, toolchain: Toolchain) -> ImageFiles:
         stem = f"{layout.kernels}/{target.name}"
         return ImageFiles(stem + toolchain.image_suffix, f"{stem}.json")
+
+    def is_embedded(self, target: Target, config: Configuration) -> bool:
+        return target.name in embedded_kernels(config)
 
     def writer_lookup(self, config: Configuration) -> WriterLookup:
         """Go by the file's name, as there may be thousands of kernels."""
@@ -76,7 +90,7 @@ class _Primitive(TargetKind):
         return {}
 
 
-class CceObject(_Primitive):
+class CceObject(_Primitive, _CompiledKind):
     name = "object"
 
     def keys(self) -> Mapping[str, ValueType]:
@@ -105,6 +119,11 @@ class AicoreLink(_Primitive):
         from scons_ascend.rules.kernel.planner import plan_image
 
         plan_image(plan)
+
+    def other_inputs(self, plan: Plan, layers: Sequence[SettingsLayer], sources: Sequence[str]) -> OtherInputs:
+        from scons_ascend.rules.kernel.other_inputs import linked_objects
+
+        return linked_objects(plan.target)
 
     def products(self, target: Target, layout: OutputLayout, toolchain: Toolchain) -> ImageFiles:
         image = target.get("output")

@@ -52,6 +52,7 @@ class Library(_LinkedKind):
     name = "library"
     section = "libraries"
     method = "AscendLibrary"
+    keys_outside_the_build = ("headers",)
 
     def keys(self) -> Mapping[str, ValueType]:
         from scons_ascend.rules.library.keys import LIBRARY_KEYS

@@ -13,7 +13,8 @@ from scons_ascend.engine.build_state import BuildState
 from scons_ascend.engine.step import Step
 from scons_ascend.errors import AscendError
 from scons_ascend.files.io import write_atomically
-from scons_ascend.query.plan_file import History, PlanFile
+from scons_ascend.query.plan_file import PlanFile
+from scons_ascend.query.plan_steps import History
 from scons_ascend.query.possible_inputs import SConsFacts
 from scons_ascend.scons import node_access
 from scons_ascend.scons.node_access import Node
