@@ -1,0 +1,2 @@
+extends: c220
+defines: {CHAIN: 1}

@@ -1,0 +1,2 @@
+#include "tile.h"
+int answer(void) { return 42; }
