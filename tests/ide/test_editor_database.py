@@ -77,6 +77,35 @@ def test_two_socs_give_one_entry_for_each_file_and_every_path_exists(npu, toolki
     assert len(listed) == 4 and listed == called
 
 
+def test_headers_are_found_where_the_compiler_finds_them(npu):
+    includes = [
+        '/* helpers */ #include "after_comment.h"',
+        '#include \\\n"continued.h"',
+        '#if 0\n#include "conditional.h"\n#endif',
+        'const char* opening = "/*";\n#include "after_string.h"\nconst char* closing = "*/";',
+        '/*\n#include "in_comment.h"\n*/',
+        '#if __has_include("only_tested.h")\n#endif',
+        "#include <layered.h>",
+    ]
+    npu.write("k.cpp", kernel_source("k", before="\n".join(includes)))
+    shown = ["after_comment.h", "continued.h", "conditional.h", "after_string.h", "base/layered.h"]
+    for name in (*shown, "in_comment.h", "only_tested.h"):
+        npu.write(name, "")
+    npu.write("top/layered.h", "#include_next <layered.h>\n")
+    npu.manifest("kernels: {k: {sources: k.cpp, type: aiv_only, include_dirs: [top, base]}}")
+    npu.scons("ide")
+
+    found = entries(npu)
+    assert sorted(found) == sorted(["k.cpp", "top/layered.h", *shown])
+    assert found["after_string.h"][-8:] == [
+        "-Wno-pragma-once-outside-header",
+        *("-include", "kernel_operator.h"),
+        *("-include", str(npu / "after_comment.h")),
+        *("-include", str(npu / "continued.h")),
+        str(npu / "after_string.h"),
+    ]
+
+
 def test_variant_chooses_among_variants(npu):
     for name in "ab":
         npu.write(f"{name}.cpp", kernel_source(name))

@@ -1,116 +1,84 @@
-"""Headers in the editor: the project's own, and those that only a build would write."""
+"""The project's headers that a source includes, and what the editor must read before each of them."""
 
 from __future__ import annotations
 
 import os
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import partial
-from typing import NamedTuple
 
 from scons_ascend.engine.plan import Plan
-from scons_ascend.errors import AscendError
 from scons_ascend.files.tracker import FileTracker
-from scons_ascend.formats.cxx import parameter_types
-from scons_ascend.formats.cxx.declarations import read_source
-from scons_ascend.formats.kernel_json import JsonEntry, JsonParameter
+from scons_ascend.formats.cxx.includes import Include, includes_in
+from scons_ascend.formats.cxx.lexer import Source
 from scons_ascend.rules.common import command_lines
-from scons_ascend.rules.common.compile import Compile
+from scons_ascend.rules.common.header_search import Folder, find_headers
 from scons_ascend.rules.common.prescan import text_of
-from scons_ascend.rules.common.write import Write
-from scons_ascend.rules.kernel.link_action import LinkImage
-from scons_ascend.rules.kernel.products import embedded_kernels, launcher_suffix
 
-_DIRECTIVE = re.compile(
-    r'/\*.*?\*/|//[^\n]*|^[ \t]*#[ \t]*(?:(if|endif)|include[ \t]*(?:"([^"\n]+)"|<([^>\n]+)>))', re.M | re.S
-)
-_GUARD = re.compile(r"(?:\s|//[^\n]*\n|/\*(?:[^*]|\*(?!/))*\*/)*#\s*ifndef\s+(\w+)\s*#\s*define\s+\1\b")
+#: Compilers refuse includes that are nested more deeply.
 _MAX_DEPTH = 200
 
 
-class _Include(NamedTuple):
-    name: str
-    is_quoted: bool
-    is_conditional: bool
-
-
 def included(plan: Plan, source: str, arguments: Sequence[str]) -> dict[str, list[str]]:
-    """Return the project headers that a source might include, each with the headers that always come before it.
+    """Return the project headers that a source may include, each with the headers that always come before it.
 
-    Many a kernel's header includes nothing, and counts on its user to have included the Ascend C headers.
+    Many headers of kernels include nothing. They expect that the source has included Ascend C.
     """
-    workspace, tracker = plan.config.workspace, plan.tracker
-    folders = [*command_lines.values_after(arguments, "-iquote"), *command_lines.values_after(arguments, "-I")]
-    unbuilt = (plan.layout.include, f"{workspace.variables.build_dir}/ide/")
-    search = [plan.config.roots.shown(folder) or "." for folder in folders if not folder.startswith(unbuilt)]
-    found: dict[str, list[str]] = {source: []}
-
-    def visit(path: str, before: list[str], depth: int) -> None:
-        for name, is_quoted, is_conditional in tracker.memoize(
-            f"includes {path}", "", partial(_includes, path, tracker)
-        ):
-            places = (os.path.normpath(os.path.join(f, name)) for f in [os.path.dirname(path)] * is_quoted + search)
-            header = next(filter(tracker.is_file, places), None)
-            if header and header not in found and depth < _MAX_DEPTH:
-                found[header] = before
-                visit(header, before, depth + 1)
-            # A header that is still open includes this one, and would include it a second time.
-            if not is_conditional and (not header or header in closed):
-                before = list(dict.fromkeys((*before, os.path.join(workspace.root, header) if header else name)))
-        closed.add(path)
-
-    closed: set[str] = set()
-    visit(source, [], 0)
-    del found[source]
-    return found
+    walk = _IncludeWalk(plan, _project_folders(plan, arguments))
+    walk.visit(source, earlier=[], depth=0)
+    del walk.earlier_headers[source]
+    return walk.earlier_headers
 
 
-def _includes(path: str, tracker: FileTracker) -> list[_Include]:
-    text = text_of(path, tracker)
-    depth = -1 if _GUARD.match(text) else 0
-    found = []
-    for condition, quoted, angled in _DIRECTIVE.findall(text):
-        depth += (condition == "if") - (condition == "endif")
-        if quoted or angled:
-            found.append(_Include(quoted or angled, bool(quoted), depth > 0))
-    return found
+def _project_folders(plan: Plan, arguments: Sequence[str]) -> list[Folder]:
+    """Return the include path, without the system's folders and those of the headers that a build writes."""
+    left_out = (plan.layout.include, plan.config.workspace.layout.provisional_headers)
+    folders = []
+    for flag in ("-iquote", "-I"):
+        for path in command_lines.values_after(arguments, flag):
+            if not path.startswith(left_out):
+                folders.append(Folder(plan.config.roots.shown(path) or ".", certain=True))
+    return folders
 
 
-def provisional(plan: Plan) -> dict[str, str]:
-    """Return the headers that a build of this target puts in the include folder, as well as they can be told now."""
-    if plan.target.name in embedded_kernels(plan.config):
-        from scons_ascend.rules.kernel import launchers
+class _IncludeWalk:
+    """Follows includes in the order of the preprocessor, and reads each file once."""
 
-        entries = [entry._replace(parameters=tuple(map(_sized, entry.parameters or ()))) for entry in _entries(plan)]
-        try:
-            return launchers.headers(plan.target.name, entries, launcher_suffix(plan.target))
-        except AscendError:
-            # The build says why there can be no launcher.
-            return {}
-    texts = (
-        pair for s in plan.steps if isinstance(s.action, Write) for pair in zip(s.outputs, s.action.texts, strict=True)
-    )
-    return {os.path.basename(path): text for path, text in texts if path.startswith(f"{plan.layout.include}/")}
+    def __init__(self, plan: Plan, folders: list[Folder]) -> None:
+        #: For each file that was reached, the headers that are always read before it.
+        self.earlier_headers: dict[str, list[str]] = {}
+        self._tracker = plan.tracker
+        self._root = plan.config.workspace.root
+        self._folders = folders
+        #: The files whose includes have all been followed.
+        self._finished: set[str] = set()
+
+    def visit(self, path: str, earlier: list[str], depth: int) -> None:
+        self.earlier_headers[path] = list(earlier)
+        read_so_far = list(earlier)
+        for include in self._includes_of(path):
+            headers = find_headers(include, path, self._folders, self._tracker.is_file)
+            for header in headers:
+                if header not in self.earlier_headers and depth < _MAX_DEPTH:
+                    self.visit(header, read_so_far, depth + 1)
+            for name in self._always_read(include, headers):
+                if name not in read_so_far:
+                    read_so_far.append(name)
+        self._finished.add(path)
+
+    def _always_read(self, include: Include, headers: list[str]) -> list[str]:
+        """Return what an include is sure to read, as values for -include. ``headers`` are its files in the project."""
+        if include.is_conditional:
+            return []
+        if not headers:
+            # It is a header of the toolkit or the system, which clangd finds by its name.
+            return [include.name]
+        # An unfinished header is one that led here. Reading it first would read the later headers twice.
+        return [os.path.join(self._root, header) for header in headers if header in self._finished]
+
+    def _includes_of(self, path: str) -> list[Include]:
+        return self._tracker.memoize(f"header includes {path}", "", partial(_read_includes, path, self._tracker))
 
 
-def _entries(plan: Plan) -> Iterator[JsonEntry]:
-    scanned = [
-        entry.json
-        for step in plan.steps
-        if isinstance(step.action, LinkImage)
-        for entry in step.action.expected.entries
-    ]
-    yield from scanned
-    # If the scan failed, the text as it stands is the best guess.
-    for source in (
-        () if scanned else dict.fromkeys(step.action.source for step in plan.steps if isinstance(step.action, Compile))
-    ):
-        for entry in read_source(text_of(source, plan.tracker), source).entries:
-            if not entry.is_template:
-                parameters = tuple(map(parameter_types.describe, entry.parameters))
-                yield JsonEntry(name=entry.name, function=entry.name, parameters=parameters)
-
-
-def _sized(parameter: JsonParameter) -> JsonParameter:
-    """Only a compile tells a struct from an enum. What a launcher declares for an enum takes any argument."""
-    return parameter if parameter.size else parameter._replace(kind="uint", size=8)
+def _read_includes(path: str, tracker: FileTracker) -> list[Include]:
+    source = Source.from_file(text_of(path, tracker))
+    return [include for include in includes_in(source) if include.is_header]

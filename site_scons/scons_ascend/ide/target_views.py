@@ -14,6 +14,7 @@ from scons_ascend.files.tracker import FileTracker
 from scons_ascend.ide import clang_commands, header_views
 from scons_ascend.ide.compiles import CompileStep, compile_steps
 from scons_ascend.ide.cores import is_wanted_core
+from scons_ascend.ide.provisional_headers import provisional_headers
 from scons_ascend.ide.target_plans import plan_for_editor
 from scons_ascend.ide.variants import preferred_names
 from scons_ascend.workspace.configuration import Configuration, configurations
@@ -77,7 +78,7 @@ def describe(workspace: Workspace, external: ExternalFiles, view_key: str) -> tu
 
 def _describe_target(name: str, config: Configuration, tracker: FileTracker, external: ExternalFiles) -> Description:
     plan = plan_for_editor(config.workspace.project.target(name), config, tracker, external)
-    description = Description(provisional_headers=header_views.provisional(plan))
+    description = Description(provisional_headers=provisional_headers(plan))
     steps = _steps_of_users_sources(plan)
     for step in steps:
         description.compiler_entries.append(_compiler_entry(plan, step))
