@@ -17,13 +17,14 @@ def project(project, tmp_path):
 def doctor(project, *words, fails=False, **options):
     run = project.cli("doctor", "--json", *words, fails=fails, **options)
     assert (run.status, run.json["ok"]) == (int(fails), not fails)
-    assert all(finding["fix"] for finding in having(run.json["findings"], "warning", "error").values())
+    for finding in run.json["findings"]:
+        if finding["status"] in ("warning", "error"):
+            assert finding["fix"]
     return {finding["name"]: finding for finding in run.json["findings"]}
 
 
 def having(findings, *statuses):
-    findings = findings.values() if isinstance(findings, dict) else findings
-    return {finding["name"]: finding for finding in findings if finding["status"] in statuses}
+    return {name: finding for name, finding in findings.items() if finding["status"] in statuses}
 
 
 def test_a_sound_toolkit_is_described_and_probed_outside_any_project(project, tmp_path):
@@ -103,8 +104,10 @@ def test_each_probe_notices_its_own_fault(npu, toolkit, tmp_path):
 
 def test_a_fault_in_mixed_kernels_is_an_error_for_a_project_that_has_one(npu, toolkit):
     npu.kernels(k="mix_aic_1_2")
-    lost = ("probe_mix_aiv", "_Z5probePh_mix_aiv")
-    toolkit.faults({"match": ["ld.lld"], "drop_symbol": lost[0]}, {"match": [" -c "], "drop_symbol": lost[1]})
+    toolkit.faults(
+        {"match": ["ld.lld"], "drop_symbol": "probe_mix_aiv"},
+        {"match": [" -c "], "drop_symbol": "_Z5probePh_mix_aiv"},
+    )
     found = doctor(npu, fails=True)
     assert list(having(found, "error")) == ["mix_aic_1_2 symbols"]
     assert "dropped with no mark" in having(found, "warning")["empty half"]["text"]

@@ -1,1 +1,1 @@
-"""Testing a toolkit by building small probes with it."""
+"""Checking a project and a machine, and testing a toolkit by building small probes with it."""
