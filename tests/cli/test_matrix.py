@@ -122,7 +122,8 @@ def test_a_key_covers_exactly_what_can_reach_its_chip(team):
         with (team / path).open("a") as file:
             file.write("\n# edited\n")
         after = digests()
-        found[path], before = {chip for chip in after if after[chip] != before[chip]}, after
+        found[path] = {chip for chip in after if after[chip] != before[chip]}
+        before = after
     assert found == expected
 
 
@@ -148,7 +149,11 @@ def test_since_drops_the_jobs_that_a_change_cannot_reach(team):
 
 def expanded(tmp_path, text):
     (tmp_path / "m.yaml").write_text(text)
-    return [{k: v.data for k, v in job.items()} for job in expand(MATRIX.read(read_yaml(str(tmp_path / "m.yaml"))))]
+    matrix = MATRIX.read(read_yaml(str(tmp_path / "m.yaml")))
+    jobs = []
+    for job in expand(matrix):
+        jobs.append({key: value.data for key, value in job.items()})
+    return jobs
 
 
 def test_include_and_exclude_follow_the_rules_of_github(tmp_path):
@@ -222,10 +227,11 @@ def test_the_written_workflow_passes_actionlint_and_its_commands_build_each_chip
     jobs = json.loads(line.removeprefix("matrix="))["include"]
     assert len(jobs) == 12
     toolkit = standin.install(tmp_path / "cann", headers="subset")
-    built = {
-        soc: run_step("build", "Build", SOC=soc, PROFILE="", RUN_MODE="", ASCEND_HOME_PATH=toolkit.root).linked
-        for soc in dict.fromkeys(job["soc"] for job in jobs)
-    }
+    built = {}
+    socs = {job["soc"] for job in jobs}
+    for soc in sorted(socs):
+        variables = {"SOC": soc, "PROFILE": "", "RUN_MODE": "", "ASCEND_HOME_PATH": toolkit.root}
+        built[soc] = run_step("build", "Build", **variables).linked
     samples = ["add.o", "matmul.o", "matmul_relu.o"]
     assert built == {"a2": samples, "a3": samples, "310p": ["add.o"]}
     assert list((project / "build/install").rglob("add.o"))

@@ -35,7 +35,8 @@ class Page(HTMLParser):
 def rendered(project, path):
     flags = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"]
     flags += ["--disable-component-update", "--disable-sync", f"--user-data-dir={project.root.parent}/browser"]
-    flags += ["--no-sandbox"] * (os.geteuid() == 0)
+    if os.geteuid() == 0:
+        flags.append("--no-sandbox")
     return Page(project.command(need("chromium"), *flags, "--dump-dom", (project / path).as_uri()).out)
 
 
@@ -78,28 +79,33 @@ def test_the_report_shows_the_last_build(npu, toolkit):
 
     facts = npu.cli("report", "--json").json
     assert facts["configurations"] == ["ascend910_9391/debug"]
-    counts = {t["name"]: [t[k] for k in ("compiled", "from_cache", "up_to_date", "failed")] for t in facts["targets"]}
+    counts = {}
+    for row in facts["targets"]:
+        counts[row["name"]] = [row["compiled"], row["from_cache"], row["up_to_date"], row["failed"]]
     assert counts == {"slow": [1, 0, 0, 0], "cached": [0, 1, 0, 0], "idle": [0, 0, 1, 0], "broken": [0, 0, 0, 1]}
     assert [(row["path"], row["compiles"]) for row in facts["headers"]] == [(ODD, 2), ("<!--</script>.h", 1)]
     assert all(row["memory"] > 0 for row in facts["targets"] if row["name"] == "slow")
 
     page = rendered(npu, "build/report.html")
-    assert len([1 for _, attributes in page.elements if "bar" in attributes.get("class", "").split()]) == 6
+    classes = [attributes.get("class", "").split() for _, attributes in page.elements]
+    assert len([names for names in classes if "bar" in names]) == 6
     assert {ODD, "<!--</script>.h"} <= {*page.texts["headers"]} & {*page.texts["graph"]}
     assert {"broken (failed)", "slow", "cached", "idle"} <= {*page.texts["targets"]}
     assert "from cache (50%)" in page.texts["tiles"]
-    assert not [
-        a for _, a in page.elements if a.get("id") == "x" or "src" in a or a.get("href", "blob:")[:5] != "blob:"
-    ]
+    for _, attributes in page.elements:
+        # No name has become an element, and the page loads nothing.
+        assert attributes.get("id") != "x"
+        assert "src" not in attributes
+        assert attributes.get("href", "blob:").startswith("blob:")
 
     # With times of our own, the critical path and the slots have one right answer.
     file = npu / "build/.state/last-build.json"
     times = {"scan broken": (0, 2), "compile broken": (2, 5), "compile slow": (2, 6), "link slow": (8, 8.5)}
     times |= {"compile cached": (5, 5.5), "link cached": (6, 7)}
-    events = json.loads(file.read_text())
-    for event in events:
-        event["start"], event["end"] = map(float, times[f"{event['kind']} {event['target']}"])
-    file.write_text(json.dumps(events))
+    result = json.loads(file.read_text())
+    for step in result["steps"]:
+        step["start"], step["end"] = map(float, times[f"{step['kind']} {step['target']}"])
+    file.write_text(json.dumps(result))
     facts = npu.cli("report", "--json", "-o", "out/r.html").json
     assert [facts["steps"][index]["label"] for index in facts["critical_path"]] == [
         "broken broken.cpp",
@@ -109,7 +115,9 @@ def test_the_report_shows_the_last_build(npu, toolkit):
     assert sorted((e["ts"] / 1e6, (e["ts"] + e["dur"]) / 1e6) for e in spans) == sorted(times.values())
     assert {span["tid"] for span in spans} == {1, 2}
     for slot in (1, 2):
-        assert all(a["ts"] + a["dur"] <= b["ts"] for a, b in pairwise(s for s in spans if s["tid"] == slot))
+        spans_in_slot = [span for span in spans if span["tid"] == slot]
+        for earlier, later in pairwise(spans_in_slot):
+            assert earlier["ts"] + earlier["dur"] <= later["ts"]
 
     file.write_text("[{}]")
     assert "last-build.json is damaged" in npu.cli("report", fails=True).err

@@ -24,31 +24,55 @@ _COMMANDS = {
     "cache": "show, prune, clear or verify the cache",
 }
 
+_STATUS_ERROR = 2
+# A shell gives these two statuses to a program that SIGINT or SIGPIPE has ended.
+_STATUS_INTERRUPTED = 130
+_STATUS_BROKEN_PIPE = 141
+
 
 def main(argv: Sequence[str] | None = None) -> int:
-    words = list(sys.argv[1:] if argv is None else argv)
-    top = argparse.ArgumentParser(prog="scons-ascend", description="Tools around a scons-ascend build.")
-    top.add_argument("--version", action="version", version=f"scons-ascend {__version__}")
-    commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    parsers = {name: commands.add_parser(name, help=text, description=text) for name, text in _COMMANDS.items()}
-    name = top.parse_args(words[:1]).command
-    module = importlib.import_module(f"scons_ascend.cli.commands.{name}")
-    module.add_arguments(parsers[name])
+    if argv is None:
+        argv = sys.argv[1:]
     try:
-        status: int = module.run(parsers[name].parse_intermixed_args(words[1:]))
+        status = _run_command(list(argv))
         sys.stdout.flush()
     except AscendError as error:
         print(error, file=sys.stderr)
-        return 2
+        return _STATUS_ERROR
     except BrokenPipeError:
+        # Python flushes stdout again when it exits, and that must not fail too.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 141
+        return _STATUS_BROKEN_PIPE
     except OSError as error:
-        print(AscendError(f"{error.filename}: {error.strerror}" if error.filename else str(error)), file=sys.stderr)
-        return 2
+        print(AscendError(_describe(error)), file=sys.stderr)
+        return _STATUS_ERROR
     except KeyboardInterrupt:
-        return 130
+        return _STATUS_INTERRUPTED
     return status
+
+
+def _run_command(words: list[str]) -> int:
+    description = "Tools around a scons-ascend build."
+    main_parser = argparse.ArgumentParser(prog="scons-ascend", description=description)
+    main_parser.add_argument("--version", action="version", version=f"scons-ascend {__version__}")
+    commands = main_parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    parsers = {}
+    for name, purpose in _COMMANDS.items():
+        parsers[name] = commands.add_parser(name, help=purpose, description=purpose)
+
+    # The first word is parsed alone, so that only the module of that command has to be imported.
+    command = main_parser.parse_args(words[:1]).command
+    module = importlib.import_module(f"scons_ascend.cli.commands.{command}")
+    module.add_arguments(parsers[command])
+    arguments = parsers[command].parse_intermixed_args(words[1:])
+    status: int = module.run(arguments)
+    return status
+
+
+def _describe(error: OSError) -> str:
+    if error.filename:
+        return f"{error.filename}: {error.strerror}"
+    return str(error)
 
 
 if __name__ == "__main__":

@@ -1,90 +1,137 @@
-"""Getting a project's plan from SCons, so that what its scripts declare counts."""
+"""Getting a project's plan from SCons, so that what its scripts declare counts.
+
+``words`` are always passed to SCons as the user typed them. ``settings`` are the variables that a
+command sets itself. They get the full prefix, so they reach the tool in every project, and they
+win over the user's words.
+"""
 
 from __future__ import annotations
 
 import json
 import os
-import re
 import subprocess
 import sys
 import tempfile
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from scons_ascend import PACKAGE
-from scons_ascend.cli import options
-from scons_ascend.errors import AscendError, diagnostic
-
-Plan = dict[str, Any]
-
-
-class PlanningError(AscendError):
-    """SCons has failed, and the message is what it printed."""
-
-    def __str__(self) -> str:
-        return self.message
-
-    @property
-    def reason(self) -> str:
-        match = re.search(r"error: (.*)", self.message)
-        return match[1] if match else self.message.partition("\n")[0]
+from scons_ascend.errors import AscendError, Position
+from scons_ascend.manifest.variables import FULL_PREFIX
+from scons_ascend.model import NOTHING
+from scons_ascend.query.graph_nodes import PlanJson
 
 
-def project_root() -> str:
-    if not (root := options.find_root()):
-        fix = "Run this inside a project. 'scons-ascend init' writes one."
-        raise AscendError(f"there is no SConstruct in {os.getcwd()} or above it", fix=fix)
-    return root
+class ProjectPlan(NamedTuple):
+    plan: PlanJson
+    #: What the user should know about answers that rest on this plan.
+    notes: list[str]
+    #: The SoCs that the manifest's fallback stands in for, if it was taken.
+    instead_of: list[str]
 
 
-def run_plan(root: str, variables: Mapping[str, str]) -> tuple[Plan, str]:
-    """Return the plan, and the warnings that came with it."""
-    path = os.pathsep.join(filter(None, (os.environ.get("PYTHONPATH"), _package_path())))
-    # Options such as -n or -c are meant for builds.
-    environment = {**os.environ, "SCONSFLAGS": "", **({"PYTHONPATH": path} if path else {})}
+class _PlanRun(NamedTuple):
+    """What one run of 'scons plan' has left."""
+
+    plan: PlanJson | None
+    #: The build's result. It is empty if SCons stopped before our tool had a say.
+    result: dict[str, Any]
+    stderr: str
+
+    def error(self) -> AscendError:
+        """Say why there is no plan."""
+        if not self.result.get("failures"):
+            advice = "Check that the SConstruct calls AscendProject, AscendKernel or their like."
+            return AscendError("SCons wrote no plan", fix=f"{self.stderr}{advice}")
+        failure = self.result["failures"][0]
+        at = Position(**failure["at"]) if failure["at"] else None
+        return AscendError(failure["message"], at, failure["fix"])
+
+    def warnings(self) -> str:
+        """Return what SCons has printed besides our error."""
+        if self.plan is not None:
+            return self.stderr
+        if self.result.get("failures"):
+            return self.stderr.replace(f"{self.error()}\n", "")
+        # The error quotes all that was printed.
+        return ""
+
+
+def load_plan(root: str, words: Mapping[str, str], settings: Mapping[str, str] = NOTHING) -> ProjectPlan:
+    """Return the plan, and print SCons' warnings. If planning fails, return the offline plan."""
+    notes = []
+    run = _run_plan(root, words, settings)
+    if run.plan is None:
+        notes.append(f"this answer rests on the declarations alone, because {reason_of(run.error())}")
+        run = _run_plan(root, words, {**settings, "paper": "1"})
+    sys.stderr.write(run.warnings())
+    if run.plan is None:
+        raise run.error()
+    return ProjectPlan(plan=run.plan, notes=notes, instead_of=run.result["instead_of"])
+
+
+def offline_plan(root: str, words: Mapping[str, str], settings: Mapping[str, str] = NOTHING) -> PlanJson:
+    """Return the plan of paper=1, which needs no toolkit and has no steps."""
+    run = _run_plan(root, words, {**settings, "paper": "1"})
+    if run.plan is None:
+        raise run.error()
+    return run.plan
+
+
+def reason_of(error: AscendError) -> str:
+    """Return the first line of an error's message, for use in a note."""
+    first_line, _, _ = error.message.partition("\n")
+    return first_line
+
+
+def run_scons(
+    root: str,
+    words: Mapping[str, str],
+    settings: Mapping[str, str],
+    environment: Mapping[str, str] = NOTHING,
+) -> str:
+    """Run 'scons plan' with some more environment variables, and return its stderr."""
+    variables = dict(words)
+    for name, value in settings.items():
+        variables[FULL_PREFIX + name] = value
+    arguments = [f"{name}={value}" for name, value in variables.items()]
+    process = subprocess.run(
+        [sys.executable, "-m", "SCons", "-Q", *arguments, "plan"],
+        cwd=root,
+        env={**_scons_environment(), **environment},
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        text=True,
+        errors="replace",
+    )
+    return process.stderr
+
+
+def _run_plan(root: str, words: Mapping[str, str], settings: Mapping[str, str]) -> _PlanRun:
+    # A question must not replace the plan.json and the result.json in the build folder.
     with tempfile.TemporaryDirectory(prefix="scons-ascend-") as folder:
-        words = (f"{name}={value}" for name, value in {**variables, "plan_file": f"{folder}/plan.json"}.items())
-        done = subprocess.run(
-            [sys.executable, "-m", "SCons", "-Q", *words, "plan"],
-            cwd=root,
-            env=environment,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.PIPE,
-            text=True,
-            errors="replace",
-        )
-        if not os.path.exists(f"{folder}/plan.json"):
-            fix = "Check that the SConstruct calls AscendProject, AscendKernel or their like."
-            silent = not done.stderr.strip() or "Do not know how to make" in done.stderr or not done.returncode
-            raise PlanningError(diagnostic("error", "SCons wrote no plan", fix=fix) if silent else done.stderr.strip())
-        with open(f"{folder}/plan.json", "rb") as file:
-            return json.load(file), done.stderr
+        plan_file = os.path.join(folder, "plan.json")
+        result_file = os.path.join(folder, "result.json")
+        stderr = run_scons(root, words, {**settings, "plan_file": plan_file, "result_file": result_file})
+        return _PlanRun(plan=_read_json(plan_file), result=_read_json(result_file) or {}, stderr=stderr)
 
 
-def load_plan(variables: Mapping[str, str]) -> tuple[Plan, list[str]]:
-    """Return the plan and notes about it. With no toolkit, or a file missing, it is the one on paper.
-
-    Where the manifest's fallback was taken, ``instead_of`` names the SoCs that it stands in for.
-    """
-    root, notes = project_root(), []
-    try:
-        plan, warnings = run_plan(root, variables)
-    except PlanningError as error:
-        plan, warnings = run_plan(root, {**variables, "paper": "1"})
-        notes.append(f"this answer rests on the declarations alone, because {error.reason}")
-    fallback = re.search(r"^ascend: note: no CANN toolkit .* instead of (.*)$", warnings, re.MULTILINE)
-    plan["instead_of"] = fallback[1].replace(" ", "") if fallback else ""
-    sys.stderr.write(warnings)
-    return plan, notes
+def _read_json(path: str) -> dict[str, Any] | None:
+    if not os.path.exists(path):
+        return None
+    with open(path, "rb") as file:
+        content: dict[str, Any] = json.load(file)
+    return content
 
 
-def tell(notes: list[str]) -> None:
-    for note in notes:
-        print(diagnostic("note", note), file=sys.stderr)
-
-
-def _package_path() -> str:
-    """Return where SCons must look for this package, unless it is installed."""
-    folder = os.path.dirname(PACKAGE)
-    return "" if os.path.basename(folder) in ("site-packages", "dist-packages") else folder
+def _scons_environment() -> dict[str, str]:
+    environment = dict(os.environ)
+    # Options such as -n or -c are meant for builds.
+    environment["SCONSFLAGS"] = ""
+    package_parent = os.path.dirname(PACKAGE)
+    is_installed = os.path.basename(package_parent) in ("site-packages", "dist-packages")
+    if not is_installed:
+        folders = [environment.get("PYTHONPATH"), package_parent]
+        environment["PYTHONPATH"] = os.pathsep.join(filter(None, folders))
+    return environment

@@ -1,108 +1,161 @@
-"""The part of a graph that is worth drawing, and its text in DOT and Mermaid."""
+"""The part of a graph that is worth drawing."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
 
 import networkx
 
-from scons_ascend.query.graph import Graph, Node, target_node
+from scons_ascend.query.graph import Graph
+from scons_ascend.query.graph_edges import DiGraph
+from scons_ascend.query.graph_nodes import (
+    GROUP,
+    STEP,
+    GraphNode,
+    StepJson,
+    file_node,
+    group_node,
+    owner_node,
+    target_node,
+)
+from scons_ascend.rules.common.compile import Compile
+from scons_ascend.rules.kernel.scan_action import Scan
 
-Drawing = dict[str, list[Any]]
-
-_DOT_SHAPES = {"file": "note", "group": "folder", "step": "ellipse", "target": "box"}
-_MERMAID_SHAPES = {"file": '["{}"]', "group": '[("{}")]', "step": '(["{}"])', "target": '[["{}"]]'}
+#: The 'nodes' and the 'edges', as 'scons-ascend graph --json' prints them.
+Drawing = dict[str, list[dict[str, str]]]
 
 
-def draw(graph: Graph, targets: Sequence[Node] = (), steps: bool = True) -> Drawing:
-    """Return the nodes and edges that lead to some targets, or to all. Files that steps write are left out."""
-    picture: Any = networkx.DiGraph()
-    picture.add_nodes_from(graph.targets)
-    picture.add_edges_from(_detailed(graph) if steps else _uses(graph, list(graph.targets)))
+def draw(graph: Graph, targets: Sequence[GraphNode] = (), with_steps: bool = True) -> Drawing:
+    """Return what leads to some targets, or to all. Files that steps write are left out."""
+    picture = _Picture(graph)
+    if with_steps:
+        picture.add_steps_and_files()
+    else:
+        picture.add_uses(graph.targets)
     if targets:
-        kept = {node for target in targets for node in (target, *networkx.ancestors(picture, target))}
-        picture.remove_nodes_from([node for node in picture if node not in kept])
-    several = len(graph.plan["configurations"]) > 1
-    number = {node: f"n{index}" for index, node in enumerate(picture)}
-    nodes = []
-    for node in picture:
-        name = label(graph, node)
-        facts = {"soc": node.soc} if node.soc else {}
-        facts |= {"output": node.name, "target": graph.steps[node]["target"]} if node.kind == "step" else {}
-        text = f"{name} [{node.soc}]" if several and node.soc else name
-        nodes.append({"id": number[node], "kind": node.kind, "name": name, "label": text, **facts})
-    return {"nodes": nodes, "edges": [{"from": number[a], "to": number[b]} for a, b in picture.edges]}
+        picture.keep_what_leads_to(targets)
+
+    ids = {node: f"n{number}" for number, node in enumerate(picture.digraph)}
+    nodes = [_node_json(graph, node, node_id) for node, node_id in ids.items()]
+    edges = [{"from": ids[cause], "to": ids[effect]} for cause, effect in picture.digraph.edges]
+    return {"nodes": nodes, "edges": edges}
 
 
-def label(graph: Graph, node: Node) -> str:
-    if node.kind == "step":
-        return f"{graph.steps[node]['kind']} {graph.steps[node]['label']}"
-    if node.kind == "group":
-        return f"{len(graph.plan['shared_reads'][node.name]['files'])} toolkit and system headers"
+def display_name(graph: Graph, node: GraphNode) -> str:
+    if node.kind == STEP:
+        step = graph.steps[node]
+        return f"{step['kind']} {step['label']}"
+    if node.kind == GROUP:
+        files = graph.plan["shared_reads"][node.name]["files"]
+        return f"{len(files)} toolkit and system headers"
     return node.name
 
 
-def _uses(graph: Graph, users: Sequence[Node]) -> Iterator[tuple[Node, Node]]:
-    return ((Node("target", name, user.soc), user) for user in users for name in graph.targets[user]["uses"])
+def _node_json(graph: Graph, node: GraphNode, node_id: str) -> dict[str, str]:
+    name = display_name(graph, node)
+    fields = {"id": node_id, "kind": node.kind, "name": name, "label": name}
+    if node.soc:
+        fields["soc"] = node.soc
+        if len(graph.plan["configurations"]) > 1:
+            fields["label"] = f"{name} [{node.soc}]"
+    if node.kind == STEP:
+        fields["output"] = node.name
+        fields["target"] = graph.steps[node]["target"]
+    return fields
 
 
-def _detailed(graph: Graph) -> Iterator[tuple[Node, Node]]:
-    writers = {path: node for node, step in graph.steps.items() for path in step["outputs"]}
-    makers = {**writers, **{path: node for node, target in graph.targets.items() for path in target["products"]}}
-    followed: set[Node] = set()
-    for node, step in graph.steps.items():
-        owner, reads = Node("target", step["target"], node.soc), step["reads"] or {}
-        for path in dict.fromkeys((*step["inputs"], *reads.get("files", ()))):
-            if not (writer := writers.get(path)):
-                yield from [(makers.get(path, Node("file", path)), node)] * (path in step["inputs"] or path[0] != "/")
-            elif graph.steps[writer]["target"] == owner.name:
-                followed.add(writer)
-                yield writer, node
-            else:
-                yield Node("target", graph.steps[writer]["target"], node.soc), node
+class _Picture:
+    """Collects the nodes and edges to draw. It starts with the targets alone."""
+
+    def __init__(self, graph: Graph) -> None:
+        self._graph = graph
+        self.digraph: DiGraph = networkx.DiGraph()
+        self.digraph.add_nodes_from(graph.targets)
+        #: The step that writes each file.
+        self._writers: dict[str, GraphNode] = {}
+        for node, step in graph.steps.items():
+            self._writers.update(dict.fromkeys(step["outputs"], node))
+        #: The node that is drawn in place of each file that we build: its target, or else its step.
+        self._makers = dict(self._writers)
+        for node, target in graph.targets.items():
+            self._makers.update(dict.fromkeys(target["products"], node))
+        #: The steps that lead to a later step of their own target.
+        self._inner_steps: set[GraphNode] = set()
+
+    def add_uses(self, users: Iterable[GraphNode]) -> None:
+        for user in users:
+            for name in self._graph.targets[user]["uses"]:
+                self.digraph.add_edge(target_node(name, user.soc), user)
+
+    def add_steps_and_files(self) -> None:
+        steps = self._graph.steps
+        for node, step in steps.items():
+            self._add_inputs(node, step)
+        self._add_scans()
+        for node, step in steps.items():
+            if node not in self._inner_steps:
+                self.digraph.add_edge(node, owner_node(step))
+        self._add_unbuilt_targets()
+        for path, sources in self._graph.plan["other_builders"]["files"].items():
+            for source in sources:
+                self.digraph.add_edge(self._node_for(source), file_node(path))
+
+    def keep_what_leads_to(self, targets: Sequence[GraphNode]) -> None:
+        kept = set(targets)
+        for target in targets:
+            kept.update(networkx.ancestors(self.digraph, target))
+        self.digraph.remove_nodes_from(set(self.digraph) - kept)
+
+    def _node_for(self, path: str) -> GraphNode:
+        return self._makers.get(path, file_node(path))
+
+    def _add_inputs(self, node: GraphNode, step: StepJson) -> None:
+        reads = step["reads"] or {}
+        for path in [*step["inputs"], *reads.get("files", ())]:
+            if path in self._writers:
+                self._add_writer(self._writers[path], node)
+            elif path in step["inputs"] or not os.path.isabs(path):
+                # A header from outside the project is not drawn.
+                self.digraph.add_edge(self._node_for(path), node)
         if reads.get("shared"):
-            yield Node("group", reads["shared"]), node
-    # A scan's findings go into the plan of what comes next.
-    scans: dict[tuple[str, str], list[Node]] = {}
-    for node, step in graph.steps.items():
-        if step["kind"] == "scan":
-            scans.setdefault((step["target"], node.soc), []).append(node)
-        elif step["kind"] == "compile":
-            for scan in scans.get((step["target"], node.soc), ()):
-                if graph.steps[scan]["inputs"][0] in step["inputs"]:
-                    followed.add(scan)
-                    yield scan, node
-    for node, step in graph.steps.items():
-        if node not in followed:
-            yield node, Node("target", step["target"], node.soc)
-    unread = {node: target for node, target in graph.targets.items() if target["state"] == "unbuilt"}
-    yield from _uses(graph, list(unread))
-    for target in unread.values():
-        for path, asker in target["might_read"].items():
-            if not os.path.isabs(path) and path not in makers and (asker or target["forecast"]):
-                yield Node("file", path), Node("file", asker) if asker else target_node(target)
-    for path, sources in graph.plan["other_builders"]["files"].items():
-        yield from ((makers.get(source, Node("file", source)), Node("file", path)) for source in sources)
+            self.digraph.add_edge(group_node(reads["shared"]), node)
 
+    def _add_writer(self, writer: GraphNode, reader: GraphNode) -> None:
+        """A step of another target is drawn as that target."""
+        writing_target = self._graph.steps[writer]["target"]
+        if writing_target == self._graph.steps[reader]["target"]:
+            self._inner_steps.add(writer)
+            self.digraph.add_edge(writer, reader)
+        else:
+            self.digraph.add_edge(target_node(writing_target, reader.soc), reader)
 
-def dot(drawing: Drawing) -> str:
-    lines = ["digraph build {", "  rankdir=LR;"]
-    for node in drawing["nodes"]:
-        # Graphviz reads backslash escapes and HTML entities in a label.
-        text = _printable(node["label"]).replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;")
-        lines.append(f'  {node["id"]} [label="{text}", shape={_DOT_SHAPES[node["kind"]]}];')
-    return "\n".join((*lines, *(f"  {edge['from']} -> {edge['to']};" for edge in drawing["edges"]), "}"))
+    def _add_scans(self) -> None:
+        """A compile is planned from the scan of its source, though it reads no file of that scan."""
+        steps = self._graph.steps
+        scans_of: dict[GraphNode, list[GraphNode]] = {}
+        for node, step in steps.items():
+            scans = scans_of.setdefault(owner_node(step), [])
+            if step["kind"] == Scan.name:
+                scans.append(node)
+            elif step["kind"] == Compile.name:
+                for scan in scans:
+                    scanned_source = steps[scan]["inputs"][0]
+                    if scanned_source in step["inputs"]:
+                        self._inner_steps.add(scan)
+                        self.digraph.add_edge(scan, node)
 
-
-def mermaid(drawing: Drawing) -> str:
-    lines = ["flowchart LR"]
-    for node in drawing["nodes"]:
-        text = "".join(c if c.isalnum() or c in " ./-(),+" else f"#{ord(c)};" for c in _printable(node["label"]))
-        lines.append(f"  {node['id']}{_MERMAID_SHAPES[node['kind']].format(text)}")
-    return "\n".join((*lines, *(f"  {edge['from']} --> {edge['to']}" for edge in drawing["edges"])))
-
-
-def _printable(text: str) -> str:
-    return "".join(character if character.isprintable() else "\ufffd" for character in text)
+    def _add_unbuilt_targets(self) -> None:
+        """These targets have no records, so the picture shows what they might read."""
+        targets = self._graph.targets
+        unbuilt = [node for node, target in targets.items() if target["state"] == "unbuilt"]
+        self.add_uses(unbuilt)
+        for node in unbuilt:
+            for path, includer in targets[node]["might_read"].items():
+                if os.path.isabs(path) or path in self._makers:
+                    continue
+                if includer:
+                    self.digraph.add_edge(file_node(path), file_node(includer))
+                elif targets[node]["forecast"]:
+                    # The step that will read this source may not be planned yet.
+                    self.digraph.add_edge(file_node(path), node)

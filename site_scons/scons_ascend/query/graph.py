@@ -2,226 +2,162 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Iterable, Iterator
-from functools import cache, cached_property
+from collections.abc import Iterable
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import networkx
 
 from scons_ascend.errors import AscendError, suggest
-from scons_ascend.query.possible_inputs import matches
+from scons_ascend.query.first_effects import FirstEffects
+from scons_ascend.query.graph_edges import DiGraph, add_edge, digraph_of, without_guesses
+from scons_ascend.query.graph_nodes import (
+    FILE,
+    STEP,
+    GraphNode,
+    PlanJson,
+    StepJson,
+    TargetJson,
+    file_node,
+    owner_node,
+    path_in_plan,
+    step_node,
+    target_node,
+)
+
+#: While a question is answered, this node has an edge to all that the changed files reach directly.
+_CHANGE = GraphNode("change", "")
 
 
-class Node(NamedTuple):
-    """A file; a step, by its first output; a shared group of reads; a target's declaration; or the target."""
-
-    kind: str
-    name: str
-    soc: str = ""
+class AffectedTargets(NamedTuple):
+    targets: list[TargetJson]
+    #: Those of them for which no record confirms it.
+    guessed: list[TargetJson]
 
 
-class Answer(NamedTuple):
-    targets: list[dict[str, Any]]
-    #: Those of them that no record vouches for.
-    guessed: list[dict[str, Any]]
-
-
-_START = Node("start", "")
-
-
-def step_node(step: dict[str, Any]) -> Node:
-    return Node("step", step["outputs"][0], step["soc"])
-
-
-def target_node(target: dict[str, Any]) -> Node:
-    return Node("target", target["name"], target["soc"])
-
-
-def _declaration(target: dict[str, Any]) -> Node:
-    return Node("declaration", target["name"], target["soc"])
+class ChainLink(NamedTuple):
+    node: GraphNode
+    #: How the node leads to the next one. It is empty for the last.
+    how: str
 
 
 class Graph:
-    """Edges lead from a cause to what it changes. Each says ``how``, and whether it is a ``guess``."""
-
-    def __init__(self, plan: dict[str, Any]) -> None:
+    def __init__(self, plan: PlanJson) -> None:
         self.plan = plan
-        self.targets = {target_node(target): target for target in plan["targets"]}
-        self.steps = {step_node(step): step for step in plan["steps"]}
-        self.graph: Any = networkx.DiGraph()
-        self._real = cache(lambda path: os.path.realpath(os.path.join(plan["root"], path)))
-        self._configurations = {configuration["soc"]: configuration for configuration in plan["configurations"]}
-        for target in self.targets.values():
-            self._add_target(target)
-        for step in self.steps.values():
-            self._add_step(step)
-        for name, group in plan["shared_reads"].items():
-            self._join(group["files"], Node("group", name), "is one of")
-        for path, sources in plan["other_builders"]["files"].items():
-            self._join(sources, Node("file", path), "is a source of")
-            self._join(plan["other_builders"]["scripts"], Node("file", path), "may hold the rule for")
+        self.targets: dict[GraphNode, TargetJson] = {}
+        for target in plan["targets"]:
+            self.targets[target_node(target["name"], target["soc"])] = target
+        self.steps: dict[GraphNode, StepJson] = {step_node(step): step for step in plan["steps"]}
+        self._digraph = digraph_of(plan)
+        self._first_effects = FirstEffects(plan, self._digraph)
 
-    def named(self, name: str) -> list[Node]:
+    def named(self, name: str) -> list[GraphNode]:
         """Return a target, or the variants of a kernel, on every SoC."""
-        if not (found := [node for node in self.targets if node.name == name or node.name.startswith(f"{name}.")]):
-            fix = suggest(name, {node.name: None for node in self.targets})
-            raise AscendError(f"there is no target '{name}' for {', '.join(self._configurations)}", fix=fix)
+        found = []
+        for node in self.targets:
+            if node.name == name or node.name.startswith(f"{name}."):
+                found.append(node)
+        if not found:
+            socs = ", ".join(each["soc"] for each in self.plan["configurations"])
+            fix = suggest(name, [node.name for node in self.targets])
+            raise AscendError(f"there is no target '{name}' for {socs}", fix=fix)
         return found
 
-    def affected(self, paths: Iterable[str]) -> Answer:
-        """``paths`` are absolute. They need not exist, and a folder stands for all that is in it."""
-        self._start_at(paths)
-        reached, sure = (networkx.descendants(graph, _START) for graph in (self.graph, self.recorded()))
-        found = [node for node in self.targets if node in reached]
-        return Answer([self.targets[n] for n in found], [self.targets[n] for n in found if n not in sure])
-
-    def chain(self, path: str, target: Node) -> list[tuple[Node, str]]:
-        """Return the nodes on a shortest way from a file to a target, each with how it leads to the next."""
-        self._start_at([path])
-        graph = next((g for g in (self.recorded(), self.graph) if networkx.has_path(g, _START, target)), None)
-        if graph is None:
-            return []
-        # The chain goes on to the target's last step, so that it shows the whole way to the product.
-        own = (n for n in networkx.descendants(graph, _START) if n in self.steps and graph.has_edge(n, target))
-        products = self.targets[target]["products"]
-        ends = sorted(node for node in own if node.name in products)
-        nodes = networkx.shortest_path(graph, _START, target)
-        if ends and nodes[-2].kind == "step":
-            nodes = [*networkx.shortest_path(graph, _START, ends[0]), target]
-        chain = (
-            [] if nodes[1].kind == "file" else [(Node("file", self._near(path)), self.graph[_START][nodes[1]]["how"])]
-        )
-        for node, following in pairwise(nodes[1:]):
-            includers = self._includers(node, following)
-            chain += [(each, "is included by") for each in includers[:-1]]
-            chain.append((includers[-1], self.graph[includers[-1]][following]["how"]))
-        return [*chain, (target, "")]
-
-    def recorded(self) -> Any:
+    def recorded(self) -> DiGraph:
         """Return the graph without its guesses."""
-        graph: Any = networkx.DiGraph()
-        graph.add_nodes_from(self.graph)
-        graph.add_edges_from((first, second) for first, second, guess in self.graph.edges.data("guess") if not guess)
-        return graph
+        return without_guesses(self._digraph)
 
-    def _includers(self, node: Node, reader: Node) -> list[Node]:
-        """Return a header and the files through which a step or a target comes to include it."""
-        step = self.steps.get(reader)
-        target = self.targets.get(Node("target", step["target"] if step else reader.name, reader.soc))
-        paths = [node.name]
-        while target and node.kind == "file" and (asker := target["might_read"].get(paths[-1])) and asker not in paths:
-            if not self.graph.has_edge(Node("file", asker), reader):
-                return [node]
-            paths.append(asker)
-        return [node, *(Node("file", path) for path in paths[1:])]
+    def affected(self, paths: Iterable[str]) -> AffectedTargets:
+        """``paths`` are absolute. They need not exist, and a folder stands for all that is in it."""
+        self._set_change(paths)
+        reached = networkx.descendants(self._digraph, _CHANGE)
+        certainly_reached = networkx.descendants(self.recorded(), _CHANGE)
+        targets = []
+        guessed = []
+        for node, target in self.targets.items():
+            if node in reached:
+                targets.append(target)
+                if node not in certainly_reached:
+                    guessed.append(target)
+        return AffectedTargets(targets=targets, guessed=guessed)
 
-    def _join(self, paths: Iterable[str], node: Node, how: str, guess: bool = False) -> None:
-        self.graph.add_edges_from(((Node("file", path), node) for path in paths), how=how, guess=guess)
+    def chain(self, path: str, target: GraphNode) -> list[ChainLink]:
+        """Return a shortest way from a file to a target, or an empty list if there is none."""
+        self._set_change([path])
+        nodes = self._way_to(target)
+        if not nodes:
+            return []
+        chain = []
+        first = nodes[0]
+        if first.kind != FILE:
+            # The graph has no node for this file. A pattern or a search has noticed it.
+            changed = file_node(path_in_plan(path, self.plan))
+            chain.append(ChainLink(changed, self._how(_CHANGE, first)))
+        for node, following in pairwise(nodes):
+            *headers, last = self._with_includers(node, following)
+            for header in headers:
+                chain.append(ChainLink(header, "is included by"))
+            chain.append(ChainLink(last, self._how(last, following)))
+        chain.append(ChainLink(target, how=""))
+        return chain
 
-    def _link(self, first: Node, second: Node, how: str, guess: bool = False) -> None:
-        self.graph.add_edge(first, second, how=how, guess=guess)
-
-    def _add_target(self, target: dict[str, Any]) -> None:
-        declaration = _declaration(target)
-        self._link(declaration, target_node(target), "shapes")
-        for path in target["products"]:
-            self._link(declaration, Node("file", path), "shapes")
-        if target["state"] != "current":
-            self._join(target["might_read"], declaration, "may be read for", guess=True)
-            for name in target["uses"]:
-                self._link(Node("target", name, target["soc"]), declaration, "is used by", guess=True)
-        self._join(target["depends"], declaration, "is a dependency of")
-        self._join(target["declared_in"], declaration, "has a say in")
-        if target["kind"] != "generator":
-            self._join(self._configurations[target["soc"]]["toolchain_files"], declaration, "is the toolchain of")
-
-    def _add_step(self, step: dict[str, Any]) -> None:
-        node = step_node(step)
-        self._link(Node("declaration", step["target"], step["soc"]), node, "shapes")
-        self._link(node, Node("target", step["target"], step["soc"]), "is a step of")
-        for path in step["outputs"]:
-            self._link(node, Node("file", path), "writes")
-        self._join((self._near(argv[0]) for argv in step["commands"]), node, "is run by")
-        if reads := step["reads"]:
-            self._join(reads["files"], node, "was read by")
-            if reads["shared"]:
-                self._link(Node("group", reads["shared"]), node, "were read by")
-        self._join(step["inputs"], node, "is an input of")
-
-    @cached_property
-    def _sought_names(self) -> set[str]:
-        groups = (*self.plan["shared_reads"].values(), *(s["reads"] for s in self.steps.values() if s["reads"]))
-        return {os.path.basename(name) for group in groups for name in (*group["found"], *group["probed"])}
-
-    def _near(self, path: str) -> str:
-        return path.removeprefix(self.plan["root"] + "/")
-
-    def _start_at(self, paths: Iterable[str]) -> None:
-        self.graph.remove_nodes_from([_START])
-        self.graph.add_node(_START)
-        files: dict[str, list[Node]] = {}
-        for node in self.graph:
-            if node.kind == "file":
-                files.setdefault(self._real(node.name), []).append(node)
+    def _set_change(self, paths: Iterable[str]) -> None:
+        # This takes away the edges of an earlier question.
+        self._digraph.remove_nodes_from([_CHANGE])
+        self._digraph.add_node(_CHANGE)
         for path in paths:
-            real = self._real(path)
-            inside = [name for name in files if name.startswith(f"{real}/")] if not os.path.isfile(real) else []
-            # A link in the project goes by its own name in globs and searches.
-            spelled = os.path.join(self._real(os.path.dirname(path)), os.path.basename(path))
-            seekers = [*self._watching_targets(spelled), *self._seeking_steps(spelled, files.get(real, []))]
-            for node, how, guess in seekers:
-                if not (guess and self.graph.has_edge(_START, node)):
-                    self._link(_START, node, how, guess)
-            for node in (node for name in (real, *inside) for node in files.get(name, ())):
-                self._link(_START, node, "")
+            for effect in self._first_effects.of(path):
+                # A guess must not replace an edge that is certain.
+                if effect.is_guess and self._digraph.has_edge(_CHANGE, effect.node):
+                    continue
+                add_edge(self._digraph, _CHANGE, effect.node, effect.how, effect.is_guess)
 
-    def _watching_targets(self, path: str) -> Iterator[tuple[Node, str, bool]]:
-        """Yield the targets whose patterns would notice a file that comes or goes, how, and whether that is a guess."""
-        spellings = (path, os.path.relpath(path, self._real(".")))
-        is_missing = not os.path.exists(path)
-        fits = cache(lambda pattern: any(matches(spelling, pattern) for spelling in spellings))
-        is_inside = cache(lambda folder: path.startswith(self._real(folder) + "/"))
-        for target in self.targets.values():
-            configuration = self._configurations[target["soc"]]
-            for patterns in target["globs"] if is_missing else ():
-                hits = [pattern for pattern in patterns if fits(pattern.removeprefix("!"))]
-                if hits and not hits[-1].startswith("!"):
-                    yield _declaration(target), f"matches {hits[-1]} in", False
-            if target["kind"] != "generator" and is_missing and any(map(fits, configuration["toolchain_globs"])):
-                yield _declaration(target), "would be the toolchain of", False
-            is_outside = target["state"] != "current" and any(map(is_inside, configuration["header_roots"]))
-            if (is_outside and target["kind"] != "generator") or (is_missing and any(map(fits, target["might_find"]))):
-                yield _declaration(target), "may be read for", True
+    def _how(self, cause: GraphNode, effect: GraphNode) -> str:
+        return str(self._digraph[cause][effect]["how"])
 
-    def _seeking_steps(self, path: str, nodes: list[Node]) -> Iterator[tuple[Node, str, bool]]:
-        """Yield the steps that looked for a header in this place before they found it elsewhere, or nowhere."""
-        if os.path.basename(path) not in self._sought_names:
-            return
+    def _way_to(self, target: GraphNode) -> list[GraphNode]:
+        """Return the nodes that follow the change on a way to a target. A way without guesses is preferred."""
+        digraph = self.recorded()
+        if not networkx.has_path(digraph, _CHANGE, target):
+            digraph = self._digraph
+        if not networkx.has_path(digraph, _CHANGE, target):
+            return []
+        nodes: list[GraphNode] = networkx.shortest_path(digraph, _CHANGE, target)
+        before_target = nodes[-2]
+        final_steps = self._final_steps_reached(digraph, target)
+        if before_target.kind == STEP and final_steps:
+            # The way goes on through the last step, so that it shows how the product is reached.
+            nodes = [*networkx.shortest_path(digraph, _CHANGE, min(final_steps)), target]
+        nodes.remove(_CHANGE)
+        return nodes
 
-        @cache
-        def names_on(search: int) -> list[tuple[int, str]]:
-            folders = enumerate(self.plan["search_paths"][search])
-            return [(index, os.path.relpath(path, self._real(folder))) for index, folder in folders]
+    def _final_steps_reached(self, digraph: DiGraph, target: GraphNode) -> list[GraphNode]:
+        """Return the steps that the change reaches and that write a product of the target."""
+        products = self.targets[target]["products"]
+        steps = []
+        for node in networkx.descendants(digraph, _CHANGE):
+            if node in self.steps and digraph.has_edge(node, target) and node.name in products:
+                steps.append(node)
+        return steps
 
-        was_probed = cache(lambda name: path in map(self._real, self.plan["shared_reads"][name]["probed"]))
-        for node, step in self.steps.items():
-            if not (reads := step["reads"]) or step["search_path"] is None:
-                continue
-            groups = [reads, *([self.plan["shared_reads"][reads["shared"]]] if reads["shared"] else [])]
-            if any(self.graph.has_edge(n, to) for n in nodes for to in (node, Node("group", reads["shared"]))):
-                continue
-            search = self.plan["search_paths"][step["search_path"]]
-            is_sought = any(
-                group["found"][name] not in (os.path.normpath(f"{folder}/{name}") for folder in search[:index])
-                for index, name in names_on(step["search_path"])
-                for group in groups
-                if name in group["found"]
-            )
-            if (
-                is_sought
-                or path in map(self._real, reads["probed"])
-                or (reads["shared"] and was_probed(reads["shared"]))
-            ):
-                yield node, "is sought by", False
+    def _with_includers(self, node: GraphNode, reader: GraphNode) -> list[GraphNode]:
+        """Return a node. After a header come the files through which the reader includes it."""
+        target = self._target_of(reader)
+        if node.kind != FILE or target is None:
+            return [node]
+        includer_of = target["might_read"]
+        nodes = [node]
+        includer = includer_of.get(node.name)
+        while includer and file_node(includer) not in nodes:
+            if not self._digraph.has_edge(file_node(includer), reader):
+                # The compiler came to the header in another way, which we do not know.
+                return [node]
+            nodes.append(file_node(includer))
+            includer = includer_of.get(includer)
+        return nodes
+
+    def _target_of(self, node: GraphNode) -> TargetJson | None:
+        """Return the target of a step or of a declaration."""
+        if node in self.steps:
+            return self.targets.get(owner_node(self.steps[node]))
+        return self.targets.get(target_node(node.name, node.soc))

@@ -1,4 +1,7 @@
-"""The report as one HTML file. What users named enters it as JSON alone, and the script shows it as text."""
+"""The report as one HTML file.
+
+Names from the project enter the page only as JSON, and its script shows them as text.
+"""
 
 from __future__ import annotations
 
@@ -9,12 +12,24 @@ from pathlib import Path
 from typing import Any
 
 from scons_ascend.formats.placeholders import fill_text
+from scons_ascend.query.drawing import Drawing
 
 _ASSETS = Path(__file__).with_name("assets")
 
 
-def page(facts: dict[str, Any], trace: dict[str, Any]) -> str:
-    html, style, script = ((_ASSETS / f"report.{end}").read_text("utf-8") for end in ("html", "css", "js"))
-    data = json.dumps({**facts, "trace": trace}, separators=(",", ":")).replace("<", "\\u003c")
-    script_hash = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
-    return fill_text(html, {"style": style, "script": script, "script_hash": script_hash, "data": data})
+def report_page(figures: dict[str, Any], drawing: Drawing, trace: dict[str, Any]) -> str:
+    script = _read_asset("report.js")
+    data = json.dumps({**figures, "graph": drawing, "trace": trace}, separators=(",", ":"))
+    values = {
+        "style": _read_asset("report.css"),
+        "script": script,
+        # The page's security policy lets only the script with this hash run.
+        "script_hash": base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        # A '<' in a name could end the element that holds the data.
+        "data": data.replace("<", "\\u003c"),
+    }
+    return fill_text(_read_asset("report.html"), values)
+
+
+def _read_asset(name: str) -> str:
+    return (_ASSETS / name).read_text("utf-8")

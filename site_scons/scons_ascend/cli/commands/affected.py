@@ -6,67 +6,101 @@ import argparse
 import os
 from typing import Any
 
-from scons_ascend.cli import git, options, plan_client
+from scons_ascend.cli import current_project, git, options, plan_client
+from scons_ascend.cli.plan_client import ProjectPlan
 from scons_ascend.errors import AscendError
 from scons_ascend.query.graph import Graph
+from scons_ascend.query.graph_nodes import PlanJson, TargetJson
+from scons_ascend.rules.generator.kind import Generator
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_words(parser, "FILE", "files or folders, and variable=value words as for scons")
-    parser.add_argument("--since", metavar="REV", help="add the files that differ from this git revision")
+    about_since = "add the files that differ from this git revision"
+    parser.add_argument("--since", metavar="REV", help=about_since)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    variables, files = options.split_words(arguments.words)
+    words, files = options.split_words(arguments.words)
     if not files and arguments.since is None:
         raise AscendError("'affected' needs a file", fix="Name one or more, or pass --since REV.")
-    paths = list(map(os.path.abspath, files))
+    root = current_project.require_root()
+    changed_paths = []
     if arguments.since is not None:
-        paths += git.changed_since(arguments.since, plan_client.project_root())
-    plan, notes = plan_client.load_plan(variables)
+        changed_paths = git.changed_since(arguments.since, root)
+
+    project = plan_client.load_plan(root, words)
+    paths = [os.path.abspath(file) for file in files]
     # Without a .gitignore, git lists the build's own files as new.
-    paths = [*paths[: len(files)], *(p for p in paths[len(files) :] if not p.startswith(plan["build_dir"] + "/"))]
-    answer = Graph(plan).affected(paths)
-    unbuilt = {target["name"] for target in plan["targets"] if target["state"] == "unbuilt"}
-    if unbuilt:
-        which = f"'{min(unbuilt)}'" + (f" and {len(unbuilt) - 1} more" if len(unbuilt) > 1 else "")
-        notes.append(f"there are no records of {which}, so the answer errs towards more; a build makes it exact")
-    elif answer.guessed:
-        notes.append(
-            f"no current record vouches for {', '.join(_names(answer.guessed))}, so the answer errs towards more"
-        )
-    if elsewhere := _skipped_here(plan, variables, paths):
-        names = ", ".join(_names(elsewhere))
-        notes.append(f"{names} cannot be built without a toolkit, so the declarations alone speak for that part")
+    paths += [path for path in changed_paths if not path.startswith(project.plan["build_dir"] + "/")]
+    affected = Graph(project.plan).affected(paths)
+    skipped = _skipped_by_fallback(project, root, words, paths)
+    found = [*affected.targets, *skipped]
+
+    notes = [*project.notes, *_notes_on_guesses(project.plan, affected.guessed, skipped)]
     is_exact = not notes
-    found = [*answer.targets, *elsewhere]
-    notes += [] if found else [f"there is no file {file}" for file in files if not os.path.lexists(file)]
-    plan_client.tell(notes)
-    targets = [target for target in found if target["kind"] != "generator"]
+    if not found:
+        notes += [f"there is no file {file}" for file in files if not os.path.lexists(file)]
+    options.print_notes(notes)
+
+    names = _names_json(found, project.plan, skipped)
     if arguments.json:
-        socs = [each["soc"] for each in (*plan["configurations"], *elsewhere)]
-        options.print_json(
-            {
-                "targets": _names(targets),
-                "generators": _names([target for target in found if target["kind"] == "generator"]),
-                "socs": {soc: _names([target for target in targets if target["soc"] == soc]) for soc in socs},
-                "exact": is_exact,
-                "notes": notes,
-            }
-        )
+        options.print_json({**names, "exact": is_exact, "notes": notes})
     else:
-        print("".join(f"{name}\n" for name in _names(targets)), end="")
+        for name in names["targets"]:
+            print(name)
     return 0
 
 
-def _skipped_here(plan: plan_client.Plan, variables: dict[str, str], paths: list[str]) -> list[dict[str, Any]]:
+def _skipped_by_fallback(
+    project: ProjectPlan,
+    root: str,
+    words: dict[str, str],
+    paths: list[str],
+) -> list[TargetJson]:
     """Return the affected targets that the fallback skips. A CI job with no toolkit must not miss them."""
-    if not plan["instead_of"]:
+    if not project.instead_of:
         return []
-    wanted, _ = plan_client.run_plan(plan_client.project_root(), {**variables, "soc": plan["instead_of"], "paper": "1"})
-    built = {target["name"] for target in plan["targets"]}
-    return [target for target in Graph(wanted).affected(paths).targets if target["name"] not in built]
+    npu_plan = plan_client.offline_plan(root, words, {"soc": ",".join(project.instead_of)})
+    built_here = set(_names(project.plan["targets"]))
+    affected = Graph(npu_plan).affected(paths)
+    return [target for target in affected.targets if target["name"] not in built_here]
 
 
-def _names(targets: list[dict[str, Any]]) -> list[str]:
+def _notes_on_guesses(plan: PlanJson, guessed: list[TargetJson], skipped: list[TargetJson]) -> list[str]:
+    notes = []
+    unbuilt = _names([target for target in plan["targets"] if target["state"] == "unbuilt"])
+    if unbuilt:
+        first, *others = unbuilt
+        which = f"'{first}'"
+        if others:
+            which += f" and {len(others)} more"
+        consequence = "so the answer errs towards more; a build makes it exact"
+        notes.append(f"there are no records of {which}, {consequence}")
+    elif guessed:
+        which = ", ".join(_names(guessed))
+        notes.append(f"no current record vouches for {which}, so the answer errs towards more")
+    if skipped:
+        which = ", ".join(_names(skipped))
+        consequence = "so the declarations alone speak for that part"
+        notes.append(f"{which} cannot be built without a toolkit, {consequence}")
+    return notes
+
+
+def _names_json(found: list[TargetJson], plan: PlanJson, skipped: list[TargetJson]) -> dict[str, Any]:
+    generators = []
+    targets = []
+    for target in found:
+        if target["kind"] == Generator.name:
+            generators.append(target)
+        else:
+            targets.append(target)
+    names_by_soc = {}
+    for configuration_or_target in [*plan["configurations"], *skipped]:
+        soc = configuration_or_target["soc"]
+        names_by_soc[soc] = _names([target for target in targets if target["soc"] == soc])
+    return {"targets": _names(targets), "generators": _names(generators), "socs": names_by_soc}
+
+
+def _names(targets: list[TargetJson]) -> list[str]:
     return sorted({target["name"] for target in targets})

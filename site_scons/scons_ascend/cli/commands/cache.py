@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 import argparse
-import os
 
-from scons_ascend.cli import options
+from scons_ascend.cli import current_project, options
 from scons_ascend.engine.cache import Cache
 from scons_ascend.errors import AscendError
 from scons_ascend.manifest.variables import read_variables
+
+_BYTES_IN_MIB = 1 << 20
+_SIZE_KEYS = ("size", "limit")
+#: The table has longer words for these keys of the JSON.
+_ROW_TITLES = {"damaged": "damaged and removed"}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -17,23 +21,46 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    variables = read_variables(options.only_variables(arguments.words), options.find_root() or os.getcwd(), {})
+    words = options.only_variables(arguments.words)
+    variables = read_variables(words, current_project.root_or_current_folder(), {})
     cache = Cache(variables.cache_folder(), variables.cache_size, lambda text: None)
-    facts: dict[str, object] = {"folder": cache.folder}
-    damaged: list[str] = []
-    if arguments.action == "verify":
-        facts["checked"], damaged = cache.verify()
-        facts["damaged and removed"] = len(damaged)
-    elif arguments.action != "stats":
-        facts["removed"] = len(cache.prune(0 if arguments.action == "clear" else None))
+    counts = _carry_out(arguments.action, cache)
     if cache.problem:
-        raise AscendError(cache.problem, fix="Run this as a user who may write there, or name another with cache_dir=.")
+        fix = "Run this as a user who may write there, or name another with cache_dir=."
+        raise AscendError(cache.problem, fix=fix)
+
     files = list(cache.files())
-    facts["entries"] = sum(file.is_entry for file in files)
-    sizes = {"size": sum(file.size for file in files), "limit": cache.limit}
+    entries = [file for file in files if file.is_entry]
+    figures = {
+        **counts,
+        "entries": len(entries),
+        "size": sum(file.size for file in files),
+        "limit": cache.limit,
+    }
     if arguments.json:
-        options.print_json({key.partition(" ")[0]: value for key, value in {**facts, **sizes}.items()})
+        options.print_json({"folder": cache.folder, **figures})
     else:
-        facts.update({key: f"{size / (1 << 20):,.1f} MiB" for key, size in sizes.items()})
-        options.print_table([(key, str(value)) for key, value in facts.items()])
-    return int(bool(damaged))
+        _print_table(cache.folder, figures)
+    return 1 if counts.get("damaged") else 0
+
+
+def _carry_out(action: str, cache: Cache) -> dict[str, int]:
+    """Return the counts that the action adds to the output."""
+    if action == "verify":
+        checked, damaged = cache.verify()
+        return {"checked": checked, "damaged": len(damaged)}
+    if action == "clear":
+        return {"removed": len(cache.prune(0))}
+    if action == "prune":
+        return {"removed": len(cache.prune(None))}
+    return {}
+
+
+def _print_table(folder: str, figures: dict[str, int]) -> None:
+    rows = [("folder", folder)]
+    for key, number in figures.items():
+        text = str(number)
+        if key in _SIZE_KEYS:
+            text = f"{number / _BYTES_IN_MIB:,.1f} MiB"
+        rows.append((_ROW_TITLES.get(key, key), text))
+    options.print_table(rows)

@@ -30,25 +30,42 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    samples = Path(shipped("kernels"))
-    files = dict(_FILES)
-    for file in sorted(samples.glob("*/*.*")):
-        files[f"kernels/{file.relative_to(samples)}"] = file.read_text("utf-8")
+    folder = Path(arguments.folder)
+    files = _sample_project()
     if arguments.ci:
+        # This is imported here because it loads the YAML library.
         from scons_ascend.cli import ci_files
 
-        files["ascend.yaml"] += ci_files.matrix()
-        # A project that exists has no use for the samples.
-        files = {**({} if Path(arguments.folder, "SConstruct").exists() else files), **ci_files.files()}
+        files["ascend.yaml"] += ci_files.matrix_text()
+        if (folder / "SConstruct").exists():
+            # A project that exists has no use for the samples.
+            files.clear()
+        files.update(ci_files.workflow_and_containers())
     for name, text in files.items():
-        path = Path(arguments.folder, name)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with path.open("x", encoding="utf-8") as new:
-                new.write(text)
-            print(f"wrote {path}")
-        except FileExistsError:
-            print(f"kept  {path}, which exists")
-    there = "" if os.path.samefile(arguments.folder, ".") else f" in {arguments.folder}"
-    print(f"Next, run 'scons check'{there}.")
+        _write_unless_present(folder / name, text)
+
+    if os.path.samefile(folder, "."):
+        print("Next, run 'scons check'.")
+    else:
+        print(f"Next, run 'scons check' in {arguments.folder}.")
     return 0
+
+
+def _sample_project() -> dict[str, str]:
+    """Return the text of each file, by its path in the project."""
+    files = dict(_FILES)
+    samples = Path(shipped("kernels"))
+    for file in sorted(samples.glob("*/*.*")):
+        files[f"kernels/{file.relative_to(samples)}"] = file.read_text("utf-8")
+    return files
+
+
+def _write_unless_present(path: Path, text: str) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        with path.open("x", encoding="utf-8") as file:
+            file.write(text)
+    except FileExistsError:
+        print(f"kept  {path}, which exists")
+    else:
+        print(f"wrote {path}")

@@ -5,62 +5,66 @@ from __future__ import annotations
 import argparse
 import json
 import os
-from typing import Any
 
-from scons_ascend.cli import options, plan_client
+from scons_ascend.cli import current_project, options, plan_client
+from scons_ascend.cli.variable_prefix import find_prefix
 from scons_ascend.errors import AscendError
 from scons_ascend.files.io import write_atomically
-from scons_ascend.manifest.variables import read_variables
-from scons_ascend.query import last_build
+from scons_ascend.manifest.variables import read_variables, words_for_the_tool
+from scons_ascend.query.drawing import draw
 from scons_ascend.query.graph import Graph
-from scons_ascend.query.html_report import page
-
-_EVENTS = ".state/last-build.json"
-_TYPES = {"soc": str, "target": str, "kind": str, "label": str, "output": str, "outcome": str, "memory": int}
-_TYPES |= {"start": float, "end": float}
+from scons_ascend.query.html_report import report_page
+from scons_ascend.query.last_build import LastBuild, read_last_build
+from scons_ascend.query.report_figures import figures_of
+from scons_ascend.query.trace_events import trace_of
+from scons_ascend.workspace.layout import BuildLayout
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_words(parser)
-    parser.add_argument("-o", "--output", metavar="FILE", help="the page (default: report.html in the build folder)")
+    about_output = "the page (default: report.html in the build folder)"
+    parser.add_argument("-o", "--output", metavar="FILE", help=about_output)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    variables, root = options.only_variables(arguments.words), plan_client.project_root()
-    build_dir = read_variables(variables, root, {}).build_dir
-    if not os.path.exists(f"{build_dir}/{_EVENTS}"):
-        # The SConstruct may choose the folder.
-        build_dir = plan_client.run_plan(root, {**variables, "paper": "1"})[0]["build_dir"]
-    events = _events(f"{build_dir}/{_EVENTS}")
-    # The page is about the SoCs and the profile that were built, which need not be the usual ones.
-    folders = (os.path.relpath(os.path.join(root, event["output"]), build_dir).split("/") for event in events)
-    profile = next((parts[1] for parts, event in zip(folders, events, strict=True) if parts[0] == event["soc"]), "")
-    built = {"soc": ",".join(dict.fromkeys(event["soc"] for event in events)), "profile": profile}
-    plan, notes = plan_client.load_plan({**built, **variables})
-    plan_client.tell(notes)
-    facts, trace = last_build.facts(Graph(plan), events), last_build.trace(events)
-    html = os.path.abspath(arguments.output or f"{build_dir}/report.html")
-    files = {"page": html, "trace": f"{os.path.splitext(html)[0]}.trace.json"}
-    if os.path.isdir(html):
+    words = options.only_variables(arguments.words)
+    root = current_project.require_root()
+    tool_words = {}
+    if words:
+        tool_words = words_for_the_tool(words, find_prefix(root, words))
+    layout = _find_build_folder(root, words, tool_words)
+    build = read_last_build(layout.last_work)
+    project = plan_client.load_plan(root, words, _settings_of(build, tool_words))
+    options.print_notes(project.notes)
+
+    page_path = os.path.abspath(arguments.output or layout.report)
+    if os.path.isdir(page_path):
         raise AscendError(f"{arguments.output} is a folder", fix="Give --output the name of a file.")
-    write_atomically(files["page"], page(facts, trace).encode())
-    write_atomically(files["trace"], json.dumps(trace).encode())
+    stem, _ = os.path.splitext(page_path)
+    trace_path = f"{stem}.trace.json"
+
+    graph = Graph(project.plan)
+    figures = figures_of(build, graph)
+    trace = trace_of(build)
+    write_atomically(page_path, report_page(figures, draw(graph), trace).encode())
+    write_atomically(trace_path, json.dumps(trace).encode())
     if arguments.json:
-        options.print_json({**files, **{key: value for key, value in facts.items() if key != "graph"}})
+        options.print_json({"page": page_path, "trace": trace_path, **figures})
     else:
-        print(*(f"wrote {os.path.relpath(path)}" for path in files.values()), sep="\n")
+        print(f"wrote {os.path.relpath(page_path)}")
+        print(f"wrote {os.path.relpath(trace_path)}")
     return 0
 
 
-def _events(path: str) -> list[dict[str, Any]]:
-    fix = "Run scons first, with the same build_dir=. A build that has nothing to do leaves no trace."
-    try:
-        with open(path, "rb") as file:
-            events: list[dict[str, Any]] = json.load(file)["steps"]
-        if events and all(isinstance(event[key], kind) for event in events for key, kind in _TYPES.items()):
-            return sorted(events, key=lambda event: event["start"])
-    except FileNotFoundError:
-        raise AscendError("there is no build to report on", fix=fix) from None
-    except (ValueError, TypeError, KeyError):
-        pass
-    raise AscendError(f"{path} is damaged", fix=fix)
+def _find_build_folder(root: str, words: dict[str, str], tool_words: dict[str, str]) -> BuildLayout:
+    layout = BuildLayout(read_variables(tool_words, root, {}).build_dir)
+    if os.path.exists(layout.last_work):
+        return layout
+    # The SConstruct may choose another folder.
+    return BuildLayout(plan_client.offline_plan(root, words)["build_dir"])
+
+
+def _settings_of(build: LastBuild, tool_words: dict[str, str]) -> dict[str, str]:
+    """The page is about the SoCs and the profile that were built, unless the user names others."""
+    built = {"soc": ",".join(build.socs), "profile": build.profile}
+    return {name: value for name, value in built.items() if name not in tool_words}
