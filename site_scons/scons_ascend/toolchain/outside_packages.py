@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 import sys
+from collections import deque
 from collections.abc import Iterable, Mapping
 from importlib.machinery import PathFinder
 from typing import Any, NamedTuple
@@ -15,7 +16,14 @@ from scons_ascend.files.tracker import FileTracker
 from scons_ascend.formats.placeholders import fill
 from scons_ascend.model import Located, SettingsLayer
 
+#: The keys of one package under a top-level 'uses:'.
+Definition = Mapping[str, Any]
+
 _SHIPPED = os.path.join(PACKAGE, "toolchain", "outside_packages.yaml")
+#: The keys of a definition that say where to look for the package.
+_LOCATION_KEYS = ("variable", "python_package", "folders")
+#: When one of these files of a package changes, its ABI is asked for again.
+_ABI_FILES = ("__init__.py", "version.py", "lib/libc10.so")
 
 
 class OutsidePackage(NamedTuple):
@@ -24,6 +32,7 @@ class OutsidePackage(NamedTuple):
     include_dirs: tuple[str, ...]
     library_dirs: tuple[str, ...]
     libraries: tuple[str, ...]
+    #: The libraries that only a Python module links, if the package has them.
     python_libraries: tuple[str, ...]
     defines: Mapping[str, str | None]
     flags: tuple[str, ...]
@@ -33,77 +42,144 @@ class OutsidePackage(NamedTuple):
 
 
 def shipped_definitions(tracker: FileTracker) -> dict[str, SettingsLayer]:
+    """Return the definitions of outside_packages.yaml, by name."""
+
     def read() -> dict[str, SettingsLayer]:
         from scons_ascend.manifest import keys, yaml_tree
 
         tracker.digest(_SHIPPED)
-        return {name.text: use for name, use in keys.USES.read(yaml_tree.read_yaml(_SHIPPED)).items()}
+        definitions = keys.USES.read(yaml_tree.read_yaml(_SHIPPED))
+        return {name.text: definition for name, definition in definitions.items()}
 
     return tracker.memoize("uses", "", read)
 
 
-def with_needs(words: Iterable[Located], known: Mapping[str, SettingsLayer]) -> list[Located]:
+def with_needs(names: Iterable[Located], known: Mapping[str, SettingsLayer]) -> list[Located]:
     """Return the named packages, followed by those that they use in turn."""
     found: dict[str, Located] = {}
-    pending = list(words)
-    for word in pending:
-        if word.text not in known:
-            fix = f"{suggest(word.text, known)}\nA manifest's top-level 'uses:' can define another."
-            raise AscendError(f"nothing is known of '{word.text}'", word.at, fix)
-        values = known[word.text].values
-        if found.setdefault(word.text, word) is word and not (values.get("optional") and root_of(values) is None):
-            pending += values.get("uses", ())
+    pending = deque(names)
+    while pending:
+        name = pending.popleft()
+        if name.text in found:
+            continue
+        if name.text not in known:
+            fix = f"{suggest(name.text, known)}\nA manifest's top-level 'uses:' can define another."
+            raise AscendError(f"nothing is known of '{name.text}'", name.at, fix)
+        found[name.text] = name
+        definition = known[name.text].values
+        is_left_out = definition.get("optional") and root_of(definition) is None
+        if not is_left_out:
+            pending.extend(definition.get("uses", ()))
     return list(found.values())
 
 
-def root_of(values: Mapping[str, Any]) -> str | None:
-    """Return where a package is: empty if its definition needs no place, and None if it is not installed."""
-    if variable := os.environ.get(values.get("variable", "")):
-        return os.path.realpath(variable) if os.path.isdir(variable) else None
-    if package := values.get("python_package"):
-        import importlib.util
+def root_of(definition: Definition) -> str | None:
+    """Return the folder of a package, or None if it is not installed.
 
-        spec = importlib.util.find_spec(package) if package not in sys.modules else PathFinder.find_spec(package)
-        if spec and spec.submodule_search_locations:
-            return os.path.realpath(next(iter(spec.submodule_search_locations)))
-    for folder in filter(os.path.isdir, values.get("folders", ())):
-        return os.path.realpath(str(folder))
-    return None if values.keys() & {"variable", "python_package", "folders"} else ""
+    The result is empty for a package whose definition needs no folder.
+    """
+    if not any(key in definition for key in _LOCATION_KEYS):
+        return ""
+    if chosen := _folder_in_variable(definition):
+        if not os.path.isdir(chosen):
+            return None
+        return os.path.realpath(chosen)
+    if python_package := definition.get("python_package"):
+        installed = _folder_of_python_package(python_package)
+        if installed:
+            return os.path.realpath(installed)
+    for folder in definition.get("folders", ()):
+        if os.path.isdir(folder):
+            return os.path.realpath(str(folder))
+    return None
+
+
+def _folder_in_variable(definition: Definition) -> str:
+    """Return what the package's environment variable holds, or an empty text."""
+    return os.environ.get(definition.get("variable", ""), "")
+
+
+def _folder_of_python_package(name: str) -> str | None:
+    import importlib.util
+
+    # For a module that is already loaded, importlib.util would not search again.
+    is_loaded = name in sys.modules
+    spec = PathFinder.find_spec(name) if is_loaded else importlib.util.find_spec(name)
+    if spec is None or not spec.submodule_search_locations:
+        return None
+    return next(iter(spec.submodule_search_locations))
 
 
 def find_package(name: str, known: Mapping[str, SettingsLayer], tracker: FileTracker) -> OutsidePackage | None:
     """Return what a package gives its users, or None if it is optional and not installed."""
-    values = known[name].values
-    if (root := root_of(values)) is None:
-        if wrong := os.environ.get(values.get("variable", "")):
-            raise AscendError(f"{values['variable']} is '{wrong}', which is no folder", fix="Correct it, or unset it.")
-        if values.get("optional"):
+    definition = known[name].values
+    root = root_of(definition)
+    if root is None:
+        if chosen := _folder_in_variable(definition):
+            message = f"{definition['variable']} is '{chosen}', which is no folder"
+            raise AscendError(message, fix="Correct it, or unset it.")
+        if definition.get("optional"):
             return None
-        ways = [f"install {values['python_package']} for {sys.executable}"] if "python_package" in values else []
-        ways += [f"set {values['variable']} to its folder"] if "variable" in values else []
-        ways += [f"put it in {folder}" for folder in values.get("folders", ())]
-        raise AscendError(f"'{name}' is not installed", fix=f"To use it, {', or '.join(ways)}.")
-    named = re.search(r"cxx_abi_([01])$", root)
-    abi = values.get("abi") or (named[1] if named else "")
-    if not abi and "abi_from" in values:
-        extra_key = repr((root, values["abi_from"], sys.executable))
-        abi = tracker.memoize(f"abi {name}", extra_key, lambda: _ask_abi(name, root, values["abi_from"], tracker))
-    lists = ("include_dirs", "library_dirs", "libraries", "python_libraries", "flags", "link_flags")
-    filled = {key: tuple(fill(values.get(key, ()), {"root": root})) for key in lists}
-    return OutsidePackage(name=name, root=root, defines=values.get("defines", {}), abi=abi, **filled)
+        raise AscendError(f"'{name}' is not installed", fix=_how_to_install(definition))
+
+    def with_root(key: str) -> tuple[str, ...]:
+        return tuple(fill(definition.get(key, ()), {"root": root}))
+
+    return OutsidePackage(
+        name=name,
+        root=root,
+        include_dirs=with_root("include_dirs"),
+        library_dirs=with_root("library_dirs"),
+        libraries=with_root("libraries"),
+        python_libraries=with_root("python_libraries"),
+        defines=definition.get("defines", {}),
+        flags=with_root("flags"),
+        link_flags=with_root("link_flags"),
+        abi=_abi_of(name, definition, root, tracker),
+    )
+
+
+def _how_to_install(definition: Definition) -> str:
+    ways = []
+    if "python_package" in definition:
+        ways.append(f"install {definition['python_package']} for {sys.executable}")
+    if "variable" in definition:
+        ways.append(f"set {definition['variable']} to its folder")
+    for folder in definition.get("folders", ()):
+        ways.append(f"put it in {folder}")
+    return f"To use it, {', or '.join(ways)}."
+
+
+def _abi_of(name: str, definition: Definition, root: str, tracker: FileTracker) -> str:
+    """Take the ABI from the definition, from the name of the folder, or from the package."""
+    if definition.get("abi"):
+        return str(definition["abi"])
+    if in_folder_name := re.search(r"cxx_abi_([01])$", root):
+        return in_folder_name[1]
+    if "abi_from" not in definition:
+        return ""
+    code = definition["abi_from"]
+    extra_key = repr((root, code, sys.executable))
+    return tracker.memoize(f"abi {name}", extra_key, lambda: _ask_abi(name, root, code, tracker))
 
 
 def _ask_abi(name: str, root: str, code: str, tracker: FileTracker) -> str:
+    """Run the Python code that prints a package's ABI, in a process of its own."""
     from scons_ascend.toolchain.identify import output_of
 
-    for file in ("__init__.py", "version.py", "lib/libc10.so"):
+    for file in _ABI_FILES:
         tracker.digest(os.path.join(root, file))
-    path = os.pathsep.join(filter(None, (os.path.dirname(root), os.environ.get("PYTHONPATH"))))
-    # Left to itself, torch would load torch_npu, which needs a driver.
-    environment = {**os.environ, "PYTHONPATH": path, "TORCH_DEVICE_BACKEND_AUTOLOAD": "0"}
-    works, text = output_of([sys.executable, "-c", code], environment)
+    search_path = filter(None, (os.path.dirname(root), os.environ.get("PYTHONPATH")))
+    environment = {
+        **os.environ,
+        "PYTHONPATH": os.pathsep.join(search_path),
+        # Without this, torch would load torch_npu, which needs a driver.
+        "TORCH_DEVICE_BACKEND_AUTOLOAD": "0",
+    }
+    succeeded, text = output_of([sys.executable, "-c", code], environment)
     answers = re.findall(r"^[01]$", text, re.MULTILINE)
-    if not works or not answers:
-        last = text.strip().rpartition("\n")[2]
-        raise AscendError(f"cannot ask {root} for its C++ ABI: {last}", fix=f"Check that Python can import '{name}'.")
+    if not succeeded or not answers:
+        last_line = text.strip().rpartition("\n")[2]
+        message = f"cannot ask {root} for its C++ ABI: {last_line}"
+        raise AscendError(message, fix=f"Check that Python can import '{name}'.")
     return str(answers[-1])
