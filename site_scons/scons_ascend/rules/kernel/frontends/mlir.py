@@ -2,135 +2,124 @@
 
 from __future__ import annotations
 
-import os
-import re
-from pathlib import Path
+from typing import NamedTuple
 
-from scons_ascend.engine.job import Job
-from scons_ascend.engine.step import Action, Step
+from scons_ascend.engine.step import Step
 from scons_ascend.errors import AscendError, Position
-from scons_ascend.formats.cxx.declarations import Entry, Parameter, without_noise
 from scons_ascend.model import Command, KernelType
 from scons_ascend.rules.common import command_lines
 from scons_ascend.rules.common.prescan import text_of
 from scons_ascend.rules.kernel import kernel_types
+from scons_ascend.rules.kernel.frontends import mlir_text
 from scons_ascend.rules.kernel.frontends.bishengir import find_bishengir
+from scons_ascend.rules.kernel.frontends.mlir_action import Lower
 from scons_ascend.rules.kernel.kernel_pass import EntryGroup, Pass
 from scons_ascend.rules.kernel.resolved import ResolvedKernel
-
-_TYPES = {"AIV": "aiv_only", "AIC": "aic_only", "MIX": "mix_aic_1_2"}
-_SCALARS = {
-    **{f"i{bits}": f"int{bits}_t" for bits in (8, 16, 32, 64)},
-    "i1": "bool",
-    "index": "int64_t",
-    "f16": "half",
-    "f32": "float",
-    "f64": "double",
-}
+from scons_ascend.workspace.settings import Settings
 
 
-_LOCATION = re.compile(r'loc\("([^"]*)":(\d+):(\d+)\): ')
+class _LoweredFiles(NamedTuple):
+    code: str
+    #: The module after lowering. It tells the entries and the kernel type.
+    module: str
 
 
-class Lower(Action):
-    name = "lower"
-    is_compile = True
-
-    def run(self, job: Job) -> None:
-        """Run bishengir-compile. It reports success whether or not hivmc wrote anything."""
-        step, (command,) = job.step, job.step.commands
-        folders = command.tool.system_dirs
-        path = os.pathsep.join(dict.fromkeys((*reversed(folders), job.config.environment.get("PATH", os.defpath))))
-        result = job.attempt(command, environment={"PATH": path, "BISHENG_INSTALL_PATH": folders[0]})
-        text = _LOCATION.sub(lambda at: f"{job.config.roots.shown(at[1])}:{at[2]}:{at[3]}: ", result.text)
-        job.accept(result._replace(text=text))
-
-        output, lowered = map(job.path, step.outputs)
-        # Older releases put the finished code under a name of their own.
-        names = [f"{stem}{ending}" for ending in ("_reloc.o", ".o") for stem in (output.removesuffix(".o"), output)]
-        if not (written := next((name for name in names if os.path.isfile(name) and os.path.getsize(name)), None)):
-            fix = job.pasteable(command.argv, environment=result.environment)
-            raise job.failure("bishengir-compile exited with status 0, but hivmc wrote no code", fix)
-        os.replace(written, output)
-        module = Path(job.path(step.temps[0]), "module.hivm.opt.mlir")
-        Path(lowered).write_bytes(module.read_bytes() if module.is_file() else b"")
-
-
-def plan_passes(recipe: ResolvedKernel) -> list[Pass]:
+def plan_passes(kernel: ResolvedKernel) -> list[Pass]:
     """Add the step. Its one output holds the code of every core, so it counts as one pass."""
-    plan, (source, *others) = recipe.plan, recipe.sources
+    plan = kernel.plan
+    source, *other_sources = kernel.sources
     fix = "bishengir-compile serves A2, A3 and A5. Add 'socs: [a2, a3, a5]' to the kernel."
-    recipe.require_front_end(source, "mlir" in plan.toolchain.options, fix)
-    if others:
-        raise AscendError("a kernel takes one .mlir source", recipe.sources[others[0]].at, "Make it two kernels.")
-    options, settings = recipe.front_end_options(source), recipe.settings(source)
-    dialect = options.get("input") or _dialect(text_of(source, plan.tracker))
-    tool, target = find_bishengir(plan, recipe.sources[source].at)
+    kernel.require_front_end(source, "mlir" in plan.toolchain.options, fix)
+    if other_sources:
+        second_at = kernel.sources[other_sources[0]].at
+        raise AscendError("a kernel takes one .mlir source", second_at, "Make it two kernels.")
+
+    dialect = kernel.front_end_options(source).get("input")
+    if not dialect:
+        dialect = mlir_text.dialect_of(text_of(source, plan.tracker))
+    files = _add_lower_step(kernel, source, dialect)
+    plan.wait_for([files.code])
+
+    lowered = text_of(files.module, plan.tracker)
+    at = Position(plan.config.roots.shown(source))
+    kernel_type = _kernel_type(kernel, lowered, at)
+    type_from = "manifest" if kernel.manifest_type else "compiler"
+    entries = []
+    for entry in mlir_text.entries_of(lowered, dialect, at):
+        entries.append(entry._replace(type_from=type_from))
+    group = EntryGroup(source=source, tiling_key=None, type=kernel_type, entries=tuple(entries))
+    return [Pass(group=group, core=kernel_type.cores[0], output=files.code, may_be_linked=True)]
+
+
+def _add_lower_step(kernel: ResolvedKernel, source: str, dialect: str) -> _LoweredFiles:
+    plan = kernel.plan
+    bishengir = find_bishengir(plan, kernel.sources[source].at)
     stem = f"{plan.obj}/{plan.stem(source)}"
-    output, lowered, folder = f"{stem}.o", f"{stem}.hivm.mlir", f"{stem}.temps"
-    names = [f"mlir_{dialect}", *["mlir_debug"] * settings.debug, *["mlir_sanitize"] * settings.sanitize]
-    flags = [flag for name in names for flag in command_lines.option(plan, tool, name)]
-    flags += [] if "--save-temps" in tool.rejects else ["--save-temps", folder]
-    values = {"source": command_lines.as_argument(source), "output": output, "target": target}
-    arguments = command_lines.option(plan, tool, "mlir", {**values, "flags": [*flags, *options["flags"]]})
-    plan.add(
-        Step(
-            Lower(),
-            plan.target.name,
-            f"{plan.target.display_name} {plan.config.roots.shown(source)}",
-            (output, lowered),
-            inputs=(source, *command_lines.named_files(plan, options["flags"])),
-            commands=(Command(tool, tuple(arguments)),),
-            temps=(folder,),
-        )
+    files = _LoweredFiles(code=f"{stem}.o", module=f"{stem}.hivm.mlir")
+    temps_folder = f"{stem}.temps"
+
+    flags = []
+    for name in _option_names(dialect, kernel.settings(source)):
+        flags += command_lines.option(plan, bishengir.tool, name)
+    if bishengir.can_save_temps:
+        flags += ["--save-temps", temps_folder]
+    users_flags = kernel.front_end_options(source)["flags"]
+    values = {
+        "source": command_lines.as_argument(source),
+        "output": files.code,
+        "target": bishengir.target,
+        "flags": [*flags, *users_flags],
+    }
+    arguments = command_lines.option(plan, bishengir.tool, "mlir", values)
+    step = Step(
+        action=Lower(hivmc_folder=bishengir.hivmc_folder, variant_folder=bishengir.variant_folder),
+        owner=plan.target.name,
+        label=f"{plan.target.display_name} {plan.config.roots.shown(source)}",
+        outputs=(files.code, files.module),
+        inputs=(source, *command_lines.named_files(plan, users_flags)),
+        commands=(Command(bishengir.tool, tuple(arguments)),),
+        temps=(temps_folder,),
     )
-    plan.wait_for([output])
-    text, at = text_of(lowered, plan.tracker), Position(plan.config.roots.shown(source))
-    kind, origin = _type(recipe, text, at)
-    entries = tuple(entry._replace(type_from=origin) for entry in _entries(text, dialect == "triton", at))
-    return [Pass(EntryGroup(source, None, kind, entries), kind.cores[0], output, may_be_linked=True)]
+    plan.add(step)
+    return files
 
 
-def _dialect(text: str) -> str:
-    code = without_noise(text)
-    if re.search(r"\bglobal_kernel\b", code):
-        return "triton"
-    return "linalg" if re.search(r"\b(linalg|hfusion)\.\w", code) else "hivm"
+def _option_names(dialect: str, settings: Settings) -> list[str]:
+    """Name the toolchain's options that apply."""
+    names = [f"mlir_{dialect}"]
+    if settings.debug:
+        names.append("mlir_debug")
+    if settings.sanitize:
+        names.append("mlir_sanitize")
+    return names
 
 
-def _type(recipe: ResolvedKernel, lowered: str, at: Position) -> tuple[KernelType, str]:
-    """The compiler decides which cores the module uses. A manifest can add only the ratio and the like."""
-    plan, given, word = recipe.plan, recipe.manifest_type, recipe.keys.type
-    match = re.search(r"module_core_type<(AIV|AIC|MIX)>", lowered)
-    found = kernel_types.kernel_type(plan, _TYPES[match[1]], at) if match else None
-    if given and word and found and given.cores != found.cores and not plan.is_provisional:
-        message = f"'{plan.target.name}' has type {word.text} here, but {at} compiles to {found.name}"
-        raise AscendError(message, word.at, "Remove 'type' to follow the source, or correct it.")
-    if given:
-        return given, "manifest"
-    if found or plan.is_provisional:
-        return found or kernel_types.kernel_type(plan, "aiv_only", at), "compiler"
+def _kernel_type(kernel: ResolvedKernel, lowered: str, at: Position) -> KernelType:
+    """The compiler decides which cores the module uses. A manifest can refine that, as by a ratio."""
+    plan = kernel.plan
+    compiled_type = None
+    if name := mlir_text.kernel_type_of(lowered):
+        compiled_type = kernel_types.kernel_type(plan, name, at)
+
+    if kernel.manifest_type:
+        # While the plan is provisional, the lowered module may be an old one.
+        if compiled_type and not plan.is_provisional:
+            _check_same_cores(kernel, compiled_type, at)
+        return kernel.manifest_type
+    if compiled_type:
+        return compiled_type
+    if plan.is_provisional:
+        # Any type will do until the module has been lowered.
+        return kernel_types.kernel_type(plan, "aiv_only", at)
+    message = f"'{plan.target.name}' has no kernel type, and its compiler names none"
     fix = "Add a line to the kernel:    type: aiv_only    (or aic_only, mix_aic_1_1, mix_aic_1_2)"
-    raise AscendError(f"'{plan.target.name}' has no kernel type, and its compiler names none", plan.target.at, fix)
+    raise AscendError(message, plan.target.at, fix)
 
 
-def _entries(lowered: str, is_triton: bool, at: Position) -> list[Entry]:
-    """Read the lowered entries. If one has a parameter of unknown layout, leave all of them to the image."""
-    entries = {}
-    for name, listed, attributes in re.findall(r"func\.func @(\w+)\((.*)\) attributes (.*)", lowered):
-        if "hacc.entry" not in attributes:
-            continue
-        parameters = []
-        for index, text in enumerate(re.split(r"%\w+: ", listed)[1:]):
-            # Outside Triton kernels, a buffer of unknown shape is passed with its sizes and strides.
-            is_pointer = text.startswith("memref<") and (is_triton or "?" not in text)
-            spelling = "__gm__ uint8_t*" if is_pointer else _SCALARS.get(re.split(r"\W", text)[0])
-            if not spelling:
-                return []
-            if "ffts_base_address" in text:
-                parameters.append(Parameter("__gm__ uint8_t*", "ffts", "ffts"))
-            else:
-                parameters.append(Parameter(spelling, f"arg{index}"))
-        name = re.sub(r"_mix_ai[cv]$", "", name)
-        entries[name] = Entry(name, "", False, False, tuple(parameters), (), at)
-    return list(entries.values())
+def _check_same_cores(kernel: ResolvedKernel, compiled_type: KernelType, at: Position) -> None:
+    written = kernel.keys.type
+    assert written and kernel.manifest_type
+    if kernel.manifest_type.cores != compiled_type.cores:
+        name = kernel.plan.target.name
+        message = f"'{name}' has type {written.text} here, but {at} compiles to {compiled_type.name}"
+        raise AscendError(message, written.at, "Remove 'type' to follow the source, or correct it.")

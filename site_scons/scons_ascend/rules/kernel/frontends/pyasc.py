@@ -23,7 +23,7 @@ _SCRIPT = os.path.join(os.path.dirname(__file__), "pyasc_child.py")
 
 @dataclass(frozen=True)
 class Translate(Action):
-    #: Named as the variable is, because a change is reported by this name.
+    #: The field has the variable's name, because a change is reported by the field's name.
     PYTHONPATH: str
 
     name = "translate"
@@ -33,56 +33,76 @@ class Translate(Action):
         job.run_all()
 
 
-def translate(recipe: ResolvedKernel, source: str) -> str:
+def translate(kernel: ResolvedKernel, source: str) -> str:
     """Add the step, and return the file that it writes."""
-    plan = recipe.plan
+    plan = kernel.plan
     fix = "pyasc writes kernels for A2 and A3. Add 'socs: [a2, a3, host]' to the kernel."
-    recipe.require_front_end(source, "pyasc_soc" in plan.toolchain.values, fix)
-    options = recipe.front_end_options(source)
-    request = {
-        "function": options.pop("function", ""),
-        "arguments": options.pop("arguments"),
-        "options": {name: value for name, value in options.items() if name != "flags"},
-        "type": recipe.manifest_type.name if recipe.manifest_type else "",
-        "socs": [plan.config.soc.spelling, plan.toolchain.values["pyasc_soc"]],
-    }
+    kernel.require_front_end(source, "pyasc_soc" in plan.toolchain.values, fix)
     output = f"{plan.gen}/{plan.stem(source)}.cpp"
     depfile = f"{output}.d"
-    folders = [os.path.dirname(source) or ".", *command_lines.include_dirs(plan, recipe.settings(source))]
-    arguments = ("-B", _SCRIPT, source, output, depfile, json.dumps(request), *folders)
+    source_folder = os.path.dirname(source) or "."
+    import_folders = [source_folder, *command_lines.include_dirs(plan, kernel.settings(source))]
+    arguments = ("-B", _SCRIPT, source, output, depfile, _request(kernel, source), *import_folders)
     python_path = plan.variable("PYTHONPATH") or ""
-    plan.add(
-        Step(
-            Translate(plan.config.roots.portable(python_path)),
-            plan.target.name,
-            f"{plan.target.display_name} {plan.config.roots.shown(source)}",
-            (output,),
-            inputs=(source, _SCRIPT),
-            after=tuple(plan.external),
-            commands=(Command(_python(plan), arguments),),
-            depfiles=(depfile,),
-        )
+    step = Step(
+        action=Translate(PYTHONPATH=plan.config.roots.portable(python_path)),
+        owner=plan.target.name,
+        label=f"{plan.target.display_name} {plan.config.roots.shown(source)}",
+        outputs=(output,),
+        inputs=(source, _SCRIPT),
+        after=tuple(plan.external),
+        commands=(Command(_interpreter(plan), arguments),),
+        depfiles=(depfile,),
     )
+    plan.add(step)
     plan.wait_for([output])
-    recipe.origins[output] = source
+    kernel.origins[output] = source
     return output
 
 
-def _python(plan: Plan) -> Tool:
-    """An interpreter's place is its identity, since that decides which pyasc it finds. The depfile has the rest."""
-    path = sys.executable
-    if (named := plan.variable(PYTHON_VARIABLE)) and not (path := identify.which(named, plan.tracker) or ""):
-        raise AscendError(f"'{named}' is not a program that can be run", fix=f"Correct {PYTHON_VARIABLE}, or unset it.")
-    return Tool((path,), path)
+def _request(kernel: ResolvedKernel, source: str) -> str:
+    """Return the JSON that tells pyasc_child.py what to translate."""
+    plan = kernel.plan
+    options = kernel.front_end_options(source)
+    function = options.pop("function", "")
+    arguments = options.pop("arguments")
+    # Only the MLIR front end takes flags.
+    del options["flags"]
+    request = {
+        "function": function,
+        "arguments": arguments,
+        "options": options,
+        "type": kernel.manifest_type.name if kernel.manifest_type else "",
+        "socs": [plan.config.soc.spelling, plan.toolchain.values["pyasc_soc"]],
+    }
+    return json.dumps(request)
 
 
-def with_supplied(survey: KernelDeclarations) -> KernelDeclarations:
-    """Mark the parameter that pyasc appends to each entry, so that launchers pass it and users do not."""
+def _interpreter(plan: Plan) -> Tool:
+    """An interpreter's path is its identity, because the path decides which pyasc it finds.
 
-    def marked(entry: Entry) -> Entry:
-        if not entry.parameters or not entry.parameters[-1].type.replace(" ", "").endswith("uint64_t*"):
-            return entry
-        *own, ffts = entry.parameters
-        return entry._replace(parameters=(*own, ffts._replace(supplied="ffts_pointer")))
+    The files of pyasc itself are listed in the depfile.
+    """
+    chosen = plan.variable(PYTHON_VARIABLE)
+    if not chosen:
+        return Tool(argv=(sys.executable,), identity=sys.executable)
+    path = identify.which(chosen, plan.tracker)
+    if not path:
+        fix = f"Correct {PYTHON_VARIABLE}, or unset it."
+        raise AscendError(f"'{chosen}' is not a program that can be run", fix=fix)
+    return Tool(argv=(path,), identity=path)
 
-    return survey._replace(entries=tuple(map(marked, survey.entries)))
+
+def with_supplied(declarations: KernelDeclarations) -> KernelDeclarations:
+    """Mark the parameter that pyasc appends to each entry, so that the launchers pass it."""
+    entries = tuple(_with_ffts_pointer(entry) for entry in declarations.entries)
+    return declarations._replace(entries=entries)
+
+
+def _with_ffts_pointer(entry: Entry) -> Entry:
+    if not entry.parameters:
+        return entry
+    *users_parameters, last = entry.parameters
+    if not last.type.replace(" ", "").endswith("uint64_t*"):
+        return entry
+    return entry._replace(parameters=(*users_parameters, last._replace(supplied="ffts_pointer")))
