@@ -128,7 +128,8 @@ def test_random_entries_are_read_as_they_were_written():
         assert from_json(json.dumps(found).encode(), str) == found, seed
         # The rewriter of launches gives each kernel the type that the reader of declarations does.
         assert [RATIOS[one.types[0].type] if one.types else (0, 0) for one in found.entries] == ratios, seed
-        runs = re.findall(r'run_kernel\("\w+", (\d), (\d)', rewrite(text.replace("\\\n", "\n"), str, None))
+        rewritten = rewrite(text.replace("\\\n", "\n"), str, None, RATIOS)
+        runs = re.findall(r'run_kernel\("\w+", (\d), (\d)', rewritten)
         assert [(int(cubes), int(vectors)) for cubes, vectors in runs] == ratios, seed
 
 

@@ -9,10 +9,18 @@ from scons_ascend.errors import AscendError
 from scons_ascend.formats.cxx.launch_syntax import rewrite
 
 TEST = "if (::scons_ascend_core_type()) {}"
+RATIOS = {
+    "aiv_only": (0, 1),
+    "aic_only": (1, 0),
+    "mix_aiv_1_0": (0, 1),
+    "mix_aic_1_1": (1, 1),
+    "mix_aic_1_2": (1, 2),
+}
 
 
 def rewritten(text, default=None):
-    return rewrite(f'# 1 "k.asc"\n{text}', lambda name: name if name == "k.asc" else None, default)
+    users_files = {"k.asc": "k.asc"}
+    return rewrite(f'# 1 "k.asc"\n{text}', users_files.get, default, RATIOS)
 
 
 def declares(name, key="default"):

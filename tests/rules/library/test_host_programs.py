@@ -212,3 +212,22 @@ def test_the_manifests_type_is_the_default_and_mistakes_name_their_line(host):
     assert host.command(f"{HOST}/bin/demo").out == "vec\nvec\n"
     host.replace("k.asc", "<<<2>>>", "<<<2, 32, 0, nullptr>>>")
     assert host.scons(fails=True).err.startswith("k.asc:7: error: this launch has 4 values")
+
+
+def test_a_launch_starts_the_cores_that_the_toolchain_gives_to_its_type(host):
+    source = """
+        #include <stdio.h>
+        __global__ void f() { putchar('x'); }
+        int main() { f<<<1>>>(); }
+    """
+    host.write("k.asc", source)
+    host.write("chips/host.yaml", "extends: host\n")
+    manifest = "toolchains: [chips]\nprograms: {demo: {sources: k.asc, type: TYPE, opt_level: 0}}"
+    for kernel_type, expected in (("aicore", "x"), ("mix_aic_1_2", "xxx")):
+        host.manifest(manifest.replace("TYPE", kernel_type))
+        host.scons()
+        assert host.command(f"{HOST}/bin/demo").out == expected
+
+    host.write("chips/host.yaml", "extends: host\ntypes: {mix_aic_1_2: {ratio: [1, 1]}}\n")
+    assert host.scons().compiled == ["demo (cpu)"]
+    assert host.command(f"{HOST}/bin/demo").out == "xx"

@@ -50,6 +50,23 @@ def test_shared_and_static_libraries_reuse_one_object_and_programs_run_after_a_m
     assert (host / f"{HOST}/lib/libops.a").read_bytes() == archive
 
 
+@pytest.mark.parametrize("library", ["libops.so", "libops.a"])
+def test_the_acl_options_of_an_installed_library_need_only_installed_files(host, library):
+    host.manifest("libraries: {ops: {kind: [shared, static], acl_options: true}}")
+    host.scons("install", "prefix=out")
+    shutil.rmtree(host / "build")
+    source = """
+        #include "ops_acl_options.h"
+        int main() { return ops_acl_options_init() || ops_acl_options_before_op(); }
+    """
+    host.write("main.cpp", source)
+    include_flags = ["-Iout/include", "-Iout/share/scons-ascend/host"]
+    host.command("g++", "-std=c++17", *include_flags, "main.cpp", f"out/lib/{library}", "-o", "demo")
+    assert host.command("./demo", LD_LIBRARY_PATH="out/lib").err == ""
+    run = host.command("./demo", LD_LIBRARY_PATH="out/lib", ACL_OP_INIT_MODE="2", fails=True)
+    assert run.err.startswith("ops: error: ACL_OP_INIT_MODE=2 forbids")
+
+
 def test_a_failed_compile_leaves_no_old_library_or_program_and_installs_nothing(host):
     host.write("ops.cpp", "int answer() { return 1; }")
     host.write("main.cpp", "int answer();\nint main() { return answer(); }")

@@ -59,9 +59,9 @@ def test_random_edits_end_equal_to_a_clean_build(npu):
         lambda n: npu.write("b.cpp", kernel_source(f"b{n % 2}", f"x[0] = {n % 3};")),
         lambda n: npu.write(f"host/more{n % 2}.cpp", f"int more{n % 2} = {n};"),
         lambda n: (npu / f"host/more{n % 2}.cpp").unlink(missing_ok=True),
-        lambda n: npu.manifest(MANIFEST.replace("[a, b]", ("[a]", "[b, a]")[n % 2])),
+        lambda n: npu.manifest(MANIFEST.replace("[a, b]", "[b, a]" if n % 2 else "[a]")),
         lambda n: npu.manifest(MANIFEST.replace(", static", "")),
-        lambda n: chance.choice(sorted(path for path in (npu / A2).glob("[bil]*/*"))).write_text("damaged"),
+        lambda n: chance.choice(sorted((npu / A2).glob("[bil]*/*"))).write_text("damaged"),
     ]
     npu.scons()
     for _ in range(4):

@@ -1,5 +1,7 @@
 """Files with both host and device code, in the vendor's two flows."""
 
+from typing import NamedTuple
+
 import pytest
 
 import standin
@@ -23,10 +25,16 @@ def demo(npu):
     return npu
 
 
+class Commands(NamedTuple):
+    #: The compile of demo.asc, or None if there was none.
+    compile: list | None
+    link: list
+
+
 def commands(toolkit):
-    """The compile of demo.asc, and the link."""
     calls = [call["argv"] for call in toolkit.calls()]
-    return next((argv for argv in calls if "demo.asc" in argv), None), calls[-1]
+    compiles = (argv for argv in calls if "demo.asc" in argv)
+    return Commands(compile=next(compiles, None), link=calls[-1])
 
 
 def launch(project, toolkit):
@@ -54,7 +62,7 @@ def test_the_cce_flow_is_taken_otherwise_or_on_request(demo, toolkit, tmp_path):
 
     demo.manifest("programs: {demo: {sources: demo.asc, flow: cce, type: aiv_only}}")
     demo.scons("soc=a5")
-    assert "--cce-aicore-arch=dav-c310-vec" in commands(toolkit)[0]
+    assert "--cce-aicore-arch=dav-c310-vec" in commands(toolkit).compile
     demo.manifest("programs:\n  demo: {sources: demo.asc, flow: asc}")
     assert demo.scons(f"cann={old.root}", fails=True).err.startswith("ascend.yaml:2:")
 
@@ -76,9 +84,9 @@ def test_one_sided_flags_settings_of_one_file_and_calls_across_files(npu, toolki
     """)
     npu.scons()
     compiles = [call["argv"] for call in toolkit.calls() if "-MD" in call["argv"]]
-    assert [("-dc" in argv, "-c" in argv, "--cce-auto-sync=off" in argv) for argv in compiles] == [
-        (True, False, True)
-    ] * 2
+    assert len(compiles) == 2
+    for argv in compiles:
+        assert ("-dc" in argv, "-c" in argv, "--cce-auto-sync=off" in argv) == (True, False, True)
 
 
 def test_a_program_links_a_static_library_of_device_code_with_its_compiler(npu, toolkit):
@@ -99,12 +107,12 @@ def test_run_modes_and_devlib(demo, toolkit):
         return "".join(line for line in lines if "PATH" in line)
 
     demo.scons()
-    assert f"-L{toolkit.root}/devlib" in commands(toolkit)[1]
+    assert f"-L{toolkit.root}/devlib" in commands(toolkit).link
     assert str(toolkit.root) not in search_paths()
 
     run = demo.scons("run_mode=sim")
     assert (run.compiled, run.linked) == ([], ["demo"])
-    assert "-lruntime" not in commands(toolkit)[1]
+    assert "-lruntime" not in commands(toolkit).link
     assert "simulator/dav_2201/lib" in search_paths()
     assert "libruntime_camodel.so launches fill" in launch(demo, toolkit)
 

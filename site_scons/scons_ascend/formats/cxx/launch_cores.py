@@ -14,17 +14,8 @@ from scons_ascend.formats.cxx.lexer import Source
 Ratio = tuple[int, int]
 #: One core that has both units.
 ONE_CORE: Ratio = (0, 0)
-DEFAULT_RATIOS: Mapping[str, Ratio] = {
-    "aiv_only": (0, 1),
-    "mix_aiv_1_0": (0, 1),
-    "mix_aiv_hard_sync": (0, 1),
-    "aic_only": (1, 0),
-    "mix_aic_1_0": (1, 0),
-    "mix_aic_hard_sync": (1, 0),
-    "mix_aic_1_1": (1, 1),
-    "mix_aic_1_2": (1, 2),
-    "aicore": ONE_CORE,
-}
+_CUBE_ONLY: Ratio = (1, 0)
+_VECTOR_ONLY: Ratio = (0, 1)
 #: For a kernel that has no type, and asks which core it is on.
 _MIXED: Ratio = (1, 2)
 _CORE_TEST = re.compile(r"\b(?:scons_ascend_core_type|g_coreType)\b")
@@ -37,6 +28,8 @@ def core_tests(source: Source, name_of: Callable[[str], str | None]) -> list[int
 
 
 class CoreChooser:
+    """Finds the type of each kernel in one file, and from that its cores."""
+
     def __init__(
         self,
         source: Source,
@@ -51,7 +44,8 @@ class CoreChooser:
         self._kernels = kernels
         self._default_type = default_type
         self._ratios = ratios
-        # These two go by the index of a kernel. What stands outside every kernel is under None, and holds for all.
+        # The next two hold indices of kernels.
+        # None stands for the code outside every kernel, which counts for all of them.
         self._core_testers = {index_of_body(kernels, offset) for offset in tests}
         self._macros: dict[int | None, list[TypeMark]] = {}
         for macro in macros:
@@ -73,10 +67,10 @@ class CoreChooser:
             return _MIXED if tests_core else ONE_CORE
         ratio = self._ratios[declared.type]
         # A file whose type has one core is compiled for that core, which fixes the answer of each test.
-        if tests_core and default and sum(default) == 1 and default != ratio:
-            message = (
-                f"'{_name(kernel)}' is {declared.type} and tests its core, but this file has type {self._default_type}"
-            )
+        file_has_one_core = default in (_CUBE_ONLY, _VECTOR_ONLY)
+        if tests_core and file_has_one_core and default != ratio:
+            conflict = f"but this file has type {self._default_type}"
+            message = f"'{_name(kernel)}' is {declared.type} and tests its core, {conflict}"
             raise self._error(message, declared, "Remove 'type', or move the kernel to another file.")
         return ratio
 
@@ -119,7 +113,8 @@ class CoreChooser:
         attributes = type_attributes(code, kernel.head)
         for attribute in attributes:
             if not attribute.is_readable or attribute.type not in self._ratios:
-                counts = code[attribute.span.start : attribute.span.stop - 1].partition("(")[2]
+                without_last_bracket = code[attribute.span.start : attribute.span.stop - 1]
+                _, _, counts = without_last_bracket.partition("(")
                 message = f"__mix__({' '.join(counts.split())}) is no pair of cube and vector core counts"
                 raise self._error(message, attribute, "Write (1, 2), (1, 1), (1, 0) or (0, 1).")
         return attributes
@@ -136,7 +131,8 @@ class CoreChooser:
                 message = f"the CPU cannot run '{name}', a kernel of type {mark.type}"
                 raise self._error(message, mark, suggest(mark.type, self._ratios))
             if self._ratios[mark.type] != self._ratios[first.type]:
-                message = f"the type is {mark.type} here, but {first.type} at {self._source.position(first.span.start)}"
+                first_at = self._source.position(first.span.start)
+                message = f"the type is {mark.type} here, but {first.type} at {first_at}"
                 raise self._error(message, mark, "Keep one, or choose between them with #if.")
         return first
 

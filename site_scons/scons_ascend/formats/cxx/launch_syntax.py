@@ -18,7 +18,7 @@ from scons_ascend.formats.cxx.kernel_functions import (
     type_attributes,
     type_macros,
 )
-from scons_ascend.formats.cxx.launch_cores import DEFAULT_RATIOS, CoreChooser, Ratio, core_tests
+from scons_ascend.formats.cxx.launch_cores import CoreChooser, Ratio, core_tests
 from scons_ascend.formats.cxx.launches import Launch, find_launches, never_closed
 from scons_ascend.formats.cxx.line_markers import Preprocessed
 from scons_ascend.formats.cxx.tokens import Tokenizer
@@ -37,11 +37,13 @@ def rewrite(
     text: str,
     name_of: Callable[[str], str | None],
     default_type: str | None,
-    ratios: Mapping[str, Ratio] = DEFAULT_RATIOS,
+    ratios: Mapping[str, Ratio],
 ) -> str:
-    """``name_of`` has a name for each of the user's files. ``default_type`` is for kernels that declare none.
+    """Return the text as plain C++.
 
-    ``ratios`` has the cube and vector cores of each kernel type. It has (0, 0) for one core with both units.
+    ``name_of`` has a name for each of the user's files, and None for any other file.
+    ``default_type`` is for kernels that declare no type.
+    ``ratios`` has the cube and vector cores of each type, and (0, 0) for one core with both units.
     """
     source = Preprocessed(text, "<source>")
     tokenizer = Tokenizer(source)
@@ -50,7 +52,8 @@ def rewrite(
     tests = core_tests(source, name_of)
 
     edits = list(_keyword_edits(tokenizer.code, macros))
-    edits += _body_edits(kernels, CoreChooser(source, kernels, macros, tests, default_type, ratios))
+    chooser = CoreChooser(source, kernels, macros, tests, default_type, ratios)
+    edits += _body_edits(kernels, chooser)
     if tests:
         edits += _constexpr_edits(tokenizer)
     edits += _launch_edits(tokenizer, kernels)
@@ -99,8 +102,9 @@ def _constexpr_edits(tokenizer: Tokenizer) -> Iterator[_Edit]:
         end = tokenizer.after_closing(parenthesis)
         if end is None:
             raise never_closed(tokenizer, parenthesis)
-        has_test = bisect.bisect(tests, parenthesis) < bisect.bisect_left(tests, end)
-        if has_test:
+        tests_before_condition = bisect.bisect(tests, parenthesis)
+        tests_before_end = bisect.bisect_left(tests, end)
+        if tests_before_end > tests_before_condition:
             yield _blank(code, *match.span(1))
 
 

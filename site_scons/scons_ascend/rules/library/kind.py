@@ -6,11 +6,10 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
-from scons_ascend import NATIVE
 from scons_ascend.engine.target_kind import TargetKind, WriterLookup
 from scons_ascend.manifest.project import mentions
 from scons_ascend.model import Target, Toolchain
-from scons_ascend.rules.library.products import ACL_OPTIONS_SUFFIX, linked_files
+from scons_ascend.rules.library.products import ACL_OPTIONS_SUFFIX, is_python_module, linked_files
 from scons_ascend.workspace.configuration import Configuration
 from scons_ascend.workspace.layout import OutputLayout
 
@@ -20,6 +19,8 @@ if TYPE_CHECKING:
 
 
 class _LinkedKind(TargetKind):
+    """What libraries and programs have in common."""
+
     def plan(self, plan: Plan) -> None:
         from scons_ascend.rules.library.planner import plan_library
 
@@ -29,12 +30,13 @@ class _LinkedKind(TargetKind):
         return tuple(linked_files(target, layout).values())
 
     def packages(self, target: Target) -> Iterable[str]:
-        names = [word.text for word in mentions(target, "uses")]
-        if "python" in target.get("kind", ()):
+        names = [name.text for name in mentions(target, "uses")]
+        if is_python_module(target):
             names.append("pybind11")
         return names
 
     def writer_lookup(self, config: Configuration) -> WriterLookup:
+        """A target may also write a header for its ACL options, which is not among its products."""
         writers_of_product = super().writer_lookup(config)
 
         def writers(path: str) -> list[str]:
@@ -62,6 +64,7 @@ class Library(_LinkedKind):
     def installed_files(self, target: Target, config: Configuration) -> dict[str, str]:
         from scons_ascend.files import globs
         from scons_ascend.files.io import files_below
+        from scons_ascend.rules.backends.choice import backend_for
 
         files = super().installed_files(target, config)
         for pattern in target.get("headers", ()):
@@ -70,8 +73,8 @@ class Library(_LinkedKind):
                 raise globs.no_match(pattern)
             for header in headers:
                 files[f"include/{os.path.basename(header)}"] = header
-        if not config.toolchain.needs_toolkit:
-            files.update(files_below(f"{NATIVE}/cpu/include", "share/scons-ascend/host"))
+        for folder, installed_folder in backend_for(config).installed_header_dirs().items():
+            files.update(files_below(folder, installed_folder))
         return files
 
 

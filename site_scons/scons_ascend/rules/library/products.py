@@ -10,6 +10,10 @@ from scons_ascend.workspace.layout import OutputLayout
 ACL_OPTIONS_SUFFIX = "_acl_options.h"
 
 
+def is_python_module(target: Target) -> bool:
+    return "python" in target.get("kind", ())
+
+
 def linked_files(target: Target, layout: OutputLayout) -> dict[str, str]:
     """Return a target's file for each form that it takes: shared, static, python or program."""
     if target.kind == "program":

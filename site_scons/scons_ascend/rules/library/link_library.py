@@ -1,0 +1,182 @@
+"""The steps that link a shared library, a Python module or a program, and that archive a library."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from scons_ascend.engine.job import Job
+from scons_ascend.engine.plan import Plan
+from scons_ascend.engine.step import Action, Step
+from scons_ascend.errors import AscendError
+from scons_ascend.model import Tool
+from scons_ascend.rules.common import command_lines
+from scons_ascend.rules.library.dependencies import Dependency
+from scons_ascend.rules.library.flows import flow_of
+from scons_ascend.rules.library.linker_flags import has_library, search_flags, to_linker
+from scons_ascend.rules.library.toolkit_libraries import toolkit_link_flags
+from scons_ascend.rules.library.used_packages import UsedPackages
+from scons_ascend.toolchain.outside_packages import OutsidePackage
+from scons_ascend.workspace.programs import LINK_VARIABLES
+from scons_ascend.workspace.settings import Settings, TargetKeys
+
+#: Where each form finds the project's libraries at run time. The same paths work in the build
+#: folder, under a prefix, and in a wheel, which keeps a module one folder above its libraries.
+_RPATHS = {
+    "program": ("$ORIGIN/../lib",),
+    "shared": ("$ORIGIN",),
+    "python": ("$ORIGIN", "$ORIGIN/lib"),
+}
+
+
+class Link(Action):
+    name = "link"
+    is_link = True
+    uses_output_names = True
+    variables = LINK_VARIABLES
+
+    def run(self, job: Job) -> None:
+        job.run_all()
+
+
+class Archive(Action):
+    name = "archive"
+
+    def run(self, job: Job) -> None:
+        job.run_all()
+
+
+class LinkInputs(NamedTuple):
+    """What goes into a link. It is the same for each form of a library."""
+
+    objects: Sequence[str]
+    keys: TargetKeys
+    settings: Settings
+    libraries: Sequence[Dependency]
+    packages: UsedPackages
+
+    @property
+    def static_libraries(self) -> list[Dependency]:
+        """These are never linked by themselves, so this link takes on their flags and packages."""
+        return [library for library in self.libraries if library.is_static]
+
+    @property
+    def library_files(self) -> list[str]:
+        return [library.file for library in self.libraries]
+
+    @property
+    def users_flags(self) -> list[str]:
+        flags = list(self.settings.link_flags)
+        for library in self.static_libraries:
+            flags += library.settings.link_flags
+        return flags
+
+
+def add_archive_step(plan: Plan, output: str, objects: Sequence[str]) -> None:
+    step = Step(
+        action=Archive(),
+        owner=plan.target.name,
+        label=plan.config.roots.shown(output),
+        outputs=(output,),
+        inputs=tuple(objects),
+        commands=command_lines.commands(plan, "archive", {"objects": objects, "output": output}),
+    )
+    plan.add(step)
+
+
+def add_link_step(plan: Plan, form: str, output: str, inputs: LinkInputs) -> None:
+    """``form`` is shared, python or program."""
+    flow = _flow_of_link(plan, inputs)
+    template = f"{flow}_link"
+    linker = command_lines.tool_for(plan, template)
+    flags = [
+        *_output_flags(form, output, inputs.keys.rpath),
+        # A library may do all its work as it loads, as one that registers torch operators does.
+        # Without this flag, Ubuntu's g++ would drop it.
+        "-Wl,--no-as-needed",
+        *to_linker("-rpath-link", plan.layout.lib),
+        *inputs.library_files,
+        *inputs.users_flags,
+        *_package_flags(plan, form, inputs),
+        *_system_flags(plan, linker, flow, inputs.settings),
+    ]
+    values = {"objects": inputs.objects, "output": output, "flags": flags}
+    step = Step(
+        action=Link(),
+        owner=plan.target.name,
+        label=plan.config.roots.shown(output),
+        outputs=(output,),
+        inputs=_input_files(plan, inputs, flags),
+        commands=command_lines.commands(plan, template, values),
+    )
+    plan.add(step)
+
+
+def _flow_of_link(plan: Plan, inputs: LinkInputs) -> str:
+    """An object with device code in it must be linked by the compiler that made it."""
+    flows = set()
+    if inputs.keys.sources:
+        flows.add(flow_of(plan, inputs.keys))
+    for library in inputs.static_libraries:
+        if library.keys.sources:
+            flows.add(flow_of(plan, library.keys))
+    if not flows:
+        return "host"
+    if len(flows) > 1:
+        message = f"'{plan.target.name}' would link objects of both the ASC and the CCE flow"
+        fix = "Give it and its static libraries the same 'flow'."
+        raise AscendError(message, plan.target.at, fix)
+    return flows.pop()
+
+
+def _output_flags(form: str, output: str, users_rpaths: Sequence[str]) -> list[str]:
+    flags = []
+    if form != "program":
+        flags += ["-shared", "-fPIC", "-Xlinker", "-soname", "-Xlinker", os.path.basename(output)]
+    for folder in (*_RPATHS[form], *users_rpaths):
+        flags += to_linker("-rpath", folder)
+    return flags
+
+
+def _package_flags(plan: Plan, form: str, inputs: LinkInputs) -> list[str]:
+    all_packages = inputs.packages.own + inputs.packages.inherited
+    flags = []
+    for package in all_packages:
+        for folder in package.library_dirs:
+            flags += search_flags(folder)
+
+    # A shared library has linked its own packages already, but a static one has not.
+    linked_packages = all_packages if inputs.static_libraries else inputs.packages.own
+    by_name = {package.name: package for package in linked_packages}
+    for package in by_name.values():
+        for name in _library_names(plan, form, package):
+            flags.append(f"-l{name}")
+        flags += package.link_flags
+    return flags
+
+
+def _library_names(plan: Plan, form: str, package: OutsidePackage) -> list[str]:
+    names = list(package.libraries)
+    if form == "python":
+        for name in package.python_libraries:
+            if has_library(plan, package.library_dirs, name):
+                names.append(name)
+    return names
+
+
+def _system_flags(plan: Plan, linker: Tool, flow: str, settings: Settings) -> list[str]:
+    """Return the flags for the toolkit, the sanitizer and the system's own libraries."""
+    flags = toolkit_link_flags(plan, linker, flow)
+    if settings.sanitize and "sanitize" in plan.toolchain.options:
+        option_name = "sanitize_link" if flow == "host" else "source_sanitize_link"
+        flags += command_lines.option(plan, linker, option_name)
+    return flags + command_lines.option(plan, linker, "system_link")
+
+
+def _input_files(plan: Plan, inputs: LinkInputs, flags: Sequence[str]) -> tuple[str, ...]:
+    """Return the files whose content decides the output, once each."""
+    # Of the files of the toolkit and the packages, only archives end up inside the output.
+    archives = [path for path in command_lines.named_files(plan, flags) if path.endswith(".a")]
+    users_files = command_lines.named_files(plan, inputs.users_flags)
+    return tuple(dict.fromkeys((*inputs.objects, *inputs.library_files, *users_files, *archives)))
