@@ -58,12 +58,12 @@ def test_the_matrix_takes_only_the_tools_words(guest, words, socs):
 def test_the_report_is_about_what_was_built_and_keeps_the_result(guest, toolkit):
     words = (f"npu_cann={toolkit.root}", "npu_build_dir=out", "build_dir=theirs", *OWN_WORDS)
     guest.scons("npu_soc=a3", "npu_profile=debug", "only_a3", *words, SCONS_ASCEND_RESULT_FILE=None)
-    result = (guest / "out/result.json").read_bytes()
+    result = (guest / "out/.state/result.json").read_bytes()
 
     figures = guest.cli("report", "--json", *words, SCONS_ASCEND_RESULT_FILE=None).json
     assert figures["page"] == str(guest / "out/report.html")
     assert figures["configurations"] == ["ascend910_9391/debug"]
-    assert (guest / "out/result.json").read_bytes() == result
+    assert (guest / "out/.state/result.json").read_bytes() == result
 
     figures = guest.cli("report", "--json", "npu_soc=a2", *words).json
     assert figures["configurations"] == ["ascend910b1/debug"]

@@ -109,7 +109,7 @@ def run_scons(
 
 
 def _run_plan(root: str, words: Mapping[str, str], settings: Mapping[str, str]) -> _PlanRun:
-    # A question must not replace the plan.json and the result.json in the build folder.
+    # A question must not replace the plan and the result that lie in the build folder.
     with tempfile.TemporaryDirectory(prefix="scons-ascend-") as folder:
         plan_file = os.path.join(folder, "plan.json")
         result_file = os.path.join(folder, "result.json")
