@@ -14,7 +14,6 @@ from typing import NamedTuple
 
 from scons_ascend.engine.plan import Plan, PlanContext
 from scons_ascend.files import globs
-from scons_ascend.files.globs import matches as matches
 from scons_ascend.formats.cxx.includes import Include
 from scons_ascend.model import Pattern, SettingsLayer, Target
 from scons_ascend.query.possible_flags import PossibleFlags
