@@ -12,7 +12,6 @@ from typing import NamedTuple
 from scons_ascend.cli import git, plan_client
 from scons_ascend.cli.ci_jobs import BUILD_VARIABLES, CiJob, list_jobs
 from scons_ascend.cli.current_project import open_workspace
-from scons_ascend.cli.variable_prefix import find_prefix
 from scons_ascend.errors import AscendError
 from scons_ascend.files.io import digest_of
 from scons_ascend.manifest.variables import words_for_the_tool
@@ -73,7 +72,7 @@ class _CiProject:
     def __init__(self, root: str, words: Mapping[str, str]) -> None:
         self._root = root
         self._words = words
-        self._prefix = find_prefix(root, words)
+        self._prefix = plan_client.variable_prefix(root, words)
         self.tool_words = words_for_the_tool(words, self._prefix)
 
     def read_manifests(self) -> Workspace:

@@ -78,19 +78,21 @@ def offline_plan(root: str, words: Mapping[str, str], settings: Mapping[str, str
     return run.plan
 
 
+def variable_prefix(root: str, words: Mapping[str, str]) -> str:
+    """Return what the tool's variables start with in a project. Only its SConstruct knows that."""
+    run = _run_plan(root, words, {"paper": "1"})
+    # If SCons stopped early, the command's own run of it reports why.
+    return str(run.result.get("variable_prefix", ""))
+
+
 def reason_of(error: AscendError) -> str:
     """Return the first line of an error's message, for use in a note."""
     first_line, _, _ = error.message.partition("\n")
     return first_line
 
 
-def run_scons(
-    root: str,
-    words: Mapping[str, str],
-    settings: Mapping[str, str],
-    environment: Mapping[str, str] = NOTHING,
-) -> str:
-    """Run 'scons plan' with some more environment variables, and return its stderr."""
+def _run_scons(root: str, words: Mapping[str, str], settings: Mapping[str, str]) -> str:
+    """Run 'scons plan', and return its stderr."""
     variables = dict(words)
     for name, value in settings.items():
         variables[FULL_PREFIX + name] = value
@@ -98,7 +100,7 @@ def run_scons(
     process = subprocess.run(
         [sys.executable, "-m", "SCons", "-Q", *arguments, "plan"],
         cwd=root,
-        env={**_scons_environment(), **environment},
+        env=_scons_environment(),
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.PIPE,
@@ -113,7 +115,7 @@ def _run_plan(root: str, words: Mapping[str, str], settings: Mapping[str, str]) 
     with tempfile.TemporaryDirectory(prefix="scons-ascend-") as folder:
         plan_file = os.path.join(folder, "plan.json")
         result_file = os.path.join(folder, "result.json")
-        stderr = run_scons(root, words, {**settings, "plan_file": plan_file, "result_file": result_file})
+        stderr = _run_scons(root, words, {**settings, "plan_file": plan_file, "result_file": result_file})
         return _PlanRun(plan=_read_json(plan_file), result=_read_json(result_file) or {}, stderr=stderr)
 
 

@@ -51,6 +51,8 @@ class StepResult:
 class BuildResult:
     def __init__(self) -> None:
         self.succeeded = False
+        #: The option of the tool that says what its variables start with.
+        self.variable_prefix = ""
         #: The SoC and profile of each configuration.
         self.configurations: list[dict[str, str]] = []
         #: The SoCs that the manifest's fallback stands in for.
@@ -103,6 +105,7 @@ class BuildResult:
         return {
             "format": FORMAT,
             "succeeded": self.succeeded,
+            "variable_prefix": self.variable_prefix,
             "configurations": self.configurations,
             "instead_of": self.instead_of,
             "compiles": {

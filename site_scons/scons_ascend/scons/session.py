@@ -187,6 +187,7 @@ class Session:
             if is_dry_run() or not os.path.isdir(self.workspace.layout.state):
                 return
             path = self.workspace.layout.result
+        self.console.result.variable_prefix = self.variable_prefix
         scripts = sorted(self.relative(script.abspath) for script in node_access.sconscripts())
         try:
             self.console.result.write(path, [self.workspace.tracker, *trackers], scripts)

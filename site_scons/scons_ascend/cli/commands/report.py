@@ -7,7 +7,6 @@ import json
 import os
 
 from scons_ascend.cli import current_project, options, plan_client
-from scons_ascend.cli.variable_prefix import find_prefix
 from scons_ascend.errors import AscendError
 from scons_ascend.files.io import write_atomically
 from scons_ascend.manifest.variables import read_variables, words_for_the_tool
@@ -31,7 +30,7 @@ def run(arguments: argparse.Namespace) -> int:
     root = current_project.require_root()
     tool_words = {}
     if words:
-        tool_words = words_for_the_tool(words, find_prefix(root, words))
+        tool_words = words_for_the_tool(words, plan_client.variable_prefix(root, words))
     layout = _find_build_folder(root, words, tool_words)
     build = read_last_build(layout.last_work)
     project = plan_client.load_plan(root, words, _settings_of(build, tool_words))
