@@ -90,14 +90,13 @@ def test_the_patterns_of_a_new_kind_reach_affected_and_the_ci_key(npu):
         generated: {words: {command: "cp world.txt {out}/world.in", outputs: world.in}}
         banners: {hello: {texts: ["texts/*.in", "!texts/draft*", "{words}/world.in"]}}
     """)
-    plan = plan_of(npu, "paper=1")
     expected = {
         "texts/hello.in": ["hello"],
         "texts/new.in": ["hello"],
         "texts/draft.in": [],
-        "world.txt": ["hello", "words"],
+        "world.txt": ["hello"],
     }
-    assert {path: affected(npu, plan, path) for path in expected} == expected
+    assert {path: npu.cli("affected", "--json", path).json["targets"] for path in expected} == expected
     before = ci_key(npu)
     npu.write("texts/hello.in", "hi")
     assert ci_key(npu) != before

@@ -44,7 +44,6 @@ class TargetEntries:
         return {
             "name": self.public_name(target.name),
             "kind": target.kind,
-            "takes_settings": KINDS[target.kind].takes_settings,
             "soc": config.soc.name,
             "at": str(target.at),
             "state": state,
