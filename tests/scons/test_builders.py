@@ -141,3 +141,14 @@ def test_a_link_takes_its_objects_by_keyword(npu):
     npu.write("k.cpp", kernel_source("k"))
     npu.sconstruct('env.AicoreLink("k.o", objects=env.CceObject("v.o", "k.cpp", core="vec"))')
     assert npu.scons().steps == ["compile v.o (vec) k.cpp", "link k.o"]
+
+
+def test_an_object_for_one_soc_stops_only_the_builds_for_several_that_need_it(npu):
+    npu.write("k.cpp", kernel_source("k"))
+    npu.sconstruct("""
+        env.CceObject("v.o", "k.cpp", core="vec")
+        env.AscendKernel("k", "k.cpp", type="aiv_only")
+    """)
+    assert npu.scons("soc=a2,a3", "k").linked == ["k.o", "k.o"]
+    npu.scons("soc=a2,a3", "plan", "paper=1")
+    assert "is one file, and this build is for several SoCs" in npu.scons("soc=a2,a3", "v.o", fails=True).err

@@ -76,9 +76,14 @@ class ScriptGraph:
             return self.for_every_soc(self._project.named(str(node)))
         if node in self.children:
             return self.scanning_nodes.get(node, [])
-        if node_access.is_path(node):
-            return self.writers_of(node.abspath)
-        return []
+        if not node_access.is_path(node):
+            return []
+        writers = self.writers_of(node.abspath)
+        if len({writer.soc for writer in writers}) > 1:
+            message = f"{node.abspath} is one file, and this build is for several SoCs"
+            at = self._project.target(writers[-1].name).at
+            raise AscendError(message, at, "Pass soc= to this call, or use AscendKernel.")
+        return writers
 
     def for_every_soc(self, names: Sequence[str]) -> list[SocTarget]:
         targets = []
@@ -98,10 +103,6 @@ class ScriptGraph:
         writers = []
         for soc, lookup in self._writer_lookups:
             writers += [SocTarget(soc, name) for name in lookup(path)]
-        if len({writer.soc for writer in writers}) > 1:
-            message = f"{path} is one file, and this build is for several SoCs"
-            at = self._project.target(writers[-1].name).at
-            raise AscendError(message, at, "Pass soc= to this call, or use AscendKernel.")
         return writers
 
     @cached_property
