@@ -1,10 +1,9 @@
-"""Finished steps by content, in a folder that checkouts, users and machines can share.
+"""The local cache: the results of finished steps, in a folder that checkouts, users and machines can share.
 
-    v2/ab/<key>/<variant>   one record and its outputs; a key has a variant for each set of headers it was built with
+    v2/ab/<key>/<variant>   an entry, which is one record and its outputs
     v2/shared/<id>          a group of reads that many entries refer to
-    v2/size                 "=" and the bytes that a scan found, and those added since; so a scan is seldom due
 
-Each file is checksummed and arrives by one rename, and nothing is locked, which also suits NFS.
+A key has one variant for each set of headers that the step was built with.
 """
 
 from __future__ import annotations
@@ -12,25 +11,25 @@ from __future__ import annotations
 import hashlib
 import json
 import os
-import re
-import stat
 import time
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from typing import NamedTuple
 
-from scons_ascend.engine.records import FORMAT, Record, decode, encode, read_checksummed, with_checksum
-from scons_ascend.errors import diagnostic
+from scons_ascend.engine.cache_folder import CacheFile, CacheFolder, files_in
+from scons_ascend.engine.records import Record, decode, encode, read_checksummed
 from scons_ascend.files.io import digest_of
 
 _MAX_VARIANTS = 16
-_DAMAGED = "its entry is damaged"
-_OURS = re.compile(r"v\d+/(shared|[0-9a-f]{2}/[0-9a-f]{64})/[0-9a-f]{64}(\.[0-9a-f]{32}\.tmp)?")
+_DIGEST_LENGTH = 64
+#: After this many seconds, a temporary file counts as left behind by a build that was killed.
 _ABANDONED_AFTER = 3600
-_MAX_SIZE_LINES = 100_000
+_DAMAGED = "its entry is damaged"
+_NO_ENTRY = "it has no entry for this source, these flags and these tools"
 
 
 class Blob(NamedTuple):
+    """The content of one output."""
+
     data: bytes
     executable: bool
 
@@ -41,7 +40,7 @@ class Blob(NamedTuple):
 
 class Entry(NamedTuple):
     record: Record
-    #: The content of each output.
+    #: One for each output, in the step's order.
     blobs: list[Blob]
     #: The list of reads that the record's ``shared_id`` names.
     shared_reads: bytes = b""
@@ -54,217 +53,166 @@ class Lookup(NamedTuple):
     miss_reason: str = ""
 
 
-#: Says why a record does not hold here, given a way to load its shared reads.
+#: Says why a record does not hold here. Its second argument loads shared reads by their id.
 Mismatches = Callable[[Record, Callable[[str], bytes]], list[str]]
-
-
-class CacheFile(NamedTuple):
-    used: float
-    size: int
-    path: str
-
-    @property
-    def is_entry(self) -> bool:
-        return not self.path.endswith(".tmp") and os.path.basename(os.path.dirname(self.path)) != "shared"
 
 
 class Cache:
     def __init__(self, folder: str, limit: int, notify: Callable[[str], None]) -> None:
         self.folder = folder
+        #: The size, in bytes, above which the cache is pruned.
         self.limit = limit
-        self._top = f"{folder}/v{FORMAT}"
-        self._notify = notify
-        #: The first failure to write. It is reported once.
-        self.problem = ""
-        self._grew = False
-        self._shared_stored: set[str] = set()
+        self._disk = CacheFolder(folder, notify)
+        self._stored_shared_ids: set[str] = set()
+
+    @property
+    def problem(self) -> str:
+        """The first failure to write, if there was one."""
+        return self._disk.problem
 
     def find(self, key: str, mismatches: Mismatches) -> Lookup:
-        """Return the entry that nothing speaks against, or why there is none."""
-        reason = ""
+        """Return an entry that holds here. If none does, say what is wrong with the one that was used last."""
+        miss_reasons = []
         for file in self._variants(key):
-            try:
-                entry = _unpack(read_checksummed(file.path))
-                against = mismatches(entry.record, self.shared) if entry.record.fingerprint.key == key else [_DAMAGED]
-                if not against and entry.record.shared_id:
-                    entry = entry._replace(shared_reads=self.shared(entry.record.shared_id))
-            except (OSError, ValueError, TypeError):
-                against = [_DAMAGED]
-            if not against:
-                self._touch(file.path)
-                if shared_id := entry.record.shared_id:
-                    self._touch(f"{self._top}/shared/{shared_id}")
-                return Lookup(entry)
-            reason = reason or (_DAMAGED if against == [_DAMAGED] else f"since its entry was stored, {against[0]}")
-        return Lookup(None, reason or "it has no entry for this source, these flags and these tools")
-
-    def shared(self, shared_id: str) -> bytes:
-        return read_checksummed(f"{self._top}/shared/{shared_id}")
+            lookup = self._try_variant(file.path, key, mismatches)
+            if lookup.entry:
+                self._mark_used(file.path, lookup.entry.record)
+                return lookup
+            miss_reasons.append(lookup.miss_reason)
+        if not miss_reasons:
+            return Lookup(None, _NO_ENTRY)
+        return Lookup(None, miss_reasons[0])
 
     def store(self, entry: Entry) -> None:
         record = entry.record
         key = record.fingerprint.key
+        variant = digest_of(record.reads, record.shared_id, record.pinned)
         try:
-            group = f"{self._top}/shared/{record.shared_id}"
-            if record.shared_id and not (group in self._shared_stored and os.path.exists(group)):
-                self._write(group, entry.shared_reads)
-                self._shared_stored.add(group)
-            variant = digest_of(record.reads, record.shared_id, record.pinned)
-            self._write(f"{self._top}/{key[:2]}/{key}/{variant}", _pack(entry))
             if record.shared_id:
-                # Pruning must not take it before the entries that need it.
-                self._touch(group)
+                self._store_shared_reads(record.shared_id, entry.shared_reads)
+            self._disk.write(f"{self._folder_of(key)}/{variant}", _pack(entry))
+            if record.shared_id:
+                # Pruning must not remove the shared reads before the entries that need them.
+                self._disk.mark_used(self._shared_path(record.shared_id))
         except OSError as error:
-            self._warn(error)
+            self._disk.warn(error)
         for file in self._variants(key)[_MAX_VARIANTS:]:
-            self._remove(file.path)
+            self._disk.remove(file.path)
 
     def close(self) -> None:
-        """Prune if this build's entries took the cache past its limit."""
-        if self._grew:
-            try:
-                with open(f"{self._top}/size") as file:
-                    text = file.read()
-                sizes = [int(word) for word in text.replace("=", "").split()]
-                is_due = "=" not in text or sum(sizes) > self.limit or len(sizes) > _MAX_SIZE_LINES
-            except (OSError, ValueError):
-                is_due = True
-            if is_due:
-                self.prune()
+        """Prune if this build's entries may have taken the cache past its limit."""
+        if not self._disk.has_grown:
+            return
+        size = self._disk.counted_size()
+        if size is None or size > self.limit:
+            self.prune()
 
     def files(self) -> Iterator[CacheFile]:
         """Yield the files that a cache wrote, and no others."""
-        tops = [name for name in _names(self.folder) if re.fullmatch(r"v\d+", name)]
-        for folder, _, names in (found for top in tops for found in os.walk(f"{self.folder}/{top}")):
-            for path in (f"{folder}/{name}" for name in names):
-                if _OURS.fullmatch(path[len(self.folder) + 1 :]) and (file := _describe(path)):
-                    yield file
+        return self._disk.files()
 
     def prune(self, limit: int | None = None) -> list[CacheFile]:
-        """Remove the least recently used files. Past the limit it goes a tenth further, so that it is seldom due."""
-        limit = self.limit if limit is None else limit
-        # The count starts afresh before the scan, so that what other builds add meanwhile is not lost.
-        with suppress(OSError):
-            os.unlink(f"{self._top}/size")
-        files = sorted(self.files(), key=lambda file: (file.used, not file.is_entry))
+        """Remove the least recently used files, and return them. A limit of 0 removes all."""
+        if limit is None:
+            limit = self.limit
+        # The count restarts before the listing, so that it includes what other builds add meanwhile.
+        self._disk.restart_count()
+        files = sorted(self.files(), key=_removal_order)
         total = sum(file.size for file in files)
-        goal = limit if total <= limit else limit * 9 // 10
+        goal = limit
+        if total > limit:
+            # This leaves some room, so that the next build does not have to prune again.
+            goal = limit * 9 // 10
+
         removed = []
         for file in files:
-            abandoned = file.path.endswith(".tmp") and file.used < time.time() - _ABANDONED_AFTER
-            if (total > goal or not goal or abandoned) and self._remove(file.path):
+            is_abandoned = file.is_temporary and file.last_used < time.time() - _ABANDONED_AFTER
+            must_go = total > goal or goal == 0 or is_abandoned
+            if must_go and self._disk.remove(file.path):
                 total -= file.size
                 removed.append(file)
-        self._count(f"={total}")
+        self._disk.add_total_to_count(total)
         return removed
 
     def verify(self) -> tuple[int, list[str]]:
-        """Check each file of this format and remove the damaged ones. Return the count and their paths."""
-        paths = [f.path for f in self.files() if f.path.startswith(f"{self._top}/") and not f.path.endswith(".tmp")]
+        """Remove the damaged files of today's format. Return how many were checked, and the damaged paths."""
+        checked = 0
         damaged = []
-        for path in paths:
+        for file in list(self.files()):
+            if file.is_temporary or not file.path.startswith(f"{self._disk.current}/"):
+                continue
+            checked += 1
             try:
-                read_checksummed(path)
+                read_checksummed(file.path)
             except ValueError:
-                damaged.append(path)
-                self._remove(path)
+                damaged.append(file.path)
+                self._disk.remove(file.path)
             except OSError:
                 continue
-        return len(paths), damaged
+        return checked, damaged
 
     def _variants(self, key: str) -> list[CacheFile]:
-        folder = f"{self._top}/{key[:2]}/{key}"
-        files = (_describe(f"{folder}/{name}") for name in _names(folder) if len(name) == 64)
-        return sorted(filter(None, files), reverse=True)
+        """List the entries of a key. The one that was used last comes first."""
+        variants = []
+        for file in files_in(self._folder_of(key)):
+            if len(os.path.basename(file.path)) == _DIGEST_LENGTH:
+                variants.append(file)
+        return sorted(variants, key=lambda file: file.last_used, reverse=True)
 
-    def _write(self, path: str, body: bytes) -> None:
-        data = with_checksum(body)
-        temporary = f"{path}.{os.urandom(16).hex()}.tmp"
-        # Another build may prune the folder, or the file, before it is in place.
-        for last_try in (False, False, True):
-            try:
-                mode = self._make_folder(os.path.dirname(path)) & 0o666
-                with open(temporary, "wb") as file:
-                    _share(temporary, mode)
-                    file.write(data)
-                os.replace(temporary, path)
-                break
-            except OSError as error:
-                with suppress(OSError):
-                    os.unlink(temporary)
-                if last_try or not isinstance(error, FileNotFoundError):
-                    raise
-        self._grew = True
-        self._count(str(len(data)))
-
-    def _make_folder(self, folder: str) -> int:
-        """Create a folder with the permissions of the cache's top, whatever the umask, and return them."""
-        if folder == self.folder:
-            os.makedirs(folder, 0o750, exist_ok=True)
-            return stat.S_IMODE(os.stat(folder).st_mode) & ~stat.S_ISVTX
-        mode = self._make_folder(os.path.dirname(folder))
-        with suppress(FileExistsError):
-            os.mkdir(folder)
-            _share(folder, mode)
-        return mode
-
-    def _count(self, line: str) -> None:
-        with suppress(OSError), open(f"{self._top}/size", "a") as file:
-            file.write(f"{line}\n")
-            _share(file.name, os.stat(self.folder).st_mode & 0o666)
-
-    def _remove(self, path: str) -> bool:
+    def _try_variant(self, path: str, key: str, mismatches: Mismatches) -> Lookup:
         try:
-            os.unlink(path)
-        except FileNotFoundError:
-            return True
-        except OSError as error:
-            self._warn(error)
-            return False
-        with suppress(OSError):
-            os.rmdir(os.path.dirname(path))
-        return True
+            entry = _unpack(read_checksummed(path))
+            record = entry.record
+            if record.fingerprint.key != key:
+                return Lookup(None, _DAMAGED)
+            if changes := mismatches(record, self._load_shared_reads):
+                return Lookup(None, f"since its entry was stored, {changes[0]}")
+            if record.shared_id:
+                entry = entry._replace(shared_reads=self._load_shared_reads(record.shared_id))
+        except (OSError, ValueError, TypeError):
+            return Lookup(None, _DAMAGED)
+        return Lookup(entry)
 
-    def _touch(self, path: str) -> None:
-        with suppress(OSError):
-            os.utime(path)
+    def _mark_used(self, path: str, record: Record) -> None:
+        self._disk.mark_used(path)
+        if record.shared_id:
+            self._disk.mark_used(self._shared_path(record.shared_id))
 
-    def _warn(self, error: OSError) -> None:
-        if not self.problem:
-            self.problem = f"cannot write to the cache in {self.folder}: {error.strerror}"
-            fix = "The build goes on. Mend it, or pass cache_dir= or cache=disable."
-            self._notify(diagnostic("warning", self.problem, fix=fix))
+    def _load_shared_reads(self, shared_id: str) -> bytes:
+        return read_checksummed(self._shared_path(shared_id))
+
+    def _store_shared_reads(self, shared_id: str, data: bytes) -> None:
+        """Each build writes them once, which also replaces a damaged file."""
+        path = self._shared_path(shared_id)
+        if shared_id in self._stored_shared_ids and os.path.exists(path):
+            return
+        self._disk.write(path, data)
+        self._stored_shared_ids.add(shared_id)
+
+    def _folder_of(self, key: str) -> str:
+        return f"{self._disk.current}/{key[:2]}/{key}"
+
+    def _shared_path(self, shared_id: str) -> str:
+        return f"{self._disk.current}/shared/{shared_id}"
 
 
-def _share(path: str, mode: int) -> None:
-    with suppress(OSError):
-        os.chmod(path, mode)
-
-
-def _names(folder: str) -> list[str]:
-    try:
-        return os.listdir(folder)
-    except OSError:
-        return []
-
-
-def _describe(path: str) -> CacheFile | None:
-    try:
-        status = os.lstat(path)
-    except OSError:
-        return None
-    return CacheFile(status.st_mtime, status.st_size, path) if stat.S_ISREG(status.st_mode) else None
+def _removal_order(file: CacheFile) -> tuple[float, bool]:
+    """Older files go first. An entry goes before shared reads of the same age, because it may need them."""
+    return file.last_used, not file.is_entry
 
 
 def _pack(entry: Entry) -> bytes:
-    sizes = json.dumps([(len(blob.data), blob.executable) for blob in entry.blobs]).encode()
-    return b"\n".join((encode(entry.record), sizes, b"".join(blob.data for blob in entry.blobs)))
+    """Write one line for the record, one line that describes the outputs, and then their contents."""
+    descriptions = [(len(blob.data), blob.executable) for blob in entry.blobs]
+    contents = b"".join(blob.data for blob in entry.blobs)
+    return b"\n".join((encode(entry.record), json.dumps(descriptions).encode(), contents))
 
 
 def _unpack(body: bytes) -> Entry:
-    record, sizes, data = body.split(b"\n", 2)
-    blobs, start = [], 0
-    for size, executable in json.loads(sizes):
-        blobs.append(Blob(data[start : start + size], executable))
+    record, descriptions, contents = body.split(b"\n", 2)
+    blobs = []
+    start = 0
+    for size, executable in json.loads(descriptions):
+        blobs.append(Blob(data=contents[start : start + size], executable=executable))
         start += size
     return Entry(decode(record), blobs)

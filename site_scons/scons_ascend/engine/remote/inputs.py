@@ -1,85 +1,122 @@
-"""What a compile will read, by the word of the local preprocessor. A record only says what an earlier one read."""
+"""Asking the local preprocessor what a compile will read. A record only says what an earlier compile read."""
 
 from __future__ import annotations
 
 import hashlib
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from scons_ascend.engine.deps.races import Start
 from scons_ascend.engine.deps.reads import Group, Reads
 from scons_ascend.engine.job import Job
-from scons_ascend.engine.remote.script import Layout
-from scons_ascend.engine.remote.server import Unusable
+from scons_ascend.engine.remote.failures import Unusable
+from scons_ascend.engine.remote.worker_layout import is_sent
 from scons_ascend.files.tracker import FileTracker
 from scons_ascend.formats.depfile import read_depfile
 from scons_ascend.model import Tool
-from scons_ascend.toolchain import identify
+from scons_ascend.toolchain.identify import identify
 from scons_ascend.workspace.configuration import Configuration
 
-#: The flags that ask for an object.
-MODES = ("-c", "-dc")
-#: What a preprocessor is expected to need.
-_SCAN_MEMORY = 256 << 20
+#: The flags that ask a compiler for an object.
+OBJECT_FLAGS = ("-c", "-dc")
+#: The memory, in bytes, that a preprocessor is expected to need.
+_PREPROCESSOR_RSS = 256 << 20
 
 
-class Inputs(NamedTuple):
-    #: The real paths in the depfile.
-    read: list[str]
-    #: The digest of each file that counts, by its portable path.
-    files: dict[str, str]
-    #: The digest of the preprocessed text.
-    text: str
+class CompileInputs(NamedTuple):
+    #: The real paths in the preprocessor's depfile.
+    depfile_paths: list[str]
+    #: The digest of each source and header, by its portable path.
+    sources: dict[str, str]
+    #: The digest of each file that belongs to the compiler, by its portable path.
+    programs: dict[str, str]
+    preprocessed_digest: str
 
 
-def scanning(argv: Sequence[str]) -> list[str]:
-    """Turn a compile into a run of the preprocessor, with no line markers, as those hold paths."""
-    return [part for word in argv for part in (("-E", "-P") if word in MODES else (word,))]
+def preprocessor_argv(compile_argv: Sequence[str]) -> list[str]:
+    """Turn a compile into a run of the preprocessor. It writes no line markers, because those hold paths."""
+    argv = []
+    for argument in compile_argv:
+        if argument in OBJECT_FLAGS:
+            argv += ["-E", "-P"]
+        else:
+            argv.append(argument)
+    return argv
 
 
 class Scanner:
+    """Serves all steps of one SoC and profile. They share their roots, but each job brings its own environment."""
+
     def __init__(self, config: Configuration, tracker: FileTracker, reads: Reads) -> None:
-        self._config = config
+        self._roots = config.roots
         self._tracker = tracker
         self._reads = reads
-        self._shared: dict[str, dict[str, str]] = {}
-        self._programs: dict[Tool, dict[str, str]] = {}
+        self._sources_by_shared_id: dict[str, dict[str, str]] = {}
+        self._programs: dict[tuple[Tool, Configuration], dict[str, str]] = {}
 
-    def scan(self, job: Job, argv: Sequence[str], start: Start) -> Inputs:
-        """This leaves the step's depfile as a local compile would."""
-        step, output = job.step, Path(job.path(job.step.outputs[0]))
-        with job.admit(_SCAN_MEMORY):
-            result = job.spawn(scanning(argv))
-        read = read_depfile(job.path(step.depfiles[0]))
-        text = hashlib.sha256(output.read_bytes()).hexdigest() if output.is_file() else ""
-        output.unlink(missing_ok=True)
-        if result.status or not read or not text:
+    def scan(self, job: Job, tool: Tool, argv: Sequence[str], start: Start) -> CompileInputs:
+        """This also writes the step's depfile, as a local compile would."""
+        step = job.step
+        with job.admit(_PREPROCESSOR_RSS):
+            result = job.spawn(preprocessor_argv(argv))
+        depfile_paths = read_depfile(job.path(step.depfiles[0]))
+        preprocessed = Path(job.path(step.main_output))
+        preprocessed_digest = ""
+        if preprocessed.is_file():
+            preprocessed_digest = hashlib.sha256(preprocessed.read_bytes()).hexdigest()
+            preprocessed.unlink()
+        if result.status != 0 or not depfile_paths or not preprocessed_digest:
             # The local compile will say what is wrong, if anything is.
             raise Unusable
-        own, shared_id, shared, _ = self._reads.observe(step, read, start)
-        if shared_id not in self._shared:
-            self._shared[shared_id] = self._files_of(json.loads(shared))
-        named = self._digests([self._config.roots.portable(path) for path in step.inputs])
-        return Inputs(read, {**self._shared[shared_id], **self._files_of(own), **named}, text)
 
-    def programs(self, tool: Tool) -> dict[str, str]:
-        """Return the digests of the files that make up a compiler's identity."""
-        if tool not in self._programs:
+        observed = self._reads.observe(step, depfile_paths, start)
+        if observed.shared_id not in self._sources_by_shared_id:
+            self._sources_by_shared_id[observed.shared_id] = self._sources_in(json.loads(observed.shared))
+        sources = {
+            **self._sources_by_shared_id[observed.shared_id],
+            **self._sources_in(observed.own),
+            **self._digests(map(self._roots.portable, step.inputs)),
+        }
+        return CompileInputs(
+            depfile_paths=depfile_paths,
+            sources=sources,
+            programs=self._programs_of(tool, job.config),
+            preprocessed_digest=preprocessed_digest,
+        )
+
+    def _programs_of(self, tool: Tool, config: Configuration) -> dict[str, str]:
+        """Find the files that make up a compiler's identity. The environment decides which helpers it runs."""
+        key = (tool, config)
+        if key not in self._programs:
             with self._tracker.watch() as seen:
-                identify.identify(tool.argv, self._config.environment, self._tracker, is_compiler=True)
-            self._programs[tool] = self._digests([self._config.roots.portable(p) for p in self._tracker.paths_of(seen)])
-        return self._programs[tool]
+                identify(tool.argv, config.environment, self._tracker, is_compiler=True)
+            paths = self._tracker.paths_of(seen)
+            self._programs[key] = self._digests(map(self._roots.portable, paths))
+        return self._programs[key]
 
-    def _files_of(self, group: Group) -> dict[str, str]:
-        """A file that __has_include found is in no depfile, and the worker must find it too."""
-        met = [hit for hits in group["found"].values() for hit in hits if hit]
-        met += [path for path, exists in group["probed"].items() if exists]
-        read = {path: digest or "" for path, digest in group["files"].items()}
-        return {**self._digests([path for path in met if path not in read and Layout.is_sent(path)]), **read}
+    def _sources_in(self, group: Group) -> dict[str, str]:
+        # A file that __has_include found is in no depfile, but the worker must find it too.
+        found = []
+        for hits in group["found"].values():
+            found += [path for path in hits if path]
+        for path, exists in group["probed"].items():
+            if exists:
+                found.append(path)
+        found_but_not_read = [path for path in found if path not in group["files"] and is_sent(path)]
 
-    def _digests(self, paths: Sequence[str]) -> dict[str, str]:
-        real = self._config.roots.real
-        return {path: self._tracker.digest(real(path)) or "" for path in paths if os.path.isfile(real(path))}
+        sources = self._digests(found_but_not_read)
+        for path, digest in group["files"].items():
+            sources[path] = digest or ""
+        return sources
+
+    def _digests(self, portable_paths: Iterable[str]) -> dict[str, str]:
+        """Paths that name no file are left out."""
+        digests = {}
+        for path in portable_paths:
+            real_path = self._roots.real(path)
+            if os.path.isfile(real_path):
+                digests[path] = self._tracker.digest(real_path) or ""
+        return digests

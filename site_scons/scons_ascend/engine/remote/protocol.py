@@ -6,7 +6,7 @@ import hashlib
 import os
 from typing import Any, NamedTuple
 
-# gRPC reads these as it loads. Its log would break into the build's, and its traces would show the token.
+# gRPC reads these as it loads. Its log would mix with the build's output, and its traces would show the token.
 os.environ["GRPC_VERBOSITY"] = "NONE"
 os.environ.pop("GRPC_TRACE", None)
 os.environ.setdefault("GRPC_ENABLE_FORK_SUPPORT", "0")
@@ -22,16 +22,18 @@ __all__ = ["DecodeError", "Digest", "api", "grpc", "services", "stream_services"
 
 
 class Digest(NamedTuple):
+    """The name of a blob, which is the protocol's word for a file's content or a stored message."""
+
     hash: str
     size: int
 
     @classmethod
     def of(cls, data: bytes) -> Digest:
-        return cls(hashlib.sha256(data).hexdigest(), len(data))
+        return cls(hash=hashlib.sha256(data).hexdigest(), size=len(data))
 
     @classmethod
-    def read(cls, message: Any) -> Digest:
-        return cls(message.hash, message.size_bytes)
+    def from_message(cls, message: Any) -> Digest:
+        return cls(hash=message.hash, size=message.size_bytes)
 
     @property
     def message(self) -> Any:

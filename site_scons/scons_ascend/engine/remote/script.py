@@ -1,101 +1,113 @@
-"""The shell script that a worker runs: it proves that the worker would compile what we would, and then compiles.
+"""The shell script that a worker runs. It checks that the worker would compile what we would, and then compiles.
 
-A worker puts the input root where it likes, and compilers need whole paths to keep them out of objects.
+A worker puts the input root where it likes, and a compiler needs absolute paths to keep them out of an object.
 So the script names each of our roots by a variable, and holds no path of this checkout.
 """
 
 from __future__ import annotations
 
+import hashlib
 import os
-import re
 import shlex
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
-#: The one folder in the input root. An output that holds this name depends on the worker's paths.
-TOP = "scons-ascend-input"
-SCRIPT, CHECKSUMS = f"{TOP}/run.sh", f"{TOP}/checksums"
-#: What the compiler printed, why the worker would not compile, and where it had each root.
-LOG, OBJECTION, PLACES = (f"{TOP}/{name}" for name in ("log", "objection", "places"))
-#: The root that holds the step's outputs.
-OUT = "output"
+from scons_ascend.engine.remote.worker_layout import OUTPUT_ROOT, TOP, WorkerLayout
+
+SCRIPT_FILE = f"{TOP}/run.sh"
+#: The digests of the files that the worker has its own copy of.
+CHECKSUMS_FILE = f"{TOP}/checksums"
+#: The script writes here what the compiler printed.
+LOG_FILE = f"{TOP}/log"
+#: The script writes here how the worker differs from this machine, if it does.
+DIFFERENCE_FILE = f"{TOP}/difference"
+#: The script writes here the absolute path of each root.
+ROOTS_FILE = f"{TOP}/roots"
+#: The portable path at which the worker keeps the preprocessed source.
+PREPROCESSED_FILE = f"<{OUTPUT_ROOT}>/text"
 
 _TEMPLATE = """\
 top=$(cd {top} && pwd -P) || exit
-object() {{ printf '%s\\n' "$1" >"$top/objection"; exit 125; }}
-{places}
-printf '%s\\0' {listed} >"$top/places"
-{exports}
-said=$(cd {toolkit} && sha256sum -c --quiet "$top/checksums" 2>&1) || object "its files differ from ours: $said"
+differs() {{ printf '%s\\n' "$1" >"$top/difference"; exit 125; }}
+
+{set_roots}
+printf '%s\\0' {named_roots} >"$top/roots"
+{set_environment}
+
+said=$(cd {toolkit} && sha256sum -c --quiet "$top/checksums" 2>&1) || differs "its files differ from ours: $said"
 cd {project} || exit
 export PWD
-{tool} --version 2>&1 | head -n 1 | grep -qF -e {version} || object "its compiler is of another version"
-said=$({scan} 2>&1) || object "it cannot preprocess the source: $said"
-[ "$(sha256sum <{text})" = "{digest}  -" ] || object "it preprocesses the source to another text"
+{compiler} --version 2>&1 | head -n 1 | grep -qF -e {version} || differs "its compiler is of another version"
+said=$({preprocess} 2>&1) || differs "it cannot preprocess the source: $said"
+[ "$(sha256sum <{preprocessed})" = "{digest}  -" ] || differs "it preprocesses the source to another text"
+
 {compile} >"$top/log" 2>&1
 """
 
 
-class Layout:
-    """Where each root lies on a worker. ``paths`` are the portable paths that have to fit in the input root."""
+class WorkerTask(NamedTuple):
+    """What the script checks and runs. The commands and the environment have portable paths."""
 
-    def __init__(self, names: Iterable[str], paths: Iterable[str], toolkit: str) -> None:
-        self.toolkit = toolkit
-        self._names = sorted({*names, "project", OUT})
-        self._root = re.compile(f"<({'|'.join(map(re.escape, self._names))})>")
-        depths = dict.fromkeys(self._names, 0)
-        for name, rest in (self._split(path) for path in paths if ".." in path and self.is_sent(path)):
-            depths[name] = max(depths[name], os.path.normpath(f"./{rest}").split("/").count(".."))
-        # Each root lies deep enough for the paths that climb out of it.
-        self._folders = {name: name + "/_" * depth for name, depth in depths.items() if name != "cann"}
-
-    @staticmethod
-    def is_sent(path: str) -> bool:
-        """Tell whether a file goes to the worker. It has its own toolkit and system."""
-        return not path.startswith(("/", "<cann>"))
-
-    def place(self, path: str) -> str:
-        name, rest = self._split(path)
-        return f"{TOP}/{self._folders[name]}/{rest}".rstrip("/")
-
-    def word(self, text: str) -> str:
-        """Quote portable text for the shell."""
-        parts = enumerate(self._root.split(text))
-        return "".join(f'"${self._variable(p)}"' if n % 2 else p and shlex.quote(p) for n, p in parts) or "''"
-
-    def words(self, argv: Sequence[str]) -> str:
-        # A define is the user's text, even where it looks like a root.
-        return " ".join(shlex.quote(word) if word[:2] == "-D" else self.word(word) for word in argv)
-
-    def script(self, environment: Mapping[str, str], **parts: str) -> bytes:
-        places = [f'{self._variable(name)}="$top"/{shlex.quote(path)}' for name, path in self._folders.items()]
-        if "cann" in self._names:
-            quoted = shlex.quote(self.toolkit)
-            places.append(
-                f'{self._variable("cann")}=$(cd {quoted} && pwd -P) || object "it has no toolkit at "{quoted}'
-            )
-        text = _TEMPLATE.format(
-            top=TOP,
-            places="\n".join(places),
-            listed=" ".join(self.word(f"{name}=<{name}>") for name in self._names),
-            exports="\n".join(f"export {name}={self.word(value)}" for name, value in sorted(environment.items())),
-            toolkit=self.word("<cann>") if "cann" in self._names else "/",
-            project=self.word("<project>"),
-            **parts,
-        )
-        return os.fsencode(text)
-
-    def _split(self, path: str) -> tuple[str, str]:
-        match = self._root.match(path)
-        return (match[1], path[match.end() + 1 :]) if match else ("project", path)
-
-    def _variable(self, name: str) -> str:
-        return f"root{self._names.index(name)}"
+    #: The root of the toolkit on the worker.
+    toolkit: str
+    environment: Mapping[str, str]
+    compiler_argv: Sequence[str]
+    compiler_version: str
+    #: The command that writes PREPROCESSED_FILE.
+    preprocess_argv: Sequence[str]
+    preprocessed_digest: str
+    compile_argv: Sequence[str]
 
 
-def checksums(digests: Mapping[str, str]) -> bytes:
-    """Return what sha256sum checks from within the worker's toolkit."""
-    lines = (f"{digest}  {path.removeprefix('<cann>/')}\n" for path, digest in sorted(digests.items()))
-    return os.fsencode("".join(lines) or f"{_EMPTY}  /dev/null\n")
+def script_for(task: WorkerTask, layout: WorkerLayout) -> bytes:
+    set_roots = []
+    for name, folder in layout.folders.items():
+        set_roots.append(f'{layout.shell_variable(name)}="$top"/{shlex.quote(folder)}')
+    toolkit = "/"
+    if "cann" in layout.root_names:
+        toolkit = layout.quote("<cann>")
+        variable = layout.shell_variable("cann")
+        folder = shlex.quote(task.toolkit)
+        set_roots.append(f'{variable}=$(cd {folder} && pwd -P) || differs "it has no toolkit at "{folder}')
+
+    set_environment = []
+    for name, value in sorted(task.environment.items()):
+        set_environment.append(f"export {name}={layout.quote(value)}")
+    named_roots = [layout.quote(f"{name}=<{name}>") for name in layout.root_names]
+
+    text = _TEMPLATE.format(
+        top=TOP,
+        set_roots="\n".join(set_roots),
+        named_roots=" ".join(named_roots),
+        set_environment="\n".join(set_environment),
+        toolkit=toolkit,
+        project=layout.quote("<project>"),
+        compiler=layout.quote_command(task.compiler_argv),
+        version=shlex.quote(task.compiler_version),
+        preprocess=layout.quote_command(task.preprocess_argv),
+        preprocessed=layout.quote(PREPROCESSED_FILE),
+        digest=task.preprocessed_digest,
+        compile=layout.quote_command(task.compile_argv),
+    )
+    return os.fsencode(text)
 
 
-_EMPTY = "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855"
+def checksums_for(digests: Mapping[str, str]) -> bytes:
+    """Return the content of CHECKSUMS_FILE. The script checks it from within the worker's toolkit."""
+    if not digests:
+        # sha256sum fails on an empty list.
+        digests = {"/dev/null": hashlib.sha256(b"").hexdigest()}
+    lines = []
+    for portable_path, digest in sorted(digests.items()):
+        lines.append(f"{digest}  {portable_path.removeprefix('<cann>/')}\n")
+    return os.fsencode("".join(lines))
+
+
+def parse_roots(data: bytes) -> dict[str, str]:
+    """Read the content of ROOTS_FILE. Return each root's folder on the worker, by the root's name."""
+    folders = {}
+    for item in os.fsdecode(data).split("\0"):
+        name, _, folder = item.partition("=")
+        if folder:
+            folders[name] = folder
+    return folders

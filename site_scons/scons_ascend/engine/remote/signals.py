@@ -1,4 +1,4 @@
-"""Hearing of Ctrl-C. SCons takes the signal and waits for running steps, and a worker never gets it."""
+"""Noticing Ctrl-C. SCons handles the signal and waits for the running steps, but a worker never gets it."""
 
 from __future__ import annotations
 
@@ -7,26 +7,28 @@ import signal
 import threading
 from collections.abc import Callable
 
-_STOPPING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 def on_interruption(react: Callable[[], None]) -> Callable[[], None]:
-    """Have another thread call ``react``, whatever handlers are set. Return a function that ends the watch."""
+    """Have another thread call ``react``, whatever handlers are set. Return a function that ends this."""
     if threading.current_thread() is not threading.main_thread():
+        # Only the main thread may change how signals are delivered.
         return lambda: None
-    reading, writing = os.pipe()
-    os.set_blocking(writing, False)
-    before = signal.set_wakeup_fd(writing)
+    read_end, write_end = os.pipe()
+    os.set_blocking(write_end, False)
+    # Python now writes the number of each signal into the pipe, as one byte.
+    previous_descriptor = signal.set_wakeup_fd(write_end)
 
-    def listen() -> None:
-        with open(reading, "rb", buffering=0) as pipe:
-            while number := pipe.read(1):
-                if number[0] in _STOPPING:
+    def watch() -> None:
+        with open(read_end, "rb", buffering=0) as pipe:
+            while byte := pipe.read(1):
+                if ord(byte) in _STOP_SIGNALS:
                     react()
 
-    def end() -> None:
-        signal.set_wakeup_fd(before)
-        os.close(writing)
+    def stop_watching() -> None:
+        signal.set_wakeup_fd(previous_descriptor)
+        os.close(write_end)
 
-    threading.Thread(target=listen, daemon=True).start()
-    return end
+    threading.Thread(target=watch, daemon=True).start()
+    return stop_watching
