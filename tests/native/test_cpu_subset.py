@@ -29,8 +29,12 @@ class LaunchError(Exception):
 
 class Job(ctypes.Structure):
     _fields_ = (
-        *((name, ctypes.c_void_p) for name in ("cube", "vec")),
-        *((name, ctypes.c_uint32) for name in ("cube_per_block", "vec_per_block", "blocks", "timeout_ms")),
+        ("cube", ctypes.c_void_p),
+        ("vec", ctypes.c_void_p),
+        ("cube_per_block", ctypes.c_uint32),
+        ("vec_per_block", ctypes.c_uint32),
+        ("blocks", ctypes.c_uint32),
+        ("timeout_ms", ctypes.c_uint32),
         ("args", ctypes.c_char_p),
         ("ranges", ctypes.c_void_p),
         ("range_count", ctypes.c_uint64),
@@ -41,25 +45,52 @@ class Kernel:
     """Launches in this process, so a failed check that did not return would end the test run."""
 
     def __init__(self, path, ratio, halves):
-        self.library, self.ratio, self.halves = ctypes.CDLL(str(path)), ratio, halves
+        self.library = ctypes.CDLL(str(path))
+        self.ratio = ratio
+        self.halves = halves
 
     def launch(self, entry, blocks, *arguments, timeout=10, ratio=None, ranges=True):
-        packed, spans = b"", []
+        packed = b""
+        address_ranges = []
         for argument in arguments:
             if isinstance(argument, np.ndarray):
-                spans += [argument.ctypes.data, argument.nbytes] * ranges
+                if ranges:
+                    address_ranges.append((argument.ctypes.data, argument.nbytes))
                 argument = np.uint64(argument.ctypes.data)
-            packed += bytes(-len(packed) % max(4, argument.dtype.alignment)) + argument.tobytes()
-        table = np.array(spans, np.uint64)
-        functions = [
-            half and ctypes.cast(self.library[f"scons_ascend_entry_{entry}_{half}"], ctypes.c_void_p)
-            for half in self.halves
-        ]
-        job = Job(*functions, *(ratio or self.ratio), blocks, int(timeout * 1000), packed, table.ctypes.data)
-        job.range_count = len(spans) // 2
+            padding = -len(packed) % max(4, argument.dtype.alignment)
+            packed += bytes(padding) + argument.tobytes()
+        table = np.array(address_ranges, np.uint64)
+        cube_half, vec_half = self.halves
+        cube_per_block, vec_per_block = ratio or self.ratio
+        job = Job(
+            cube=self._function(entry, cube_half),
+            vec=self._function(entry, vec_half),
+            cube_per_block=cube_per_block,
+            vec_per_block=vec_per_block,
+            blocks=blocks,
+            timeout_ms=int(timeout * 1000),
+            args=packed,
+            ranges=table.ctypes.data,
+            range_count=len(address_ranges),
+        )
         error = ctypes.create_string_buffer(512)
         if self.library.scons_ascend_launch(ctypes.byref(job), error, ctypes.c_size_t(len(error))):
             raise LaunchError(error.value.decode())
+
+    def _function(self, entry, half):
+        if half is None:
+            return None
+        return ctypes.cast(self.library[f"scons_ascend_entry_{entry}_{half}"], ctypes.c_void_p)
+
+
+def halves_for(ratio):
+    """Name the code that cube cores run and the code that vector cores run. None stands for no code."""
+    cubes, vecs = ratio
+    if cubes == 0 and vecs == 0:
+        return "any", "any"
+    cube_half = "cube" if cubes else None
+    vec_half = "vec" if vecs else None
+    return cube_half, vec_half
 
 
 def run(*command, **options):
@@ -75,7 +106,7 @@ def build(tmp_path_factory):
         """A ratio of (0, 0) compiles once, with no core macro."""
         folder = tmp_path_factory.mktemp("subset")
         entries = re.findall(r"^(?:KERNEL|extern .* void) (\w+)\(", source.read_text(), re.MULTILINE)
-        halves = ("cube" if ratio[0] else None, "vec" if ratio[1] else None) if any(ratio) else ("any", "any")
+        halves = halves_for(ratio)
         objects = {half: f"{half}.o" for half in halves if half}
         for half, merged in objects.items():
             exports = "".join(f"SCONS_ASCEND_ENTRY({entry}_{half}, {entry})\n" for entry in entries)
@@ -228,7 +259,8 @@ def test_every_16_bit_float_widens(vector):
 @pytest.mark.filterwarnings("ignore:overflow")
 def test_narrowing_rounds_to_nearest_even(vector, random):
     x = random.integers(0, 2**32, 65536, dtype=u32)
-    x[::2] &= u32(0xFFFFF000)  # Makes ties common.
+    # Half of the numbers lose their low bits, which makes ties common.
+    x[: len(x) // 2] &= u32(0xFFFFF000)
     x = np.append(x.view(np.float32), np.float32([0, np.inf, -np.inf, 65519, 65520, 2**-25]))
     x = x[~np.isnan(x)]
     assert_array_equal(cast(vector, "float>half", "NONE", x, np.uint16), x.astype(np.float16).view(np.uint16))
@@ -320,8 +352,9 @@ def test_matrix_products(mixed, random, m, n, k):
 
 def test_nd_to_nz_pads_rows_with_zeros(mixed):
     out, expected = np.full((2, 8, 8), -7, np.int32)
-    expected[::2] = 0
-    expected[::2, :3] = np.add.outer([0, 4, 10, 14], [1, 2, 3])
+    written_rows = [0, 2, 4, 6]
+    expected[written_rows] = 0
+    expected[written_rows, :3] = np.add.outer([0, 4, 10, 14], [1, 2, 3])
     mixed.launch("nd_to_nz", 1, np.arange(1, 18, dtype=np.int32), out)
     assert_array_equal(out, expected)
 
@@ -336,7 +369,7 @@ def identities(kernel, ratio):
 def test_cores_know_who_they_are(mixed, compiled_once, cubes, vecs):
     expected = []
     for block in range(2):
-        expected += [[1, block, 2, 0, 1, 2]] * cubes
+        expected += [[1, block, 2, 0, 1, 2] for _ in range(cubes)]
         expected += [[2, block * vecs + sub, 2, sub, vecs, 2] for sub in range(vecs)]
     assert identities(mixed, (cubes, vecs)) == expected
     assert identities(compiled_once, (cubes, vecs)) == expected

@@ -26,8 +26,15 @@ class Recorder:
         the arguments: a launch adds 1 to each byte from there to the end of its allocation. `jit_compile` is what
         aclGetCompileopt reports.
         """
-        settings = {"soc": soc, "devices": devices, "fail": fail, "increment": increment}
-        for key, value in {**settings, "code": code, "jit_compile": jit_compile}.items():
+        settings = {
+            "soc": soc,
+            "devices": devices,
+            "fail": fail,
+            "increment": increment,
+            "code": code,
+            "jit_compile": jit_compile,
+        }
+        for key, value in settings.items():
             Path(f"{self.library}.{key}").write_text(str(value))
 
     def calls(self):
@@ -36,6 +43,8 @@ class Recorder:
         A launch has its `arguments` in hex and, as `at_<offset>`, the first 64 bytes behind each device pointer.
         """
         log = Path(f"{self.library}.log")
-        lines = log.read_text().splitlines() if log.exists() else []
-        log.unlink(missing_ok=True)
+        if not log.exists():
+            return []
+        lines = log.read_text().splitlines()
+        log.unlink()
         return [json.loads(line) for line in lines]

@@ -9,30 +9,41 @@ import tempfile
 from pathlib import Path
 
 HERE = Path(__file__).parent
-EMPTY = (
-    *("ascend_dump", "ascendc_acl_stub", "c_sec", "error_manager", "ge_common_base", "mmpa"),
-    *("platform", "profapi", "register", "unified_dlog"),
+EMPTY_LIBRARIES = (
+    "ascend_dump",
+    "ascendc_acl_stub",
+    "c_sec",
+    "error_manager",
+    "ge_common_base",
+    "mmpa",
+    "platform",
+    "profapi",
+    "register",
+    "unified_dlog",
 )
-SIMULATED = {"8": ("Ascend310P1", "Ascend910B1", "Ascend910_9391")}
-SIMULATED["9"] = (*SIMULATED["8"], "Ascend950PR_9599", "dav_2002", "dav_2201", "dav_3510")
+#: The folders in tools/simulator, by layout. A name that starts with dav_ is an architecture, not a SoC.
+SIMULATORS = {
+    "8": ("Ascend310P1", "Ascend910B1", "Ascend910_9391"),
+    "9": ("Ascend310P1", "Ascend910B1", "Ascend910_9391", "Ascend950PR_9599", "dav_2002", "dav_2201", "dav_3510"),
+}
 
 
 def install(root, host, layout):
+    # Each path gets a copy of one of the files that built() returns.
     files = {
         "lib64/libascendcl.so": "libascendcl.so",
         "lib64/libacl_op_compiler.so": "op_compiler",
         "lib64/libruntime.so": "runtime",
         f"{host.name}/devlib/libascend_hal.so": "libascend_hal.so",
         ".standin/startup.o": "startup",
-        **{f"lib64/lib{name}.so": "empty" for name in EMPTY},
-        **{f"tools/tikicpulib/lib/libcpudebug_{name}.so": "empty" for name in ("cceprint", "npuchk", "stubreg")},
     }
-    for soc in SIMULATED[layout]:
-        is_arch = soc.startswith("dav_")
-        models = ["npu_drv_camodel"] if is_arch else ["npu_drv", "_pvmodel" if "310P" in soc else "pem_davinci"]
-        files[f"tools/simulator/{soc}/lib/libruntime_camodel.so"] = "simulator"
-        files |= {f"tools/simulator/{soc}/lib/lib{name}.so": "empty" for name in models}
-        files |= {} if is_arch else {f"tools/tikicpulib/lib/{soc}/libcpudebug.so": "simulator"}
+    for name in EMPTY_LIBRARIES:
+        files[f"lib64/lib{name}.so"] = "empty"
+    for name in ("cceprint", "npuchk", "stubreg"):
+        files[f"tools/tikicpulib/lib/libcpudebug_{name}.so"] = "empty"
+    for simulator in SIMULATORS[layout]:
+        files.update(_simulator_files(simulator))
+
     for path, kind in files.items():
         (root / path).parent.mkdir(parents=True, exist_ok=True)
         (root / path).write_bytes(built()[kind])
@@ -40,9 +51,24 @@ def install(root, host, layout):
     (root / "tools/tikicpulib/lib/include/cpu_debug_launch.h").write_text("#pragma once\n")
 
 
+def _simulator_files(simulator):
+    folder = f"tools/simulator/{simulator}/lib"
+    files = {f"{folder}/libruntime_camodel.so": "simulator"}
+    if simulator.startswith("dav_"):
+        files[f"{folder}/libnpu_drv_camodel.so"] = "empty"
+        return files
+    model = "_pvmodel" if "310P" in simulator else "pem_davinci"
+    files[f"{folder}/libnpu_drv.so"] = "empty"
+    files[f"{folder}/lib{model}.so"] = "empty"
+    files[f"tools/tikicpulib/lib/{simulator}/libcpudebug.so"] = "simulator"
+    return files
+
+
 @functools.cache
 def built():
-    shared, other = ["-shared", "-s", "-Wl,-z,max-page-size=4096", "-L."], HERE / "libraries.c"
+    """Compile the libraries and the start-up object. Return their contents by name."""
+    shared = ["-shared", "-s", "-Wl,-z,max-page-size=4096", "-L."]
+    other = HERE / "libraries.c"
     recipes = {
         "libascendcl.so": [*shared, "-pthread", HERE / "acl.c", "-ldl"],
         "libascend_hal.so": [*shared, "-DDRIVER", other],

@@ -90,8 +90,9 @@ class Toolkit:
         for rule in rules:
             if unknown := set(rule) - RULE_KEYS:
                 raise ValueError(f"unknown keys in a fault rule: {sorted(unknown)}")
-            if any(isinstance(rule.get(key), str) for key in ("match", "unless", "run_before", "run_after")):
-                raise ValueError("match, unless, run_before and run_after take lists")
+            for key in ("match", "unless", "run_before", "run_after"):
+                if isinstance(rule.get(key), str):
+                    raise ValueError("match, unless, run_before and run_after take lists")
         script = self.root / "faults.json"
         if rules:
             script.write_text(json.dumps(rules, default=os.fspath))
@@ -117,13 +118,16 @@ def install(root, layout="9", version=None, machine=None, headers="tiny"):
     _link(root / "devlib", host / "devlib")
     for arch in ("dav-c220-cube", "dav-c220-vec", "dav-m200", "dav-m200-vec"):
         _write(root / f"tools/mssanitizer/lib64/libsanitizer_stub_{arch}.a", "!<arch>\n")
-    {"8": _lay_out_8, "9": _lay_out_9}[layout](root, host, version, HEADERS[headers])
+    if layout == "8":
+        _lay_out_8(root, version, HEADERS[headers])
+    else:
+        _lay_out_9(root, host, version, HEADERS[headers])
     toolkit = Toolkit(root)
     _install_programs(root, toolkit.compiler.parent, layout, version, machine)
     return toolkit
 
 
-def _lay_out_8(root, host, version, headers):
+def _lay_out_8(root, version, headers):
     (root / "compiler/ccec_compiler/bin").mkdir(parents=True)
     _link(root / "tools/ccec_compiler", root / "compiler/ccec_compiler")
     tikcfw = root / "compiler/tikcpp/tikcfw"
@@ -150,22 +154,41 @@ def _lay_out_9(root, host, version, headers):
     for header in (host / "asc/include").iterdir():
         _link(tikcfw / header.name, host / "asc/include" / header.name)
     _link(root / "compiler/tikcpp", host / "tikcpp")
-    for folder in (
-        *(host / "asc" / side / api for side in ("impl", "include") for api in API_FOLDERS),
-        *(host / "asc/include/aicpu_api", tikcfw / "impl", tikcfw / "interface"),
-        *(root / "pkg_inc/runtime", root / "pkg_inc/profiling"),
-    ):
+    empty_folders = [
+        host / "asc/include/aicpu_api",
+        tikcfw / "impl",
+        tikcfw / "interface",
+        root / "pkg_inc/runtime",
+        root / "pkg_inc/profiling",
+    ]
+    for api in API_FOLDERS:
+        empty_folders += [host / "asc/impl" / api, host / "asc/include" / api]
+    for folder in empty_folders:
         folder.mkdir(parents=True, exist_ok=True)
-    major, minor, patch = map(int, [*re.match(r"[\d.]*", version)[0].strip(".").split("."), 0, 0][:3])
-    number = major * 10**7 + minor * 10**5 + patch * 10**3
-    macros = {"VERSION_STR": f'"{version}"', "MAJOR": major, "MINOR": minor, "PATCH": patch, "VERSION_NUM": number}
-    _write(
-        root / "include/version/asc_devkit_version.h",
-        "#pragma once\n" + "".join(f"#define ASC_DEVKIT_{name} {value}\n" for name, value in macros.items()),
-    )
+    _write(root / "include/version/asc_devkit_version.h", _version_header(version))
     for folder in ("compiler", "share/info/asc-devkit"):
         _write(root / folder / "version.info", f"Version={version}\n")
     _write(root / "set_env.sh", SET_ENV.format(root="."))
+
+
+def _version_header(version):
+    """A version such as 9.0.RC1 counts as 9.0.0."""
+    leading_digits = re.match(r"[\d.]*", version).group().strip(".")
+    numbers = [int(part) for part in leading_digits.split(".")]
+    while len(numbers) < 3:
+        numbers.append(0)
+    major, minor, patch = numbers[:3]
+    macros = {
+        "VERSION_STR": f'"{version}"',
+        "MAJOR": major,
+        "MINOR": minor,
+        "PATCH": patch,
+        "VERSION_NUM": major * 10**7 + minor * 10**5 + patch * 10**3,
+    }
+    text = "#pragma once\n"
+    for name, value in macros.items():
+        text += f"#define ASC_DEVKIT_{name} {value}\n"
+    return text
 
 
 def _install_programs(root, folder, layout, version, machine):

@@ -40,7 +40,8 @@ def compiles(toolkit):
 def counts(run):
     """The steps that the server executed, that came from its cache, and that were compiled here instead."""
     print(run.text)  # Shown if the test fails.
-    return tuple(map(int, re.findall(r"\d+", re.search(r"ascend: remote: (.*)", run.out)[1])))
+    summary = re.search(r"ascend: remote: .*", run.out).group()
+    return tuple(int(number) for number in re.findall(r"\d+", summary))
 
 
 def clone(project, name):

@@ -1,4 +1,4 @@
-"""A real Remote Execution API server on loopback, and a proxy that shows and spoils what passes to it."""
+"""A real Remote Execution API server on loopback, and a proxy that records and changes what passes to it."""
 
 import os
 import shutil
@@ -65,16 +65,18 @@ class Proxy(grpc.GenericRpcHandler):
     """Passes each call on. ``before[name]`` sees its context first, and ``after[name]`` may edit each reply."""
 
     def __init__(self, address, key_and_certificate=None):
-        self.before, self.after = {}, {}
+        self.before = {}
+        self.after = {}
         #: The name, the requests as bytes and the metadata of each call.
         self.calls = []
         self._channel = grpc.insecure_channel(address, [("grpc.enable_http_proxy", 0)])
         self._server = grpc.server(ThreadPoolExecutor(32), [self])
         if key_and_certificate:
             port = self._server.add_secure_port("127.0.0.1:0", grpc.ssl_server_credentials([key_and_certificate]))
+            self.url = f"grpcs://127.0.0.1:{port}"
         else:
             port = self._server.add_insecure_port("127.0.0.1:0")
-        self.url = f"{'grpcs' if key_and_certificate else 'grpc'}://127.0.0.1:{port}"
+            self.url = f"grpc://127.0.0.1:{port}"
         self._server.start()
 
     def service(self, details):
@@ -83,10 +85,13 @@ class Proxy(grpc.GenericRpcHandler):
         def relay(requests, context):
             requests = list(requests)
             self.calls.append((name, requests, dict(details.invocation_metadata)))
-            self.before.get(name, lambda _: None)(context)
+            if name in self.before:
+                self.before[name](context)
             try:
                 for reply in self._channel.stream_stream(details.method)(iter(requests)):
-                    yield self.after.get(name, bytes)(reply)
+                    if name in self.after:
+                        reply = self.after[name](reply)
+                    yield reply
             except grpc.RpcError as error:
                 context.abort(error.code(), error.details())
 
@@ -103,8 +108,17 @@ class Proxy(grpc.GenericRpcHandler):
         self.after[name] = edited
 
     def requests(self, name):
+        """Return the request of each such call. A stream of requests stays a list of bytes."""
         kind = getattr(api, f"{name}Request", None)
-        return [kind.FromString(sent[0]) if kind else sent for called, sent, _ in self.calls if called == name]
+        requests = []
+        for called, sent, _ in self.calls:
+            if called != name:
+                continue
+            if kind:
+                requests.append(kind.FromString(sent[0]))
+            else:
+                requests.append(sent)
+        return requests
 
     def close(self):
         self._server.stop(0).wait()

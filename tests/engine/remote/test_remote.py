@@ -152,11 +152,30 @@ def test_a_worker_that_differs_is_caught(npu, toolkit, farm, difference):
         "test": (asc / "new_api.h", ""),
     }
     if difference in changed:
-        changed[difference][0].write_text(changed[difference][1])
-    run = npu.scons(*farm.words, *["remote_cann=/opt/none"] * (difference == "no toolkit"))
+        path, text = changed[difference]
+        path.write_text(text)
+    words = list(farm.words)
+    if difference == "no toolkit":
+        words.append("remote_cann=/opt/none")
+    run = npu.scons(*words)
     assert (counts(run), compiles(toolkit), run.err.count("warning")) == ((0, 0, 2), 2, 1)
     said = {"compiler": "bisheng", "test": "another text", "no toolkit": "no toolkit at /opt/none"}
     assert said.get(difference, "kernel_operator.h") in run.err
+
+
+def test_a_remote_compile_uses_the_env_that_declared_its_kernel(npu, toolkit, farm):
+    npu.write("add.cpp", kernel_source("add"))
+    npu.sconstruct("""
+        dated = env.Clone()
+        dated["ENV"]["SOURCE_DATE_EPOCH"] = "7"
+        dated.AscendKernel("add", "add.cpp", type="aiv_only")
+    """)
+    assert counts(npu.scons(*farm.words)) == (1, 0, 0)
+
+    # The last of these calls finds the compiler's files, which the worker then checks.
+    version_calls = [call for call in toolkit.calls() if "--version" in call["argv"]]
+    assert version_calls[-1]["env"].get("SOURCE_DATE_EPOCH") == "7"
+    assert {call["env"].get("SOURCE_DATE_EPOCH") for call in farm.toolkit.calls()} == {"7"}
 
 
 def test_a_worker_whose_system_header_differs_is_caught(npu, farm, tmp_path):

@@ -4,7 +4,7 @@ import os
 import sys
 
 from . import objects
-from .system import Refusal, read, run, value_of, write
+from .system import Refusal, default_object_name, read, run_or_fail, value_of, write
 
 # arch: __NPU_ARCH__, __CCE_AICORE__, the other macros
 ARCHS = {
@@ -34,11 +34,12 @@ CLANG_ONLY = {
     "-fcolor-diagnostics": "-fdiagnostics-color=always",
     "-fno-color-diagnostics": "-fdiagnostics-color=never",
 }
-KEYWORDS = [
-    "-D__global__=__attribute__((cce_kernel))",
+# The host's compiler does not know these keywords, and they do not matter to it.
+DROPPED_KEYWORDS = [
     "-D__mix__(cube,vec)=",
     *(f"-D__{word}__=" for word in ("vector", "cube", "host", "ubuf", "cbuf", "ca", "cb", "cc", "fbuf")),
 ]
+KEYWORDS = ["-D__global__=__attribute__((cce_kernel))", *DROPPED_KEYWORDS]
 # Preprocessed text spells the keywords as the vendor's build scripts expect to find them.
 PREPROCESSING = ["-D__aicore__=[aicore]", "-D__gm__=__attribute__((cce_global))"]
 # Protected visibility, which no kernel asks for, carries the mark of an entry into the object.
@@ -46,17 +47,25 @@ COMPILING = ["-D__aicore__=", "-D__gm__=", '-Dcce_kernel=__visibility__("protect
 
 
 class Command:
+    """A parsed command line. The arguments between -Xhost-start and -Xhost-end, for one, form a side of it."""
+
     def __init__(self, arguments, is_side=False):
-        self.language = self.arch = self.output = self.sync_log = self.npu_arch = None
+        self.language = None
+        self.arch = None
+        self.npu_arch = None
+        self.output = None
+        self.sync_log = None
         self.run_mode = "npu"
+        self.modes = set()  # such as -c and -E
+        self.sources = []  # pairs of a path and the language in force where it stood
         self.asc_only = []  # the arguments that CANN 8 does not know
-        self.sides = {side: Command((), is_side=True) for side in ("host", "aicore") if not is_side}
+        self.device = []  # the flags that only the vendor's compiler knows
+        self.passed = []  # what the host's compiler gets
         self.linked = []  # what the host's linker gets, in order
-        self.modes = set()
-        self.sources = []  # each with the language in force where it stood
-        self.device = []
-        self.passed = []
-        self.recorded = []
+        self.recorded = []  # the passed flags that are also written into the object, so that they change it
+        self.sides = {}
+        if not is_side:
+            self.sides = {"host": Command([], is_side=True), "aicore": Command([], is_side=True)}
         rest = iter(arguments)
         for argument in rest:
             self.take(argument, rest)
@@ -66,21 +75,24 @@ class Command:
         if argument in ("-c", "-dc", "-E", "-fsyntax-only"):
             self.modes.add(argument)
         elif argument in ("-Xhost-start", "-Xaicore-start") and self.sides:
-            self.take_side(argument[2:].removesuffix("-start"), rest)
+            self.take_side(argument.removeprefix("-X").removesuffix("-start"), rest)
         elif argument == "--asc-aicore-lang":
             self.language = "asc"
             self.asc_only.append(argument)
-        elif name in ("--npu-arch", "--run-mode"):
-            setattr(self, name[2:].replace("-", "_"), value)
+        elif name == "--npu-arch":
+            self.npu_arch = value
+            self.asc_only.append(argument)
+        elif name == "--run-mode":
+            self.run_mode = value
             self.asc_only.append(argument)
         elif argument in ("-Xlinker", "-L", "-l"):
             self.linked += [argument, value_of(argument, rest)]
         elif argument.startswith(LINK_FLAGS):
             self.linked.append(argument)
         elif argument.startswith("-o"):
-            self.output = argument[2:] or value_of(argument, rest)
+            self.output = argument.removeprefix("-o") or value_of(argument, rest)
         elif argument.startswith("-x"):
-            self.language = argument[2:] or value_of(argument, rest)
+            self.language = argument.removeprefix("-x") or value_of(argument, rest)
         elif argument == "--cce-aicore-lang":
             self.language = "cce"
         elif name == "--cce-aicore-arch":
@@ -90,23 +102,39 @@ class Command:
         elif name in CCE_FLAGS:
             self.device.append(argument)
         elif argument == "-mllvm":
-            option = value_of(argument, rest)
-            driver_flag = option.startswith(("-D", "-I", "-O", "-M", "-std=")) or option in CCE_FLAGS
-            if driver_flag or option in ("-mllvm", "-c", "-g", "-o", "-x") or not option.startswith("-"):
-                raise Refusal(f"(LLVM option parsing): Unknown command line argument '{option}'")
-            self.device.append(option)
+            self.take_llvm_option(value_of(argument, rest))
         elif argument.startswith(("--cce", "-cce", "--npu-", "--asc-", "-Xhost-", "-Xaicore-", *LLVM_OPTIONS)):
             raise Refusal(f"unknown argument: '{argument}'")
         elif argument in PATH_FLAGS:
             self.passed += [argument, value_of(argument, rest)]
         elif argument == "-" or not argument.startswith("-"):
-            self.sources.append((argument, self.language or ("asc" if argument.endswith(".asc") else None)))
-            self.linked.append(argument)
+            self.take_source(argument)
         elif name != "-ferror-limit":
-            self.passed.append(CLANG_ONLY.get(argument, argument))
-            self.linked.append(self.passed[-1])
-            if not argument.startswith(UNRECORDED):
-                self.recorded.append(argument)
+            self.take_host_flag(argument)
+
+    def take_llvm_option(self, option):
+        is_driver_flag = (
+            option.startswith(("-D", "-I", "-O", "-M", "-std="))
+            or option in CCE_FLAGS
+            or option in ("-mllvm", "-c", "-g", "-o", "-x")
+        )
+        if is_driver_flag or not option.startswith("-"):
+            raise Refusal(f"(LLVM option parsing): Unknown command line argument '{option}'")
+        self.device.append(option)
+
+    def take_source(self, path):
+        language = self.language
+        if not language and path.endswith(".asc"):
+            language = "asc"
+        self.sources.append((path, language))
+        self.linked.append(path)
+
+    def take_host_flag(self, flag):
+        translated = CLANG_ONLY.get(flag, flag)
+        self.passed.append(translated)
+        self.linked.append(translated)
+        if not flag.startswith(UNRECORDED):
+            self.recorded.append(flag)
 
     def take_side(self, side, rest):
         for argument in rest:
@@ -123,76 +151,118 @@ def main(arguments, config, faults):
         print(f"InstalledDir: {os.path.dirname(os.path.abspath(sys.argv[0]))}")
         return 0
     command = Command(arguments)
-    if not command.sources or (command.modes and len(command.sources) > 1):
-        raise Refusal("the stand-in compiles one source at a time" if command.sources else "no input files")
-    for source, language in command.sources:
-        if source != "-" and not os.path.exists(source):
-            raise Refusal(f"no such file or directory: '{source}'")
-        if language not in (None, "c++", "cce", *["asc"] * (config["layout"] == "9")):
-            raise Refusal(f"language not recognized: '{language}'")
+    check_sources(command, config)
+    source, language = command.sources[-1]
     if "--cce-aicore-only" not in command.device or language == "asc":
         from . import single
 
         return single.main(command, config)
     if language != "cce":
         raise Refusal(f"'{source}' is not device code: '-x cce' or '--cce-aicore-lang' must come before it")
-    if command.asc_only or "-dc" in command.modes:
-        raise Refusal(f"unknown argument: '{[*command.asc_only, '-dc'][0]}'")
+    if command.asc_only:
+        raise Refusal(f"unknown argument: '{command.asc_only[0]}'")
+    if "-dc" in command.modes:
+        raise Refusal("unknown argument: '-dc'")
     if not command.modes:
         raise Refusal("--cce-aicore-only needs -c, -E or -fsyntax-only")
-    return compile_device(command, source, config, faults)
+    compile_device(command, source, config, faults)
+    return 0
+
+
+def check_sources(command, config):
+    if not command.sources:
+        raise Refusal("no input files")
+    if command.modes and len(command.sources) > 1:
+        raise Refusal("the stand-in compiles one source at a time")
+    known_languages = [None, "c++", "cce"]
+    if config["layout"] == "9":
+        known_languages.append("asc")
+    for source, language in command.sources:
+        if source != "-" and not os.path.exists(source):
+            raise Refusal(f"no such file or directory: '{source}'")
+        if language not in known_languages:
+            raise Refusal(f"language not recognized: '{language}'")
+
+
+def check_arch(arch, known):
+    if not arch:
+        raise Refusal("no --cce-aicore-arch")
+    if arch not in known:
+        raise Refusal(f"unsupported CCE architecture '{arch}'")
 
 
 def arch_macros(arch):
-    npu_arch, core, *macros = ARCHS[arch]
-    return [f"-D{macro}" for macro in ("__CCE__", f"__NPU_ARCH__={npu_arch}", f"__CCE_AICORE__={core}", *macros)]
+    npu_arch, core, *other_macros = ARCHS[arch]
+    macros = ["__CCE__", f"__NPU_ARCH__={npu_arch}", f"__CCE_AICORE__={core}", *other_macros]
+    return [f"-D{macro}" for macro in macros]
 
 
 def compile_device(command, source, config, faults):
-    if command.arch not in ARCHS:
-        raise Refusal(f"unsupported CCE architecture '{command.arch}'" if command.arch else "no --cce-aicore-arch")
-    mode = next(mode for mode in ("-E", "-fsyntax-only", "-c") if mode in command.modes)
+    check_arch(command.arch, ARCHS)
     output = command.output
-    if mode == "-c" and not output:
-        output = os.path.splitext(os.path.basename(source))[0] + ".o"
+    if "-E" in command.modes:
+        mode = "-E"
+    elif "-fsyntax-only" in command.modes:
+        mode = "-fsyntax-only"
+    else:
+        mode = "-c"
+        output = output or default_object_name(source)
+
     argv = [config["cxx"], mode, "-pipe", "-fno-pie", "-fno-stack-protector", "-fno-asynchronous-unwind-tables"]
     if not config["cxx"].endswith("clang++"):
         argv.append("-fno-gnu-unique")
     argv += arch_macros(command.arch)
-    argv += [*KEYWORDS, *(PREPROCESSING if mode == "-E" else COMPILING), *command.passed, "-x", "c++", source]
-    status = run([*argv, "-o", output] if output else argv, config)
-    if status or mode != "-c" or not os.path.isfile(output):
-        return status
-    built = objects.Object(read(output))
+    argv += KEYWORDS
+    argv += PREPROCESSING if mode == "-E" else COMPILING
+    argv += [*command.passed, "-x", "c++", source]
+    if output:
+        argv += ["-o", output]
+    run_or_fail(argv, config)
+    if mode == "-c" and os.path.isfile(output):
+        make_device_object(output, command, config, faults)
+
+
+def make_device_object(path, command, config, faults):
+    """Change the host compiler's object so that it looks like a device's."""
+    built = objects.Object(read(path))
     mixed = "-cce-enable-mix" in command.device and not faults.get("no_suffix")
-    mark_functions(built, mixed, command.arch.endswith("-vec"))
+    mark_functions(built, mixed=mixed, vector=command.arch.endswith("-vec"))
     record = " ".join([config["stamp"], command.arch, *command.recorded, *command.device])
     built.add_section(".standin.flags", os.fsencode(record) + b"\n")
     built.add_section(".ascend.stack.size.record", stack_size(command).to_bytes(8, "little"))
-    write(output, built.as_device(faults))
+    write(path, built.as_device(faults))
     if command.sync_log:
         write(command.sync_log, b"no synchronisation was inserted\n")
-    return 0
 
 
 def stack_size(command):
-    sizes = [flag.partition("=")[2] for flag in command.device if "-cce-aicore-stack-size=" in flag]
+    size = "0x4000"
+    for flag in command.device:
+        if "-cce-aicore-stack-size=" in flag:
+            _, _, size = flag.partition("=")
     try:
-        return int(sizes[-1], 0) if sizes else 0x4000
+        return int(size, 0)
     except ValueError:
-        raise Refusal(f"'{sizes[-1]}' value invalid for uint argument") from None
+        raise Refusal(f"'{size}' value invalid for uint argument") from None
 
 
 def mark_functions(built, mixed, vector):
     """Leave only the entries visible, and in a mixed build give each half's functions names of their own."""
-    entry_suffix, other_suffix = ("_mix_aiv", ".vector") if vector else ("_mix_aic", ".cube")
-    called, groups = built.called(), built.code_groups()
+    if not mixed:
+        entry_suffix, other_suffix = "", ""
+    elif vector:
+        entry_suffix, other_suffix = "_mix_aiv", ".vector"
+    else:
+        entry_suffix, other_suffix = "_mix_aic", ".cube"
+    called = built.called()
+    groups = built.code_groups()
     for symbol in built.symbols:
-        function = symbol.type == objects.FUNCTION or (not symbol.section and symbol in called)
-        if function and symbol.visibility == objects.PROTECTED:
-            symbol.binding, symbol.visibility = objects.GLOBAL, objects.DEFAULT
-            symbol.name += entry_suffix if mixed else ""
-        elif (function and symbol.binding != objects.LOCAL) or symbol in groups:
-            if symbol.section:
+        is_function = symbol.type == objects.FUNCTION or (not symbol.is_defined and symbol in called)
+        if is_function and symbol.visibility == objects.PROTECTED:
+            symbol.binding = objects.GLOBAL
+            symbol.visibility = objects.DEFAULT
+            symbol.name += entry_suffix
+        elif (is_function and symbol.binding != objects.LOCAL) or symbol in groups:
+            if symbol.is_defined:
                 symbol.visibility = objects.HIDDEN
-            symbol.name += other_suffix if mixed else ""
+            symbol.name += other_suffix

@@ -5,7 +5,7 @@ import sys
 import time
 from _json import encode_basestring_ascii as quote  # json itself would double the start-up time
 
-from .system import Refusal, read, run
+from .system import Failed, Refusal, read, run
 
 LOGGED_VARIABLES = (
     *("ASCEND_HOME_PATH", "CPATH", "CPLUS_INCLUDE_PATH", "C_INCLUDE_PATH", "LANG", "LC_ALL"),
@@ -19,22 +19,46 @@ def main(tool, root, config):
     config["root"] = root
     try:
         arguments = expand(sys.argv[1:])
-        status = call(tool, arguments, config, faults_for(root, " ".join([tool, *arguments])))
-    except (Refusal, OSError) as error:
-        for message in error.args if isinstance(error, Refusal) else [error]:
+        faults = faults_for(root, " ".join([tool, *arguments]))
+        status = call(tool, arguments, config, faults)
+    except Refusal as refusal:
+        for message in refusal.args:
             print(f"{tool}: error: {message}", file=sys.stderr)
         status = 1
-    env = ", ".join(f'"{name}": {quote(os.environ[name])}' for name in LOGGED_VARIABLES if name in os.environ)
-    line = (
-        f'{{"tool": "{tool}", "argv": [{", ".join(map(quote, sys.argv))}], "cwd": {quote(cwd)}, '
-        f'"start": {start}, "end": {time.time()}, "status": {status}, "env": {{{env}}}}}\n'
-    )
-    os.write(os.open(root + "/calls.jsonl", os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o666), line.encode())
+    except OSError as error:
+        print(f"{tool}: error: {error}", file=sys.stderr)
+        status = 1
+    log_call(tool, root, cwd, start, status)
     sys.stdout.flush()
     sys.stderr.flush()
     if status < 0:
         die_of(-status)
     os._exit(status)
+
+
+def log_call(tool, root, cwd, start, status):
+    """Add one line of JSON to the log. It is a single write, so that calls at the same time do not mix."""
+    env = {}
+    for name in LOGGED_VARIABLES:
+        if name in os.environ:
+            env[name] = quote(os.environ[name])
+    fields = {
+        "tool": quote(tool),
+        "argv": "[" + ", ".join(map(quote, sys.argv)) + "]",
+        "cwd": quote(cwd),
+        "start": start,
+        "end": time.time(),
+        "status": status,
+        "env": json_object(env),
+    }
+    log = os.open(root + "/calls.jsonl", os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o666)
+    os.write(log, f"{json_object(fields)}\n".encode())
+
+
+def json_object(fields):
+    """The values are numbers, or JSON text already."""
+    members = [f'"{name}": {value}' for name, value in fields.items()]
+    return "{" + ", ".join(members) + "}"
 
 
 def expand(arguments):
@@ -57,8 +81,9 @@ def faults_for(root, command):
         import json
 
         for rule in reversed(json.loads(read(root + "/faults.json"))):
-            wanted = all(text in command for text in rule.get("match", ()))
-            if wanted and not any(text in command for text in rule.get("unless", ())):
+            matches = all(text in command for text in rule.get("match", ()))
+            is_excluded = any(text in command for text in rule.get("unless", ()))
+            if matches and not is_excluded:
                 faults.update(rule)
     return faults
 
@@ -67,26 +92,35 @@ def call(tool, arguments, config, faults):
     """Return the exit status, or minus the signal to die of."""
     if "run_before" in faults:
         run(faults["run_before"])
-    ballast = b"x" * (faults.get("allocate_mb", 0) << 20)
+    held_memory = b"x" * (faults.get("allocate_mb", 0) << 20)
     time.sleep(faults.get("sleep", 0))
     if "warn" in faults:
         print(faults["warn"], file=sys.stderr, flush=True)
     if "signal" in faults:
-        import signal
-
-        return -int(getattr(signal, str(faults["signal"]), faults["signal"]))
+        return -signal_number(faults["signal"])
     if "fail" in faults:
         print(faults["fail"], file=sys.stderr, flush=True)
         status = 1
     elif faults.get("no_output"):
         status = 0
     else:
-        status = work(tool, arguments, config, faults)
+        try:
+            status = work(tool, arguments, config, faults)
+        except Failed as failure:
+            status = failure.status
     if "run_after" in faults:
         run(faults["run_after"])
     time.sleep(faults.get("sleep_after", 0))
-    del ballast
+    del held_memory
     return status
+
+
+def signal_number(number_or_name):
+    if isinstance(number_or_name, int):
+        return number_or_name
+    import signal
+
+    return signal.Signals[number_or_name].value
 
 
 def work(tool, arguments, config, faults):
@@ -95,7 +129,8 @@ def work(tool, arguments, config, faults):
 
         return linker.main(arguments, config, faults)
     if tool.startswith("llvm-"):
-        return run([os.path.join(os.path.dirname(config["ld"]), tool.removeprefix("llvm-")), *arguments], config)
+        binutils_program = os.path.join(os.path.dirname(config["ld"]), tool.removeprefix("llvm-"))
+        return run([binutils_program, *arguments], config)
     from . import compiler
 
     return compiler.main(arguments, config, faults)

@@ -9,72 +9,129 @@ FUNCTION = 2
 DEFAULT, HIDDEN, PROTECTED = 0, 2, 3
 _SECTION = struct.Struct("<IIQQQQIIQQ")
 _SYMBOL = struct.Struct("<IBBHQQ")
-_SYMTAB, _RELA, _GROUP = 2, 4, 17
+_RELOCATION = struct.Struct("<QIIq")
+_PROGBITS, _SYMTAB, _RELA, _GROUP = 1, 2, 4, 17
 _EXECUTABLE, _IN_GROUP = 0x4, 0x200
 # The relocations of a direct call, by e_machine: x86-64 and aarch64.
 _CALLS = {62: (4,), 183: (282, 283)}
+_DEVICE_FLAGS = 0x940000
+# The format and the offset of each field that is used in the file's header.
+_HEADER_FIELDS = {
+    "e_type": ("<H", 16),
+    "e_machine": ("<H", 18),
+    "e_shoff": ("<Q", 40),
+    "e_flags": ("<I", 48),
+    "e_shnum": ("<H", 60),
+    "e_shstrndx": ("<H", 62),
+}
 
 
 class Section:
-    def __init__(self, fields):
-        self.name, self.type, self.flags, self.address, self.offset, self.size, self.link, self.info = fields[:8]
-        self.align, self.entry_size = fields[8:]
+    """A section's header. The arguments are in the order of the file."""
+
+    def __init__(self, name, type, flags=0, address=0, offset=0, size=0, link=0, info=0, align=1, entry_size=0):
+        self.name = name
+        self.type = type
+        self.flags = flags
+        self.address = address
+        self.offset = offset
+        self.size = size
+        self.link = link
+        self.info = info
+        self.align = align
+        self.entry_size = entry_size
+
+    def pack(self):
+        return _SECTION.pack(
+            self.name,
+            self.type,
+            self.flags,
+            self.address,
+            self.offset,
+            self.size,
+            self.link,
+            self.info,
+            self.align,
+            self.entry_size,
+        )
 
 
 class Symbol:
     def __init__(self, fields, names):
-        start, info, self.visibility, self.section, self.value, self.size = fields
-        self.name = names[start : names.index(0, start)].decode()
-        self.binding, self.type = info >> 4, info & 15
+        name_start, info, self.visibility, self.section, self.value, self.size = fields
+        name_end = names.index(b"\0", name_start)
+        self.name = names[name_start:name_end].decode()
+        self.binding = info >> 4
+        self.type = info & 15
+
+    @property
+    def is_defined(self):
+        return self.section != 0
+
+    def pack(self, name_start):
+        info = self.binding << 4 | self.type
+        return _SYMBOL.pack(name_start, info, self.visibility, self.section, self.value, self.size)
 
 
 class Object:
     def __init__(self, data):
-        self.type, self.machine = struct.unpack_from("<HH", data, 16)
-        (start,) = struct.unpack_from("<Q", data, 40)
-        count, names = struct.unpack_from("<HH", data, 60)
-        self.sections = [Section(_SECTION.unpack_from(data, start + 64 * index)) for index in range(count)]
-        self.data = bytearray(data[:start] if start + 64 * count == len(data) else data)
-        self.section_names = self.sections[names]
-        self.table = next((section for section in self.sections if section.type == _SYMTAB), None)
+        self.data = bytearray(data)
+        self.type = self._header_field("e_type")
+        self.machine = self._header_field("e_machine")
+
+        headers_start = self._header_field("e_shoff")
+        self.sections = []
+        for index in range(self._header_field("e_shnum")):
+            fields = _SECTION.unpack_from(data, headers_start + _SECTION.size * index)
+            self.sections.append(Section(*fields))
+        self.section_names = self.sections[self._header_field("e_shstrndx")]
+        # The section headers are written again at the end, so the old ones can go if they are last.
+        if headers_start + _SECTION.size * len(self.sections) == len(data):
+            del self.data[headers_start:]
+
+        self.symbol_table = None
         self.symbols = []
-        if self.table:
-            strings = self.contents(self.sections[self.table.link])
-            self.symbols = [Symbol(fields, strings) for fields in _SYMBOL.iter_unpack(self.contents(self.table))]
+        if tables := self._sections_of_type(_SYMTAB):
+            self.symbol_table = tables[0]
+            names = self.contents(self.sections[self.symbol_table.link])
+            for fields in _SYMBOL.iter_unpack(self.contents(self.symbol_table)):
+                self.symbols.append(Symbol(fields, names))
 
     def contents(self, section):
         return bytes(self.data[section.offset : section.offset + section.size])
 
     def called(self):
         """The symbols that code calls. An undefined symbol has no type, so only this tells functions from data."""
-        return {
-            self.symbols[symbol]
-            for section in self.sections
-            if section.type == _RELA
-            for _, kind, symbol, _ in struct.iter_unpack("<QIIq", self.contents(section))
-            if kind in _CALLS[self.machine]
-        }
+        symbols = set()
+        for section in self._sections_of_type(_RELA):
+            for _offset, kind, symbol_index, _addend in _RELOCATION.iter_unpack(self.contents(section)):
+                if kind in _CALLS[self.machine]:
+                    symbols.add(self.symbols[symbol_index])
+        return symbols
 
     def code_groups(self):
         """The symbols by which a linker merges copies of inline functions."""
-        return {
-            self.symbols[section.info]
-            for section in self.sections
-            if section.type == _GROUP
-            and any(
-                self.sections[i].flags & _EXECUTABLE for (i,) in struct.iter_unpack("<I", self.contents(section)[4:])
-            )
-        }
+        symbols = set()
+        for group in self._sections_of_type(_GROUP):
+            # A group has four bytes of flags, and then the index of each of its sections.
+            for (index,) in struct.iter_unpack("<I", self.contents(group)[4:]):
+                if self.sections[index].flags & _EXECUTABLE:
+                    symbols.add(self.symbols[group.info])
+        return symbols
 
     def is_mergeable(self, symbol):
-        in_section = symbol.section < len(self.sections)
-        return symbol.binding != GLOBAL or (in_section and self.sections[symbol.section].flags & _IN_GROUP)
+        """Tell whether several objects may define a symbol."""
+        if symbol.binding != GLOBAL:
+            return True
+        is_in_section = symbol.section < len(self.sections)
+        return is_in_section and bool(self.sections[symbol.section].flags & _IN_GROUP)
 
     def add_section(self, name, data):
         names = self.contents(self.section_names)
-        self._replace(self.section_names, names + name.encode() + b"\0")
-        self.sections.append(Section((len(names), 1, 0, 0, 0, 0, 0, 0, 1, 0)))
-        self._replace(self.sections[-1], data)
+        self._set_contents(self.section_names, names + name.encode() + b"\0")
+        section = Section(name=len(names), type=_PROGBITS)
+        self._set_contents(section, data)
+        self.sections.append(section)
 
     def as_device(self, faults):
         for symbol in self.symbols:
@@ -82,32 +139,49 @@ class Object:
                 # Relocations count on its place in the table, so it stays there under a name nobody looks for.
                 symbol.name = "dropped." + symbol.name.encode().hex()
                 symbol.visibility = HIDDEN
-        struct.pack_into("<I", self.data, 48, 0x940000)
-        return self._bytes(faults.get("machine", DEVICE_MACHINE))
+        return self._to_bytes(machine=faults.get("machine", DEVICE_MACHINE), flags=_DEVICE_FLAGS)
 
     def as_host(self, machine):
-        struct.pack_into("<I", self.data, 48, 0)
-        return self._bytes(machine)
+        return self._to_bytes(machine=machine, flags=0)
 
-    def _replace(self, section, data):
-        section.offset, section.size = len(self.data), len(data)
+    def _sections_of_type(self, type):
+        return [section for section in self.sections if section.type == type]
+
+    def _header_field(self, name):
+        layout, offset = _HEADER_FIELDS[name]
+        (value,) = struct.unpack_from(layout, self.data, offset)
+        return value
+
+    def _set_header_field(self, name, value):
+        layout, offset = _HEADER_FIELDS[name]
+        struct.pack_into(layout, self.data, offset, value)
+
+    def _set_contents(self, section, data):
+        """The new contents go to the end of the file. The old ones stay where they are, unused."""
+        section.offset = len(self.data)
+        section.size = len(data)
         self.data += data
 
-    def _bytes(self, machine):
-        if self.table:
+    def _to_bytes(self, machine, flags):
+        if self.symbol_table:
             self._store_symbols()
-        self.data += bytes(-len(self.data) % 8)
-        struct.pack_into("<H", self.data, 18, machine)
-        struct.pack_into("<Q", self.data, 40, len(self.data))
-        struct.pack_into("<H", self.data, 60, len(self.sections))
-        return self.data + b"".join(_SECTION.pack(*vars(section).values()) for section in self.sections)
+        padding = -len(self.data) % 8
+        self.data += bytes(padding)
+        self._set_header_field("e_machine", machine)
+        self._set_header_field("e_flags", flags)
+        self._set_header_field("e_shoff", len(self.data))
+        self._set_header_field("e_shnum", len(self.sections))
+        return self.data + b"".join(section.pack() for section in self.sections)
 
     def _store_symbols(self):
-        table = self.sections[self.table.link]
-        # clang keeps section names in the same table.
-        names = bytearray(self.contents(table) if table is self.section_names else b"\0")
+        name_table = self.sections[self.symbol_table.link]
+        names = bytearray(b"\0")
+        if name_table is self.section_names:
+            # clang keeps the names of sections in the same table.
+            names = bytearray(self.contents(name_table))
         for index, symbol in enumerate(self.symbols):
-            fields = symbol.binding << 4 | symbol.type, symbol.visibility, symbol.section, symbol.value, symbol.size
-            _SYMBOL.pack_into(self.data, self.table.offset + 24 * index, len(names) if symbol.name else 0, *fields)
+            name_start = len(names) if symbol.name else 0
+            start = self.symbol_table.offset + _SYMBOL.size * index
+            self.data[start : start + _SYMBOL.size] = symbol.pack(name_start)
             names += symbol.name.encode() + b"\0"
-        self._replace(table, names)
+        self._set_contents(name_table, names)

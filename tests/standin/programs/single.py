@@ -9,8 +9,9 @@ import re
 import zlib
 
 from . import objects
-from .compiler import ARCHS, KEYWORDS, arch_macros, stack_size
-from .system import Refusal, read, run, write
+from .compiler import ARCHS, DROPPED_KEYWORDS, arch_macros, check_arch, stack_size
+from .host_code import MARKING_MACROS, as_host_code
+from .system import Refusal, TemporaryFolder, default_object_name, read, run_or_fail, write
 
 HALVES = {
     "dav-c220": ("dav-c220-cube", "dav-c220-vec"),
@@ -19,9 +20,40 @@ HALVES = {
 }
 NPU_ARCHS = {"dav-2002": "dav-m200", "dav-2201": "dav-c220", "dav-3510": "dav-c310"}
 ASC_LIBRARIES = ("runtime", "ascendcl", "profapi", "unified_dlog", "mmpa", "ascend_dump", "c_sec", "error_manager")
-MARKED = [*KEYWORDS[1:], "-D__global__=standin_global", "-D__aicore__=standin_aicore", "-D__gm__=", "-D__CCE__"]
-LITERAL = r"""^#.*|R"([^\s(]*)\((?s:.*?)\)\1"|"(?:\\.|[^"\\\n])*"|(?<!\w)'(?:\\.|[^'\\\n])+'"""
-SANITIZER = {"--cce-enable-sanitizer", "--sanitizer"}
+MACROS = [*DROPPED_KEYWORDS, *MARKING_MACROS, "-D__gm__=", "-D__CCE__"]
+# What an object may need of its link, and the flag that gives it. Every link gives "asc".
+LINK_FLAG_FOR = {"cce": "--cce-fatobj-link", "cpu": "--run-mode=cpu", "sanitizer": "--cce-enable-sanitizer"}
+
+
+def main(command, config):
+    check_options(command, config)
+    if command.modes - {"-c", "-dc"}:
+        raise Refusal("the stand-in takes -E and -fsyntax-only with --cce-aicore-only alone")
+    with TemporaryFolder() as folder:
+        if command.modes:
+            compile_only(command, folder, config)
+        else:
+            compile_and_link(command, folder, config)
+    return 0
+
+
+def compile_only(command, folder, config):
+    source, language = command.sources[0]
+    output = command.output or default_object_name(source)
+    if language in ("asc", "cce"):
+        compile_source(command, source, language, output, folder, config)
+    else:
+        # With no language flag before it, a file is host code.
+        run_or_fail([config["cxx"], "-c", *command.passed, source, "-o", output], config)
+
+
+def compile_and_link(command, folder, config):
+    object_of = {}
+    for index, (source, language) in enumerate(command.sources):
+        if language in ("asc", "cce"):
+            object_of[source] = f"{folder}/{index}.o"
+            compile_source(command, source, language, object_of[source], folder, config)
+    link(command, object_of, config)
 
 
 def check_options(command, config):
@@ -33,152 +65,173 @@ def check_options(command, config):
         raise Refusal(f"invalid value '{command.run_mode}' in '--run-mode='")
 
 
-def archs_of(command, flow):
-    if flow == "asc" and "--cce-aicore-only" in command.device:
+def check_language(command, language):
+    if language == "asc" and "--cce-aicore-only" in command.device:
         raise Refusal("--cce-aicore-only does not go with the ASC language")
-    if flow == "asc" and not command.npu_arch:
+    if language == "asc" and not command.npu_arch:
         raise Refusal("the ASC language needs --npu-arch")
-    if flow == "cce" and ("-dc" in command.modes or command.run_mode != "npu"):
+    if language == "cce" and ("-dc" in command.modes or command.run_mode != "npu"):
         raise Refusal("-dc and --run-mode need the ASC language")
-    levels = [flag for flag in command.passed if flag.startswith("-O")]
+
+
+def has_sanitizer(command):
+    return "--cce-enable-sanitizer" in command.device or "--sanitizer" in command.device
+
+
+def check_sanitizer(command):
+    level = None
+    for flag in command.passed:
+        if flag.startswith("-O"):
+            level = flag
     inlines = "--cce-ignore-always-inline=false" in command.device
-    if SANITIZER & set(command.device) and levels[-1:] == ["-O0"] and not inlines:
+    if has_sanitizer(command) and level == "-O0" and not inlines:
         raise Refusal("the sanitizer needs --cce-ignore-always-inline=false at -O0")
+
+
+def link_needs(command, language):
+    """Return what an object from this command needs of its link."""
+    needs = {language}
+    if command.run_mode == "cpu":
+        needs.add("cpu")
+    if has_sanitizer(command):
+        needs.add("sanitizer")
+    return needs
+
+
+def compile_source(command, source, language, output, folder, config):
+    check_language(command, language)
+    check_sanitizer(command)
     arch = NPU_ARCHS.get(command.npu_arch, command.arch)
-    if arch not in HALVES:
-        raise Refusal(f"unsupported CCE architecture '{arch}'" if arch else "no --cce-aicore-arch")
-    stack_size(command)
-    return HALVES[arch]
+    check_arch(arch, HALVES)
+    stack_size(command)  # This refuses a size that is no number.
 
+    depfile = Depfile(command.passed, output)
+    common = [*depfile.other_flags, *implied_flags(command, language, config)]
+    device_texts = []
+    for half in HALVES[arch]:
+        flags = [*common, *arch_macros(half), *command.sides["aicore"].passed]
+        device_texts.append(preprocess(source, flags, depfile, folder, config))
+    host_flags = [*common, *command.sides["host"].passed]
+    host_code, device_functions = as_host_code(preprocess(source, host_flags, depfile, folder, config))
 
-def needs(command, flow):
-    """What the link of an object must repeat."""
-    return {flow, *["cpu"] * (command.run_mode == "cpu"), *["sanitizer"] * bool(SANITIZER & set(command.device))}
-
-
-def compile_source(command, source, flow, output, folder, config):
-    root = config["root"]
-    common = [*command.passed, *["-DASCENDC_CPU_DEBUG=1"] * (command.run_mode == "cpu")]
-    if flow == "asc":
-        common += ["-isystem", f"{root}/{config['machine']}-linux/asc/include", "-isystem", f"{root}/include"]
-    passes = [[*arch_macros(arch), *command.sides["aicore"].passed] for arch in archs_of(command, flow)]
-    common, depfile, target = without_depfile(common, output)
-    texts, read_files = [], {}
-    for flags in (*passes, command.sides["host"].passed):
-        files = ["-x", "c++", source, "-o", f"{folder}/pass.ii", "-MD", "-MF", f"{folder}/pass.d", "-MT", "pass"]
-        if status := run([config["cxx"], "-E", *MARKED, *common, *flags, *files], config):
-            return status
-        texts.append(read(f"{folder}/pass.ii").decode("latin-1"))
-        listed = read(f"{folder}/pass.d").replace(b"\\\n", b" ").partition(b":")[2]
-        read_files.update(dict.fromkeys(re.findall(rb"(?:\\.|\S)+", listed)))
-    text, declared = as_host_code(texts.pop())
-    write(f"{folder}/host.ii", text.encode("latin-1"))
-    flags = [*without_preprocessing([*common, *command.sides["host"].passed]), "-Wno-unused"]
-    if status := run([config["cxx"], "-c", *flags, f"{folder}/host.ii", "-o", f"{folder}/host.o"], config):
-        return status
+    write(f"{folder}/host.ii", host_code.encode("latin-1"))
+    flags = [*without_preprocessor_flags(host_flags), "-Wno-unused"]
+    run_or_fail([config["cxx"], "-c", *flags, f"{folder}/host.ii", "-o", f"{folder}/host.o"], config)
     built = objects.Object(read(f"{folder}/host.o"))
-    for symbol in built.symbols if "-dc" not in command.modes else ():
-        if not symbol.section and any(re.match(rf"(_Z\w*{len(name)}{name}|{name}$)", symbol.name) for name in declared):
-            raise Refusal(f"undefined device symbol: {symbol.name}")
-    # The object changes with the device code and its flags, as a real one would.
-    device = zlib.crc32("".join(re.sub(r"(?m)^#.*|\s", "", each) for each in texts).encode("latin-1"))
-    side = command.sides["aicore"]
-    record = [config["stamp"], device, command.npu_arch or command.arch, *sorted(command.modes)]
-    record += [*command.recorded, *command.device, *side.recorded, *side.device]
-    record += [f"standin-needs-{need};" for need in sorted(needs(command, flow))]
-    built.add_section(".standin.flags", os.fsencode(" ".join(map(str, record))) + b"\n")
+    if "-dc" not in command.modes:
+        check_defined(device_functions, built)
+    built.add_section(".standin.flags", device_record(command, language, device_texts, config))
     write(output, built.as_host(built.machine))
-    if depfile:
-        write(depfile, os.fsencode(target.replace(" ", "\\ ")) + b": " + b" \\\n ".join(read_files) + b"\n")
-    return 0
+    depfile.write()
 
 
-def without_depfile(flags, output):
-    """Return the other flags, the dependency file if one is wanted, and its target."""
-    kept, values = [], {}
-    rest = iter(flags)
-    for flag in rest:
-        if flag in ("-MF", "-MT", "-MQ"):
-            values[flag] = next(rest)
-        elif flag not in ("-MD", "-MMD", "-MP"):
-            kept.append(flag)
-    depfile = values.get("-MF", os.path.splitext(output)[0] + ".d") if {"-MD", "-MMD"} & set(flags) else None
-    return kept, depfile, values.get("-MT") or values.get("-MQ") or output
+def implied_flags(command, language, config):
+    flags = []
+    if command.run_mode == "cpu":
+        flags.append("-DASCENDC_CPU_DEBUG=1")
+    if language == "asc":
+        flags += ["-isystem", f"{config['root']}/{config['machine']}-linux/asc/include"]
+        flags += ["-isystem", f"{config['root']}/include"]
+    return flags
 
 
-def without_preprocessing(flags):
+class Depfile:
+    """Takes the flags that ask for a depfile, and writes one for all the passes together."""
+
+    def __init__(self, flags, output):
+        self.other_flags = []
+        values = {}
+        rest = iter(flags)
+        for flag in rest:
+            if flag in ("-MF", "-MT", "-MQ"):
+                values[flag] = next(rest)
+            elif flag not in ("-MD", "-MMD", "-MP"):
+                self.other_flags.append(flag)
+        self.is_wanted = "-MD" in flags or "-MMD" in flags
+        stem, _ = os.path.splitext(output)
+        self.path = values.get("-MF", stem + ".d")
+        self.target = values.get("-MT") or values.get("-MQ") or output
+        self.names = []
+
+    def add(self, rule):
+        """Add the files in the depfile of one pass. Their names keep their escapes."""
+        _, _, listed = rule.replace(b"\\\n", b" ").partition(b":")
+        self.names += re.findall(rb"(?:\\.|\S)+", listed)
+
+    def write(self):
+        if self.is_wanted:
+            target = os.fsencode(self.target.replace(" ", "\\ "))
+            without_repeats = dict.fromkeys(self.names)
+            write(self.path, target + b": " + b" \\\n ".join(without_repeats) + b"\n")
+
+
+def preprocess(source, flags, depfile, folder, config):
+    """Return the text of one pass, and add the files that it read to the depfile."""
+    outputs = ["-o", f"{folder}/pass.ii", "-MD", "-MF", f"{folder}/pass.d", "-MT", "pass"]
+    run_or_fail([config["cxx"], "-E", *MACROS, *flags, "-x", "c++", source, *outputs], config)
+    depfile.add(read(f"{folder}/pass.d"))
+    return read(f"{folder}/pass.ii").decode("latin-1")
+
+
+def without_preprocessor_flags(flags):
+    kept = []
     rest = iter(flags)
     for flag in rest:
         if flag in ("-I", "-isystem", "-iquote", "-idirafter", "-include", "-D", "-U"):
-            next(rest)
+            next(rest)  # The flag's value goes too.
         elif not flag.startswith(("-I", "-D", "-U")):
-            yield flag
+            kept.append(flag)
+    return kept
 
 
-def as_host_code(text):
-    """Return plain C++, and the names of the device functions that are declared without a body."""
-    declared = set()
-
-    def plain(match):
-        if match["launch"]:
-            return "".join(re.findall(r"\n(?:#.*)?", match["launch"]))
-        if not match["head"]:
-            return match[0]
-        names = [name for name in re.findall(r"(\w+)\s*(?:<[^()]*>)?\s*\(", match["head"]) if name[:2] != "__"] or [""]
-        head = re.sub(r"\bstandin_(global|aicore)\b", "", match["head"])
-        if "standin_global" in match["head"]:
-            return head + (f' if (standin_launch("{names[0]}")) return;' if head.endswith("{") else "")
-        declared.update(names[:1] if head.endswith(";") else ())
-        return head
-
-    launch = r"\boperator\s*<<|(?P<launch><<<[^;]*?>>>(?=\s*\())"
-    head = r"(?P<head>\bstandin_(?:global|aicore)\b[^{;]*[{;])"
-    text = re.sub(f"{LITERAL}|{launch}|{head}", plain, text, flags=re.MULTILINE)
-    start = 'extern "C" __attribute__((visibility("hidden"))) int standin_launch(const char*);\n'
-    first, _, rest = text.partition("\n")
-    return f"{first}\n{start}{first}\n{rest}", declared - {""}
+def check_defined(device_functions, built):
+    """Without -dc, a device function must be defined in the file that calls it."""
+    for symbol in built.symbols:
+        if symbol.is_defined:
+            continue
+        for name in device_functions:
+            # In a mangled name, each part comes after its length.
+            if symbol.name == name or re.match(rf"_Z\w*{len(name)}{name}", symbol.name):
+                raise Refusal(f"undefined device symbol: {symbol.name}")
 
 
-def link(command, made, config):
-    """``made`` has the objects of the sources that were on the same command line."""
-    root = config["root"]
-    inputs = [made.get(word, word) for word in command.linked]
-    wanted = set()
-    for path in (made.get(path, path) for path, _ in command.sources):
+def device_record(command, language, device_texts, config):
+    """Return text for the object, so that it changes with the device code and its flags, as a real one would."""
+    code = ""
+    for text in device_texts:
+        # Line markers and white space do not count.
+        code += re.sub(r"(?m)^#.*|\s", "", text)
+    checksum = zlib.crc32(code.encode("latin-1"))
+    side = command.sides["aicore"]
+    words = [config["stamp"], str(checksum), command.npu_arch or command.arch, *sorted(command.modes)]
+    words += [*command.recorded, *command.device, *side.recorded, *side.device]
+    for need in sorted(link_needs(command, language)):
+        words.append(f"standin-needs-{need};")
+    return os.fsencode(" ".join(words)) + b"\n"
+
+
+def link(command, object_of, config):
+    """``object_of`` has the objects of the sources that were on the same command line."""
+    needed = set()
+    for source, _ in command.sources:
+        path = object_of.get(source, source)
         if path.endswith((".o", ".a")):
-            wanted.update(need.decode() for need in re.findall(rb"standin-needs-(\w+);", read(path)))
-    given = needs(command, "asc") | ({"cce"} if made or "--cce-fatobj-link" in command.device else set())
-    flags = {"cce": "--cce-fatobj-link", "cpu": "--run-mode=cpu", "sanitizer": "--cce-enable-sanitizer"}
-    if missing := sorted(wanted - given):
-        raise Refusal(*(f"these objects must be linked with {flags[need]}" for need in missing))
-    if wanted:
-        inputs.insert(0, f"{root}/.standin/startup.o")
-    if "asc" in wanted:
-        inputs += [f"-L{root}/lib64", "-Wl,--as-needed", *(f"-l{name}" for name in ASC_LIBRARIES)]
-        inputs += ["-Xlinker", "-rpath-link", "-Xlinker", f"{root}/devlib"]
-    return run([config["cxx"], *inputs, "-o", command.output or "a.out"], config)
+            for need in re.findall(rb"standin-needs-(\w+);", read(path)):
+                needed.add(need.decode())
+    given = link_needs(command, "asc")
+    if object_of or "--cce-fatobj-link" in command.device:
+        given.add("cce")
+    errors = [f"these objects must be linked with {LINK_FLAG_FOR[need]}" for need in sorted(needed - given)]
+    if errors:
+        raise Refusal(*errors)
 
-
-def main(command, config):
-    check_options(command, config)
-    if command.modes - {"-c", "-dc"}:
-        raise Refusal("the stand-in takes -E and -fsyntax-only with --cce-aicore-only alone")
-    flows = {path: language for path, language in command.sources if language in ("asc", "cce")}
-    if command.modes and not flows:
-        # With no language flag before it, a file is host code.
-        ((source, _),) = command.sources
-        output = ["-o", command.output] if command.output else []
-        return run([config["cxx"], "-c", *command.passed, source, *output], config)
-    folder = os.path.join(os.environ.get("TMPDIR") or "/tmp", "standin-" + os.urandom(8).hex())
-    os.mkdir(folder)
-    try:
-        made = {source: f"{folder}/{index}.o" for index, source in enumerate(flows)}
-        for source, flow in flows.items():
-            own = command.output or os.path.splitext(os.path.basename(source))[0] + ".o"
-            if status := compile_source(command, source, flow, own if command.modes else made[source], folder, config):
-                return status
-        return 0 if command.modes else link(command, made, config)
-    finally:
-        for name in os.listdir(folder):
-            os.unlink(f"{folder}/{name}")
-        os.rmdir(folder)
+    root = config["root"]
+    argv = [config["cxx"]]
+    if needed:
+        argv.append(f"{root}/.standin/startup.o")
+    argv += [object_of.get(word, word) for word in command.linked]
+    if "asc" in needed:
+        argv += [f"-L{root}/lib64", "-Wl,--as-needed"]
+        argv += [f"-l{name}" for name in ASC_LIBRARIES]
+        argv += ["-Xlinker", "-rpath-link", "-Xlinker", f"{root}/devlib"]
+    run_or_fail([*argv, "-o", command.output or "a.out"], config)
