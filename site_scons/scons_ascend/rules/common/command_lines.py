@@ -1,4 +1,7 @@
-"""Turning settings into command lines, by the templates of a toolchain file."""
+"""Turning settings into command lines, by the templates of a toolchain file.
+
+A ``template`` is a name under the file's 'commands', such as "compile" or "link".
+"""
 
 from __future__ import annotations
 
@@ -6,68 +9,97 @@ import os
 import re
 import shlex
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
 
 from scons_ascend.engine.plan import Plan
 from scons_ascend.errors import AscendError
 from scons_ascend.formats.placeholders import Values, fill, fill_text
-from scons_ascend.model import Command, SettingsLayer, Tool
+from scons_ascend.model import Command, SettingsLayer, Tool, Toolchain
 from scons_ascend.workspace.settings import Settings, place_of
 
-_SEARCH_FLAGS = ("-iquote", "-I", "-isystem", "-idirafter")
+_PREPROCESSOR_FLAGS = ("-D", "-U", "-include", "-imacros", "-iquote", "-I", "-isystem", "-idirafter")
+_LEADING_PLACEHOLDER = re.compile(r"\{(?P<name>[\w.+-]+)\}")
+#: What may stand before a file's name in a flag, as in @file, -Tfile and --version-script=file.
+_BEFORE_FILE_NAME = re.compile(r"^(@|-T|-[^=]*=)")
 
 
-def tool_for(plan: Plan, job: str) -> Tool:
-    """Return the program of a job's first command."""
-    return _tool(plan, plan.toolchain.commands[job][0][0])
+# Filling the toolchain's templates.
 
 
-def commands(plan: Plan, job: str, values: Values) -> tuple[Command, ...]:
-    values = {**places(plan), **values}
-    return tuple(
-        Command(_tool(plan, program), tuple(fill(arguments, values)))
-        for program, *arguments in plan.toolchain.commands[job]
-    )
+def tool_for(plan: Plan, template: str) -> Tool:
+    """Return the program of a template's first command."""
+    first_command, *_ = plan.toolchain.commands[template]
+    program, *_ = first_command
+    return _tool(plan, program)
+
+
+def commands(plan: Plan, template: str, values: Values) -> tuple[Command, ...]:
+    all_values = {**places(plan), **values}
+    filled = []
+    for program, *arguments in plan.toolchain.commands[template]:
+        filled.append(Command(_tool(plan, program), tuple(fill(arguments, all_values))))
+    return tuple(filled)
 
 
 def _tool(plan: Plan, program: str) -> Tool:
+    """A placeholder that is left, such as {compiler}, names the role of a program."""
     return plan.tool(fill_text(program, places(plan)).strip("{}"))
 
 
 def places(plan: Plan) -> dict[str, str]:
-    toolkit = plan.config.toolkit
-    return {**plan.toolchain.values, "soc": plan.config.soc.spelling, **({"cann": toolkit.root} if toolkit else {})}
+    """Return the values of the placeholders that every template may use."""
+    values = {**plan.toolchain.values, "soc": plan.config.soc.spelling}
+    if plan.config.toolkit:
+        values["cann"] = plan.config.toolkit.root
+    return values
 
 
 def option(plan: Plan, tool: Tool, name: str, values: Values | None = None) -> list[str]:
-    """Return the toolchain's flags for an option, less those that this compiler refuses."""
-    return fill(
-        (flag for flag in plan.toolchain.options.get(name, ()) if flag not in tool.rejects),
-        {**places(plan), **(values or {})},
-    )
+    """Return the toolchain's flags for an option, without those that this compiler refuses."""
+    flags = [flag for flag in plan.toolchain.options.get(name, ()) if flag not in tool.rejects]
+    return fill(flags, {**places(plan), **(values or {})})
+
+
+# Making flags from settings.
 
 
 def define_flags(defines: Mapping[str, str | None]) -> list[str]:
-    return [f"-D{name}" if value is None else f"-D{name}={value}" for name, value in defines.items()]
+    flags = []
+    for name, value in defines.items():
+        if value is None:
+            flags.append(f"-D{name}")
+        else:
+            flags.append(f"-D{name}={value}")
+    return flags
 
 
 def include_dirs(plan: Plan, settings: Settings) -> list[str]:
     """Return the user's folders. One inside the toolkit is left out where there is no toolkit."""
-    known = {**{name: plan.layout.gen(name) for name in plan.used}, **places(plan)}
-    folders = [fill_text(folder, known) for folder in settings.include_dirs]
-    for folder in folders:
-        if (unknown := re.match(r"\{([\w.+-]+)\}", folder)) and unknown[1] != "cann":
+    values = {name: plan.layout.gen(name) for name in plan.used}
+    values.update(places(plan))
+    folders = []
+    for template in settings.include_dirs:
+        folder = fill_text(template, values)
+        unfilled = _LEADING_PLACEHOLDER.match(folder)
+        if not unfilled:
+            folders.append(folder)
+        elif unfilled["name"] != "cann":
             message = f"the include folder '{folder}' names no generator that '{plan.target.name}' needs"
-            raise AscendError(message, plan.target.at, f"Add 'needs: [{unknown[1]}]', or correct the name.")
-    return [folder for folder in folders if not folder.startswith("{cann}")]
+            fix = f"Add 'needs: [{unfilled['name']}]', or correct the name."
+            raise AscendError(message, plan.target.at, fix)
+    return folders
 
 
 def prefix_maps(plan: Plan, tool: Tool, packages: bool = False) -> list[str]:
-    """Keep the places of the project, toolkit and build folder out of objects. Compilers cannot map one with '='."""
-    folders = [(folder, name) for name, folder in plan.config.roots.folders.items() if "=" not in folder]
-    folders = [(folder, name) for folder, name in folders if packages or not name.startswith("package-")]
-    pairs = [{"from": folder, "to": "." if name == "project" else name} for folder, name in folders]
-    return [flag for pair in pairs for flag in option(plan, tool, "prefix_map", pair)]
+    """Keep the places of the project, the toolkit, the build folder and perhaps the packages out of objects."""
+    flags = []
+    for name, folder in plan.config.roots.folders.items():
+        if name.startswith("package-") and not packages:
+            continue
+        # Compilers cannot map a folder with '=' in its path.
+        if "=" not in folder:
+            replacement = "." if name == "project" else name
+            flags += option(plan, tool, "prefix_map", {"from": folder, "to": replacement})
+    return flags
 
 
 def before_each(flag: str, values: Iterable[str]) -> list[str]:
@@ -78,98 +110,196 @@ def before_each(flag: str, values: Iterable[str]) -> list[str]:
     return arguments
 
 
+def as_argument(path: str) -> str:
+    """Keep a file name from being taken for a flag."""
+    if path.startswith(("-", "@")):
+        return f"./{path}"
+    return path
+
+
+# Leaving flags out.
+
+
 def unless_defined(flags: Iterable[str], defines: Mapping[str, object]) -> list[str]:
     """Leave out the toolchain's defines that a later setting replaces."""
-    return [flag for flag in flags if not (flag[:2] == "-D" and flag[2:].partition("=")[0] in defines)]
+    kept = []
+    for flag in flags:
+        is_replaced = flag.startswith("-D") and _macro_name(flag.removeprefix("-D")) in defines
+        if not is_replaced:
+            kept.append(flag)
+    return kept
 
 
 def for_host(plan: Plan, flags: Iterable[str]) -> list[str]:
     """Leave out the flags that only the device compiler knows, so that one manifest serves both compilers."""
     options = plan.toolchain.options
-    return _without(flags, options.get("device_prefixes", ()), options.get("device_pairs", ()))
+    return _without(flags, prefixes=options.get("device_prefixes", ()), pairs=options.get("device_pairs", ()))
 
 
 def without_preprocessing(flags: Iterable[str]) -> list[str]:
-    pairs = ("-D", "-U", "-include", "-imacros", *_SEARCH_FLAGS)
-    return _without(flags, pairs, pairs)
+    return _without(flags, prefixes=_PREPROCESSOR_FLAGS, pairs=_PREPROCESSOR_FLAGS)
 
 
 def _without(flags: Iterable[str], prefixes: tuple[str, ...], pairs: tuple[str, ...]) -> list[str]:
-    kept, words = [], iter(flags)
-    for word in words:
-        if word in pairs:
-            next(words, None)
-        elif not word.startswith(prefixes):
-            kept.append(word)
+    """Leave out each flag that starts with one of ``prefixes``, and each of ``pairs`` with the value after it."""
+    kept = []
+    remaining = iter(flags)
+    for flag in remaining:
+        if flag in pairs:
+            next(remaining, None)
+        elif not flag.startswith(prefixes):
+            kept.append(flag)
     return kept
 
 
-def as_argument(path: str) -> str:
-    """Keep a file name from being taken for a flag."""
-    return f"./{path}" if path[0] in "-@" else path
+# Reading flags.
 
 
 def values_after(flags: Sequence[str], flag: str) -> list[str]:
     """Return the values of a flag that may be written joined (-Ix) or apart (-I x)."""
-    following = (*flags[1:], "")
-    return [word[len(flag) :] or after for word, after in zip(flags, following, strict=False) if word.startswith(flag)]
+    values = []
+    for argument, following in zip(flags, [*flags[1:], ""], strict=False):
+        if argument == flag:
+            values.append(following)
+        elif argument.startswith(flag):
+            values.append(argument.removeprefix(flag))
+    return values
+
+
+def defined_macros(settings: Settings) -> set[str]:
+    """Return the names that 'defines' and 'flags' define."""
+    return {*settings.defines, *map(_macro_name, values_after(settings.flags, "-D"))}
+
+
+def _macro_name(definition: str) -> str:
+    name, _, _ = definition.partition("=")
+    return name
 
 
 def search_path(plan: Plan, tool: Tool, flags: Sequence[str]) -> tuple[str, ...]:
     """Return the include path in the order in which a compiler searches it."""
     flags = _with_response_files(plan, flags)
-    quote, plain, system, last = (values_after(flags, flag) for flag in _SEARCH_FLAGS)
+    folders = [
+        *values_after(flags, "-iquote"),
+        *values_after(flags, "-I"),
+        *_folders_in_variable(plan, "CPATH"),
+        *values_after(flags, "-isystem"),
+        *_folders_in_variable(plan, "CPLUS_INCLUDE_PATH"),
+        *tool.system_dirs,
+        *values_after(flags, "-idirafter"),
+    ]
+    tidy_folders = [folder.rstrip("/").removeprefix("./") or "." for folder in folders]
+    return tuple(dict.fromkeys(tidy_folders))
+
+
+def _folders_in_variable(plan: Plan, name: str) -> list[str]:
     variables = plan.config.compiler_variables
-    user, cxx = (variables[name].split(":") if name in variables else [] for name in ("CPATH", "CPLUS_INCLUDE_PATH"))
-    folders = (*quote, *plain, *user, *system, *cxx, *tool.system_dirs, *last)
-    return tuple(dict.fromkeys(folder.rstrip("/").removeprefix("./") or "." for folder in folders))
+    if name not in variables:
+        return []
+    return variables[name].split(":")
 
 
 def named_files(plan: Plan, flags: Iterable[str]) -> tuple[str, ...]:
     """Find the files that users' flags name, such as linker scripts, archives and response files."""
-    flags = [part for flag in flags for part in (flag.split(",")[1:] if flag.startswith("-Wl,") else [flag])]
-    flags = _with_response_files(plan, flags)
-    names = [re.sub(r"^(@|-T|-[^=]*=)", "", flag) for flag in flags if not flag.startswith("-D")]
-    names = [os.path.normpath(name) for name in names if name[:1] not in ("", "-")]
-    libraries = []
-    folders = [
-        *values_after(flags, "-L"),
-        *filter(None, plan.config.compiler_variables.get("LIBRARY_PATH", "").split(":")),
-    ]
-    for library in values_after(flags, "-l"):
-        files = [library[1:]] if library.startswith(":") else [f"lib{library}.so", f"lib{library}.a"]
-        libraries += [os.path.normpath(os.path.join(folder, file)) for folder in folders for file in files]
-    plan.wait_for_external([*names, *libraries])
-    # A bare word is watched by itself. Its folder is the project's top, which changes for many other reasons.
-    named = [name for name in names if (plan.tracker.is_file(name) if "/" in name else plan.tracker.digest(name))]
-    return tuple(dict.fromkeys((*filter(os.path.isfile, named), *filter(plan.tracker.is_file, libraries))))
+    arguments = _with_response_files(plan, _with_linker_flags_split(flags))
+    paths = _possible_paths(arguments)
+    libraries = _possible_libraries(plan, arguments)
+    plan.wait_for_external([*paths, *libraries])
+    files = [path for path in paths if _is_named_file(plan, path)]
+    files += filter(plan.tracker.is_file, libraries)
+    return tuple(dict.fromkeys(files))
+
+
+def _with_linker_flags_split(flags: Iterable[str]) -> list[str]:
+    """Replace -Wl,a,b by a and b."""
+    arguments = []
+    for flag in flags:
+        if flag.startswith("-Wl,"):
+            arguments += flag.removeprefix("-Wl,").split(",")
+        else:
+            arguments.append(flag)
+    return arguments
+
+
+def _possible_paths(arguments: Sequence[str]) -> list[str]:
+    paths = []
+    for argument in arguments:
+        if argument.startswith("-D"):
+            continue
+        name = _BEFORE_FILE_NAME.sub("", argument)
+        if name and not name.startswith("-"):
+            paths.append(os.path.normpath(name))
+    return paths
+
+
+def _possible_libraries(plan: Plan, arguments: Sequence[str]) -> list[str]:
+    """Return every path at which the linker might find a library that -l names."""
+    folders = values_after(arguments, "-L")
+    folders += filter(None, _folders_in_variable(plan, "LIBRARY_PATH"))
+    paths = []
+    for library in values_after(arguments, "-l"):
+        files = [f"lib{library}.so", f"lib{library}.a"]
+        if library.startswith(":"):
+            files = [library.removeprefix(":")]
+        for folder in folders:
+            for file in files:
+                paths.append(os.path.normpath(os.path.join(folder, file)))
+    return paths
+
+
+def _is_named_file(plan: Plan, path: str) -> bool:
+    if "/" in path:
+        return plan.tracker.is_file(path) and os.path.isfile(path)
+    # is_file would watch the project's top folder, which changes for many other reasons. digest watches one name.
+    return bool(plan.tracker.digest(path)) and os.path.isfile(path)
 
 
 def _with_response_files(plan: Plan, flags: Iterable[str]) -> list[str]:
-    """Follow each @file with the words in it."""
-    words, seen = [], set()
-    pending = list(flags)[::-1]
-    while pending:
-        words.append(word := pending.pop())
-        if word[:1] == "@" and word not in seen:
-            seen.add(word)
-            text = os.fsdecode(plan.tracker.read(os.path.normpath(word[1:])) or b"")
-            with suppress(ValueError):
-                pending += shlex.split(text)[::-1]
-    return words
+    """Follow each @file with the arguments in it."""
+    arguments = []
+    seen = set()
+    stack = list(flags)
+    stack.reverse()
+    while stack:
+        argument = stack.pop()
+        arguments.append(argument)
+        if argument.startswith("@") and argument not in seen:
+            seen.add(argument)
+            stack += reversed(_read_response_file(plan, argument.removeprefix("@")))
+    return arguments
+
+
+def _read_response_file(plan: Plan, path: str) -> list[str]:
+    text = os.fsdecode(plan.tracker.read(os.path.normpath(path)) or b"")
+    try:
+        return shlex.split(text)
+    except ValueError:
+        # A quote is not closed. The compiler decides what to make of such a file.
+        return []
+
+
+# Checking flags.
 
 
 def check_arch(plan: Plan, layers: list[SettingsLayer], settings: Settings, arches: Iterable[str]) -> None:
-    """Refuse a flag that names another architecture than the SoC's, and warn of a faked core macro."""
-    arches = [arch for arch in arches if arch]
+    """Refuse a flag that names another architecture than the SoC's, and warn if the user defines a core's macro."""
+    allowed = [arch for arch in arches if arch]
     for flag in (*settings.flags, *settings.device_flags):
-        if flag.startswith(plan.toolchain.arch_flags) and flag.partition("=")[2] not in arches:
-            message = f"the flag {flag} contradicts {plan.config.soc.spelling}, which needs {arches[0]} here"
+        _, _, arch = flag.partition("=")
+        if flag.startswith(plan.toolchain.arch_flags) and arch not in allowed:
+            message = f"the flag {flag} contradicts {plan.config.soc.spelling}, which needs {allowed[0]} here"
             fix = "Remove the flag: soc= chooses the architecture. A toolchain file can add a new one."
             raise AscendError(message, place_of(layers, "flags", flag), fix)
-    macros = {macro for core in plan.toolchain.cores.values() for macro in core.macros}
-    for name in sorted(
-        macros & {*settings.defines, *(v.partition("=")[0] for v in values_after(settings.flags, "-D"))}
-    ):
+
+    for name in sorted(core_macros(plan.toolchain) & defined_macros(settings)):
+        message = f"'{plan.target.name}' defines the core macro {name}"
         fix = "The compiler defines it for the right pass. Give a kernel that uses both cores a mixed type."
-        plan.warn(f"'{plan.target.name}' defines the core macro {name}", place_of(layers, "defines", name), fix)
+        plan.warn(message, place_of(layers, "defines", name), fix)
+
+
+def core_macros(toolchain: Toolchain) -> set[str]:
+    """Return the macros by which a source can tell the cores of a family apart."""
+    macros: set[str] = set()
+    for core in toolchain.cores.values():
+        macros.update(core.macros)
+    return macros

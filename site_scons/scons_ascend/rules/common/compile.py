@@ -1,4 +1,4 @@
-"""What a compile step does: run the compiler, and try once more after a failure in its back end."""
+"""What a compile step does: run the compiler, and try once more if its code generator fails."""
 
 from __future__ import annotations
 
@@ -15,7 +15,9 @@ from scons_ascend.model import Command
 from scons_ascend.workspace.programs import COMPILE_VARIABLES
 
 _SOURCE_ERROR = r"(?m)^.+?:\d+(?::\d+)?: (?:fatal )?error: (.*)"
-_BACK_END_ERROR = r"(?i)stack (frame|size|overflow|space|usage)|exceeds? .*stack|spill|in backend|out of registers"
+_CODE_GENERATOR_ERROR = (
+    r"(?i)stack (frame|size|overflow|space|usage)|exceeds? .*stack|spill|in backend|out of registers"
+)
 #: The statuses of a compiler that was stopped from outside, directly or behind a shell.
 _STOPPED = (-signal.SIGKILL, -signal.SIGINT, -signal.SIGTERM, 128 + signal.SIGKILL, 128 + signal.SIGINT)
 
@@ -38,7 +40,9 @@ class Compile(Action):
         return True
 
     def line_variable(self) -> str:
-        return "" if self.view == "host" else "CCECOMSTR"
+        if self.view == "host":
+            return ""
+        return "CCECOMSTR"
 
     def shown_sources(self) -> tuple[str, ...]:
         return (self.source,)
@@ -56,7 +60,7 @@ class Compile(Action):
         second = job.attempt(command, self.retry)
         if second.status != 0:
             return first
-        first_line = without_colour(first.text).strip().partition("\n")[0]
+        first_line, _, _ = without_colour(first.text).strip().partition("\n")
         # An editor must not take the quoted line for an error.
         said = first_line.replace("error:", "error,") or f"status {first.status}"
         message = f"{job.step.label} compiled only on a retry with {' '.join(self.retry)}"
@@ -79,7 +83,7 @@ def _is_worth_retrying(result: Result) -> bool:
     if result.status == 0 or result.status in _STOPPED:
         return False
     errors = re.findall(_SOURCE_ERROR, without_colour(result.text))
-    return all(re.search(_BACK_END_ERROR, error) for error in errors)
+    return all(re.search(_CODE_GENERATOR_ERROR, error) for error in errors)
 
 
 def users_file_namer(job: Job) -> Callable[[str], str | None]:

@@ -28,7 +28,7 @@ class FilePrescan(NamedTuple):
     includes: tuple[Include, ...]
     has_computed_include: bool
     #: Whether the file has a word that bears on a kernel's type, its tiling keys or its wrapper.
-    has_signs: bool
+    has_special_words: bool
     entry_keywords: int
     #: The first line at which each __MACRO__ is tested.
     guards: dict[str, int]
@@ -60,9 +60,9 @@ def prescan(source: str, search: Sequence[str], arguments: Sequence[str], tracke
     pending = deque(("", include) for include in _forced_includes(arguments))
     pending.extend((source, include) for include in files[source].includes)
     while pending:
-        asker, include = pending.popleft()
+        includer, include = pending.popleft()
         names.add(os.path.basename(include.name))
-        for header in find_headers(include, asker, folders, tracker.is_file):
+        for header in find_headers(include, includer, folders, tracker.is_file):
             if header not in files:
                 files[header] = _prescan_header(header, tracker)
                 pending.extend((header, inner) for inner in files[header].includes)
@@ -71,7 +71,11 @@ def prescan(source: str, search: Sequence[str], arguments: Sequence[str], tracke
 
 
 def _forced_includes(arguments: Sequence[str]) -> list[Include]:
-    return [Include(value) for flag, value in itertools.pairwise(arguments) if flag in ("-include", "-imacros")]
+    includes = []
+    for flag, value in itertools.pairwise(arguments):
+        if flag in ("-include", "-imacros"):
+            includes.append(Include(value))
+    return includes
 
 
 def _prescan_header(path: str, tracker: FileTracker) -> FilePrescan:
@@ -89,14 +93,14 @@ def _prescan_file(source: Source) -> FilePrescan:
     return FilePrescan(
         includes=tuple(headers),
         has_computed_include=has_computed_include,
-        has_signs=_has_signs(source.code),
+        has_special_words=_has_special_words(source.code),
         entry_keywords=len(ENTRY_KEYWORD.findall(source.code)),
         guards=_tested_macros(source),
     )
 
 
-def _has_signs(code: str) -> bool:
-    if any(part in code for part in ("KERNEL_TASK_TYPE", "TILING_KEY_", "set_ffts_base_addr")):
+def _has_special_words(code: str) -> bool:
+    if any(text in code for text in ("KERNEL_TASK_TYPE", "TILING_KEY_", "set_ffts_base_addr")):
         return True
     return has_word(code, (*TYPE_KEYWORDS, *SYNCHRONISING_NAMES))
 
@@ -114,7 +118,7 @@ def _plain_declarations(
     main: Source, files: Sequence[FilePrescan], arguments: Sequence[str]
 ) -> KernelDeclarations | None:
     """Return what the source declares, unless the preprocessor might come to another result."""
-    if any(file.has_signs or file.has_computed_include for file in files):
+    if any(file.has_special_words or file.has_computed_include for file in files):
         return None
     if any(map(_may_declare_something, arguments)) or _has_conditional_entry(main):
         return None
@@ -130,7 +134,7 @@ def _plain_declarations(
 
 def _may_declare_something(argument: str) -> bool:
     is_response_file = argument.startswith("@")
-    return is_response_file or "__global__" in argument or _has_signs(argument)
+    return is_response_file or "__global__" in argument or _has_special_words(argument)
 
 
 def _has_conditional_entry(source: Source) -> bool:

@@ -8,7 +8,7 @@ from scons_ascend.errors import Position
 from scons_ascend.manifest.keys import TYPE
 from scons_ascend.manifest.project import Project
 from scons_ascend.manifest.yaml_tree import from_python
-from scons_ascend.model import Located, SettingsLayer
+from scons_ascend.model import Located, SettingsLayer, Target
 
 _TYPE_OF_CORES = {("cube",): "aic_only", ("vec",): "aiv_only", ("cube", "vec"): "mix_aic_1_2"}
 
@@ -22,8 +22,17 @@ def imply_type(project: Project, names: Iterable[str], at: Position, type_of_lin
     elif stated_types:
         values = {"type": stated_types[0]}
     else:
-        cores = {target.get("core").text.lower() for target in objects if target.get("core")}
         # The source may still declare another type.
-        values = {"implied_type": Located(_TYPE_OF_CORES.get(tuple(sorted(cores)), "aicore"), at)}
+        values = {"implied_type": Located(_type_of_cores(objects), at)}
     for target in objects:
-        project.replace(target._replace(defaults=(SettingsLayer("link", at, values),)))
+        defaults = SettingsLayer("link", at, values)
+        project.replace(target._replace(defaults=(defaults,)))
+
+
+def _type_of_cores(objects: Iterable[Target]) -> str:
+    cores = set()
+    for target in objects:
+        core = target.get("core")
+        if core:
+            cores.add(core.text.lower())
+    return _TYPE_OF_CORES.get(tuple(sorted(cores)), "aicore")

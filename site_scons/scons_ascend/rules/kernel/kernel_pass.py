@@ -47,3 +47,14 @@ class Pass(NamedTuple):
     wrapper: WrapperFeatures | None = None
     #: Whether its compiler may deliver a finished image.
     may_be_linked: bool = False
+
+
+class PassFiles(NamedTuple):
+    """The files that the compiler reads in one pass."""
+
+    #: The file that is compiled.
+    main: str
+    #: The files that are included ahead of it, in their order. With a wrapper, the user's source is the last.
+    included: tuple[str, ...]
+    #: The text of each generated file.
+    texts: dict[str, str]

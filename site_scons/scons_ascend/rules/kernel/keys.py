@@ -23,10 +23,11 @@ from scons_ascend.model import Located
 
 
 def _read_tiling_keys(node: YamlNode) -> Located | tuple[int, ...]:
+    """Return the word 'auto' with its place, or else the listed keys."""
     if isinstance(node.value, str) and node.value.lower() == "auto":
         return Located("auto", node.at)
     keys: tuple[int, ...] = list_of(NUMBER).read(node)
-    if any(key >> 64 for key in keys):
+    if any(key >= 2**64 for key in keys):
         raise AscendError(f"tiling key {max(keys)} does not fit in 64 bits", node.at, "Use a smaller key.")
     if len(set(keys)) < len(keys):
         raise AscendError("a tiling key is listed twice", node.at, "List each key once.")

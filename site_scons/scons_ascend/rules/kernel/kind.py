@@ -1,4 +1,4 @@
-"""The kernel as a kind of target, and its two halves that a SConscript can declare: CceObject and AicoreLink."""
+"""The kernel as a kind of target, and the two primitives that a SConscript can declare: CceObject and AicoreLink."""
 
 from __future__ import annotations
 
@@ -46,7 +46,7 @@ class Kernel(_CompiledKind):
 
     def products(self, target: Target, layout: OutputLayout, toolchain: Toolchain) -> ImageFiles:
         stem = f"{layout.kernels}/{target.name}"
-        return ImageFiles(stem + toolchain.image_suffix, f"{stem}.json")
+        return ImageFiles(image=stem + toolchain.image_suffix, json=f"{stem}.json")
 
     def is_embedded(self, target: Target, config: Configuration) -> bool:
         return target.name in embedded_kernels(config)
@@ -59,7 +59,8 @@ class Kernel(_CompiledKind):
             folder, _, file = path.rpartition("/")
             names = []
             if folder == config.layout.kernels:
-                names = [os.path.splitext(file)[0]]
+                stem, _ = os.path.splitext(file)
+                names = [stem]
             elif folder == config.layout.include and file.startswith(LAUNCH_HEADER_PREFIX):
                 # A launch header is named for an entry, and only a scan tells which kernel has that entry.
                 names = sorted(embedded_kernels(config))
@@ -99,7 +100,7 @@ class CceObject(_Primitive, _CompiledKind):
         return OBJECT_KEYS
 
     def plan(self, plan: Plan) -> None:
-        from scons_ascend.rules.kernel.planner import plan_object
+        from scons_ascend.rules.kernel.primitives import plan_object
 
         plan_object(plan)
 
@@ -116,7 +117,7 @@ class AicoreLink(_Primitive):
         return IMAGE_KEYS
 
     def plan(self, plan: Plan) -> None:
-        from scons_ascend.rules.kernel.planner import plan_image
+        from scons_ascend.rules.kernel.primitives import plan_image
 
         plan_image(plan)
 
@@ -127,7 +128,8 @@ class AicoreLink(_Primitive):
 
     def products(self, target: Target, layout: OutputLayout, toolchain: Toolchain) -> ImageFiles:
         image = target.get("output")
-        return ImageFiles(image, os.path.splitext(image)[0] + ".json")
+        stem, _ = os.path.splitext(image)
+        return ImageFiles(image=image, json=f"{stem}.json")
 
 
 KINDS = [Kernel(), CceObject(), AicoreLink()]

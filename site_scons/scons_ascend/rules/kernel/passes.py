@@ -7,115 +7,125 @@ from collections import Counter
 from collections.abc import Sequence
 
 from scons_ascend.engine.step import Action, Step
-from scons_ascend.errors import AscendError
 from scons_ascend.rules.common import command_lines
 from scons_ascend.rules.common.compile import Compile, Preprocess
-from scons_ascend.rules.common.write import add_write_step
-from scons_ascend.rules.kernel import guard_warnings, kernel_types, pass_flags, scan, wrapper_policy
-from scons_ascend.rules.kernel.frontends import pyasc
-from scons_ascend.rules.kernel.kernel_pass import Pass
-from scons_ascend.rules.kernel.resolved import ResolvedKernel, front_end_of
-from scons_ascend.rules.kernel.wrapper_source import Wrapper
+from scons_ascend.rules.kernel.kernel_pass import Pass, PassFiles
+from scons_ascend.rules.kernel.pass_flags import device_flags
+from scons_ascend.rules.kernel.resolved import ResolvedKernel
+from scons_ascend.rules.kernel.source_analysis import SourceAnalysis
+from scons_ascend.rules.kernel.wrapper_policy import wrapper_features
 
 
-class Passes:
-    """Works out a kernel's passes, which adds any translations and scans to the plan. ``compile`` adds the passes."""
+def list_passes(kernel: ResolvedKernel, analysis: SourceAnalysis) -> list[Pass]:
+    plan = kernel.plan
+    type_counts = Counter((group.source, group.tiling_key) for group in analysis.groups if group.entries)
+    passes_by_output: dict[str, Pass] = {}
+    for group in analysis.groups:
+        # An object's name has only as much as is needed to tell it from the others.
+        stem = plan.stem(kernel.origin(group.source))
+        if group.tiling_key is not None:
+            stem += f".{group.tiling_key}"
+        if type_counts[group.source, group.tiling_key] > 1:
+            stem += f".{group.type.name}"
 
-    def __init__(self, recipe: ResolvedKernel, embedded: bool = False) -> None:
-        self._recipe = recipe
-        self._embedded = embedded
-        self._plan = plan = recipe.plan
-        contents = recipe.keys
-        files = [pyasc.translate(recipe, path) if front_end_of(path) == "pyasc" else path for path in recipe.sources]
-        prescans = scan.prescan_all(recipe, files)
-        self._wrapped = wrapper_policy.manifest_needs_wrapper(recipe)
+        wrapper = None
+        if analysis.is_wrapped:
+            declared = analysis.declarations[group.source]
+            wrapper = wrapper_features(kernel, group, declared, analysis.is_embedded)
 
-        # A plain kernel of a known type costs one compiler call for each pass. Any other is preprocessed first.
-        may_skip_scan = (recipe.manifest_type or contents.implied_type) and not (self._wrapped or embedded)
-        plain = scan.plain_surveys(prescans) if may_skip_scan else None
-        self._scanned = plain is None
-        self._surveys = plain or scan.scan_all(recipe, prescans)
-        self._surveys |= {file: pyasc.with_supplied(self._surveys[file]) for file in recipe.origins}
-        self._parts = kernel_types.split(plan, contents, self._surveys)
+        for core in group.type.cores:
+            output = f"{plan.obj}/{stem}.{core}.o"
+            # A source of helpers may be in two groups that have a core in common. One pass serves both.
+            if output not in passes_by_output:
+                passes_by_output[output] = Pass(group, core, output, is_scanned=analysis.is_scanned, wrapper=wrapper)
+    return list(passes_by_output.values())
 
-        if self._scanned and not self._wrapped:
-            self._wrapped = wrapper_policy.sources_need_wrapper(recipe, self._parts, self._surveys, embedded)
-        if self._wrapped and not plan.is_provisional:
-            self._check_entries()
-        guard_warnings.check(plan, prescans, self._parts, self._scanned)
 
-    def all(self) -> list[Pass]:
-        types = Counter((part.source, part.tiling_key) for part in self._parts if part.entries)
-        found: dict[str, Pass] = {}
-        for part in self._parts:
-            words = [self._plan.stem(self._recipe.origin(part.source))]
-            words += [] if part.tiling_key is None else [str(part.tiling_key)]
-            words += [part.type.name] if types[part.source, part.tiling_key] > 1 else []
-            for core in part.type.cores:
-                one = Pass(part, core, f"{self._plan.obj}/{'.'.join(words)}.{core}.o", self._scanned)
-                if self._wrapped:
-                    declared = self._surveys[part.source]
-                    features = wrapper_policy.wrapper_features(self._recipe, part, declared, self._embedded)
-                    one = one._replace(wrapper=features)
-                found.setdefault(one.output, one)
-        return list(found.values())
+def add_compile_steps(kernel: ResolvedKernel, analysis: SourceAnalysis, passes: Sequence[Pass]) -> None:
+    """Add a step for each pass, after one step that writes all their wrappers."""
+    plan = kernel.plan
+    files_of_passes = [_files_of(kernel, analysis, each) for each in passes]
+    generated_texts: dict[str, str] = {}
+    for files in files_of_passes:
+        generated_texts.update(files.texts)
+    if generated_texts:
+        from scons_ascend.rules.common.write import add_write_step
 
-    def compile(self, passes: Sequence[Pass]) -> None:
-        plan = self._plan
-        files = {one.output: [one.group.source] for one in passes}
-        texts: dict[str, str] = {}
-        for one in passes:
-            if one.wrapper and (one.group.entries or plan.is_provisional):
-                stem = f"{plan.gen}/{os.path.basename(one.output).removesuffix('.o')}"
-                survey = self._surveys[one.group.source]
-                wrapped = Wrapper(plan, one, one.wrapper).files(stem, survey.entries)
-                files[one.output] = [*wrapped.included, wrapped.main]
-                texts |= wrapped.texts
-        if texts:
-            add_write_step(plan, "wrapper", texts)
-        for one in passes:
-            plan.add(self._step("compile", one, one.output, files[one.output]))
-            if plan.config.workspace.variables.intermediates:
-                plan.add(self._step("preprocess", one, one.output.removesuffix(".o") + ".ii", files[one.output]))
+        add_write_step(plan, "wrapper", generated_texts)
 
-    def _check_entries(self) -> None:
-        """A wrapper calls the entries that the scan found, and it cannot call a template."""
-        plan = self._plan
-        if not any(part.entries for part in self._parts):
-            names = ", ".join(map(plan.config.roots.shown, self._recipe.sources))
-            fix = "An entry is a '__global__' function that is no template. Check the #if lines around it."
-            raise AscendError(f"'{plan.target.name}' has no entry in {names}", plan.target.at, fix)
-        for entry in (entry for survey in self._surveys.values() for entry in survey.entries if entry.is_template):
-            fix = "Call its body from a plain entry, or list the file under a library's 'sources'."
-            plan.warn(f"'{entry.name}' is a template, so it is no entry of '{plan.target.name}'", entry.at, fix)
+    for kernel_pass, files in zip(passes, files_of_passes, strict=True):
+        compiler = command_lines.tool_for(plan, "compile")
+        retry = tuple(command_lines.option(plan, compiler, "retry"))
+        action = Compile(source=kernel_pass.group.source, view=kernel_pass.core, retry=retry)
+        plan.add(_step(kernel, kernel_pass, files, action, template="compile"))
+        if plan.config.workspace.variables.intermediates:
+            to_text = kernel_pass._replace(output=kernel_pass.output.removesuffix(".o") + ".ii")
+            plan.add(_step(kernel, to_text, files, Preprocess(), template="preprocess"))
 
-    def _step(self, job: str, one: Pass, output: str, files: list[str]) -> Step:
-        """``files`` ends with the one to compile. The others are included ahead of it."""
-        plan, part = self._plan, one.group
-        settings = self._recipe.settings(part.source, one.core)
-        tool, arch = command_lines.tool_for(plan, job), plan.toolchain.cores[one.core].arch
-        command_lines.check_arch(plan, self._recipe.layers(part.source, one.core), settings, [arch])
-        flags = pass_flags.device_flags(
-            plan, settings, one.core, part.type, "0" if part.tiling_key is None else f"{part.tiling_key}UL"
-        )
-        flags += [word for path in files[:-1] for word in ("-include", path)]
-        depfile = f"{output}.d"
-        values = {"source": command_lines.as_argument(files[-1]), "output": output, "depfile": depfile, "arch": arch}
-        key = "" if part.tiling_key is None else f", key {part.tiling_key}"
-        action: Action = Preprocess()
-        if job == "compile":
-            action = Compile(part.source, one.core, retry=tuple(command_lines.option(plan, tool, "retry")))
-        return Step(
-            action,
-            plan.target.name,
-            f"{plan.target.display_name} ({one.core}{key}) {plan.config.roots.shown(self._recipe.origin(part.source))}",
-            (output,),
-            inputs=(*files, *command_lines.named_files(plan, settings.flags)),
-            commands=command_lines.commands(plan, job, {**values, "opt_level": settings.opt_level, "flags": flags}),
-            after=tuple(plan.external),
-            depfiles=(depfile,),
-            search=command_lines.search_path(plan, tool, flags),
-            colour_flags=tuple(command_lines.option(plan, tool, "colour")),
-            # The log is written where the user says, so a cached result would come without it.
-            cacheable=not (settings.auto_sync and settings.auto_sync_log),
-        )
+
+def _files_of(kernel: ResolvedKernel, analysis: SourceAnalysis, kernel_pass: Pass) -> PassFiles:
+    plan = kernel.plan
+    group = kernel_pass.group
+    # Until the scan has run, any source may turn out to have entries.
+    may_have_entries = group.entries or plan.is_provisional
+    if kernel_pass.wrapper is None or not may_have_entries:
+        return PassFiles(main=group.source, included=(), texts={})
+
+    from scons_ascend.rules.kernel.wrapper_source import Wrapper
+
+    name = os.path.basename(kernel_pass.output).removesuffix(".o")
+    wrapper = Wrapper(plan, kernel_pass, kernel_pass.wrapper)
+    return wrapper.files(f"{plan.gen}/{name}", analysis.declarations[group.source].entries)
+
+
+def _step(kernel: ResolvedKernel, kernel_pass: Pass, files: PassFiles, action: Action, template: str) -> Step:
+    plan = kernel.plan
+    group, core = kernel_pass.group, kernel_pass.core
+    settings = kernel.settings(group.source, core)
+    tool = command_lines.tool_for(plan, template)
+    arch = plan.toolchain.cores[core].arch
+    command_lines.check_arch(plan, kernel.layers(group.source, core), settings, [arch])
+
+    flags = device_flags(plan, settings, core, group.type, _key_literal(group.tiling_key))
+    flags += command_lines.before_each("-include", files.included)
+    depfile = f"{kernel_pass.output}.d"
+    values = {
+        "source": command_lines.as_argument(files.main),
+        "output": kernel_pass.output,
+        "depfile": depfile,
+        "arch": arch,
+        "opt_level": settings.opt_level,
+        "flags": flags,
+    }
+    # The log is written where the user says, so a result from the cache would come without it.
+    writes_log = settings.auto_sync and settings.auto_sync_log
+    return Step(
+        action,
+        owner=plan.target.name,
+        label=_label(kernel, kernel_pass),
+        outputs=(kernel_pass.output,),
+        inputs=(*files.included, files.main, *command_lines.named_files(plan, settings.flags)),
+        commands=command_lines.commands(plan, template, values),
+        after=tuple(plan.external),
+        depfiles=(depfile,),
+        search=command_lines.search_path(plan, tool, flags),
+        colour_flags=tuple(command_lines.option(plan, tool, "colour")),
+        cacheable=not writes_log,
+    )
+
+
+def _key_literal(tiling_key: int | None) -> str:
+    if tiling_key is None:
+        return "0"
+    return f"{tiling_key}UL"
+
+
+def _label(kernel: ResolvedKernel, kernel_pass: Pass) -> str:
+    """Such as 'add (vec, key 1) add.cpp'."""
+    plan = kernel.plan
+    group = kernel_pass.group
+    detail = kernel_pass.core
+    if group.tiling_key is not None:
+        detail += f", key {group.tiling_key}"
+    source = plan.config.roots.shown(kernel.origin(group.source))
+    return f"{plan.target.display_name} ({detail}) {source}"

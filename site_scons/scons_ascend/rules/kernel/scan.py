@@ -1,93 +1,105 @@
-"""Finding out what a kernel's Ascend C sources declare: by a skim where that is enough, else by the preprocessor."""
+"""Planning the scans of a kernel. A scan runs the preprocessor to find out what a source declares."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 from scons_ascend import NATIVE
+from scons_ascend.engine.plan import Plan
 from scons_ascend.engine.step import Step
-from scons_ascend.formats.cxx import declarations
-from scons_ascend.formats.cxx.declarations import KernelDeclarations
+from scons_ascend.formats.cxx.declarations import KernelDeclarations, from_json
 from scons_ascend.model import Command
-from scons_ascend.rules.common import command_lines, sources
-from scons_ascend.rules.common.prescan import Prescan, prescan
-from scons_ascend.rules.kernel import pass_flags
+from scons_ascend.rules.common import command_lines
+from scons_ascend.rules.common.prescan import Prescan
+from scons_ascend.rules.kernel.pass_flags import device_flags
 from scons_ascend.rules.kernel.resolved import ResolvedKernel
 from scons_ascend.rules.kernel.scan_action import Scan
 
 
-def prescan_all(recipe: ResolvedKernel, files: Sequence[str]) -> dict[str, Prescan]:
-    plan = recipe.plan
-    tool = command_lines.tool_for(plan, "compile")._replace(system_dirs=())
-    prescans = {}
-    for source in files:
-        settings = recipe.settings(source)
-        words = [*command_lines.define_flags(settings.defines), *settings.flags, *settings.device_flags]
-        folders = [f"-I{folder}" for folder in command_lines.include_dirs(plan, settings)]
-        prescans[source] = prescan(source, command_lines.search_path(plan, tool, folders + words), words, plan.tracker)
-    sources.wait_for_headers(plan, prescans.values())
-    return prescans
-
-
-def plain_surveys(prescans: Mapping[str, Prescan]) -> dict[str, KernelDeclarations] | None:
-    """Return what the skims found, unless only the preprocessor can tell."""
-    plain = {source: found.plain for source, found in prescans.items() if found.plain}
-    names = [entry.name for found in plain.values() for entry in found.entries]
-    # A name that is there twice may be under #if and #else.
-    return plain if len(plain) == len(prescans) and len(set(names)) == len(names) else None
-
-
-def scan_all(recipe: ResolvedKernel, prescans: Mapping[str, Prescan]) -> dict[str, KernelDeclarations]:
-    """Add a scan for each source, and return their findings."""
-    plan = recipe.plan
-    outputs = {source: plan.add(_scan(recipe, source, found)).outputs[0] for source, found in prescans.items()}
+def scan_sources(kernel: ResolvedKernel, prescans: Mapping[str, Prescan]) -> dict[str, KernelDeclarations]:
+    """Add a scan for each source, and return what each source declares."""
+    plan = kernel.plan
+    outputs = {}
+    for source, prescan in prescans.items():
+        step = plan.add(_scan_step(kernel, source, prescan))
+        outputs[source] = step.main_output
     plan.wait_for(outputs.values())
-    surveys = {}
-    for source, output in outputs.items():
-        try:
-            surveys[source] = declarations.from_json(plan.tracker.read(output) or b"", plan.config.roots.shown)
-        except (ValueError, TypeError):
-            # The scan has yet to run, so the plan is a forecast.
-            surveys[source] = KernelDeclarations()
-    return surveys
+    return {source: _read_output(plan, output) for source, output in outputs.items()}
 
 
-def _scan(recipe: ResolvedKernel, source: str, skimmed: Prescan) -> Step:
-    plan, given = recipe.plan, recipe.manifest_type
-    stem = f"{plan.obj}/{plan.stem(recipe.origin(source))}"
-    tool = command_lines.tool_for(plan, "preprocess")
-    cores = list(given.cores if given else plan.toolchain.cores)
-    if not given and "cube" in cores:
-        # Most kernels need the vector core's view and no other.
-        cores.sort(key=lambda core: (core != "vec", core != "cube"))
-    views: list[Command] = []
-    searches: dict[tuple[str, ...], None] = {}
-    for core in cores:
-        settings = recipe.settings(source, core)
-        flags = [*pass_flags.device_flags(plan, settings, core, given, None), "-include", f"{NATIVE}/scan.h"]
-        files = {
+def _read_output(plan: Plan, path: str) -> KernelDeclarations:
+    try:
+        return from_json(plan.tracker.read(path) or b"", plan.config.roots.shown)
+    except (ValueError, TypeError):
+        # The scan has not run yet, so the plan is provisional.
+        return KernelDeclarations()
+
+
+def _scan_step(kernel: ResolvedKernel, source: str, prescan: Prescan) -> Step:
+    plan = kernel.plan
+    origin = kernel.origin(source)
+    stem = f"{plan.obj}/{plan.stem(origin)}"
+    preprocessor = command_lines.tool_for(plan, "preprocess")
+    action = _scan_action(kernel, source, prescan)
+
+    commands: list[Command] = []
+    depfiles = []
+    preprocessed_files = []
+    searches = []
+    for core in action.cores:
+        settings = kernel.settings(source, core)
+        flags = device_flags(plan, settings, core, kernel.manifest_type, tiling_key=None)
+        flags += ["-include", f"{NATIVE}/scan.h"]
+        depfile = f"{stem}.{core}.d"
+        preprocessed = f"{stem}.{core}.ii"
+        values = {
             "source": command_lines.as_argument(source),
-            "output": f"{stem}.{core}.ii",
-            "depfile": f"{stem}.{core}.d",
+            "output": preprocessed,
+            "depfile": depfile,
+            "arch": plan.toolchain.cores[core].arch,
+            "opt_level": settings.opt_level,
+            "flags": flags,
         }
-        values = {"arch": plan.toolchain.cores[core].arch, "opt_level": settings.opt_level}
-        views += command_lines.commands(plan, "preprocess", {**files, **values, "flags": flags})
-        searches[command_lines.search_path(plan, tool, flags)] = None
-    per_core = any(unit in layer.values for layer in recipe.layers(source) for unit in ("cube", "vec"))
-    types = {}
-    if not given:
-        types = {name: kind.cores for name, kind in plan.toolchain.types.items()}
-    # An entry may then exist for one core alone, and no other core's view would hint at it.
-    views_differ = not given and (per_core or skimmed.may_test_the_core)
+        commands += command_lines.commands(plan, "preprocess", values)
+        depfiles.append(depfile)
+        preprocessed_files.append(preprocessed)
+        searches.append(command_lines.search_path(plan, preprocessor, flags))
+
     return Step(
-        Scan(tuple(cores), types, views_differ),
-        plan.target.name,
-        f"{plan.target.display_name} {plan.config.roots.shown(recipe.origin(source))}",
-        (f"{stem}.json",),
-        inputs=(source, *command_lines.named_files(plan, recipe.settings(source).flags)),
+        action,
+        owner=plan.target.name,
+        label=f"{plan.target.display_name} {plan.config.roots.shown(origin)}",
+        outputs=(f"{stem}.json",),
+        inputs=(source, *command_lines.named_files(plan, kernel.settings(source).flags)),
         after=tuple(plan.external),
-        commands=tuple(views),
-        depfiles=tuple(f"{stem}.{core}.d" for core in cores),
-        temps=tuple(f"{stem}.{core}.ii" for core in cores),
-        search=tuple(folder for search in searches for folder in search),
+        commands=tuple(commands),
+        depfiles=tuple(depfiles),
+        temps=tuple(preprocessed_files),
+        search=_joined(searches),
+    )
+
+
+def _joined(searches: list[tuple[str, ...]]) -> tuple[str, ...]:
+    """Put the cores' include paths after each other. A path that several cores share is there once."""
+    folders: list[str] = []
+    for search in dict.fromkeys(searches):
+        folders += search
+    return tuple(folders)
+
+
+def _scan_action(kernel: ResolvedKernel, source: str, prescan: Prescan) -> Scan:
+    if kernel.manifest_type:
+        return Scan(cores=kernel.manifest_type.cores, types={}, views_differ=False)
+
+    toolchain = kernel.plan.toolchain
+    cores = list(toolchain.cores)
+    if "cube" in cores:
+        # Most kernels need only the vector core, so it is tried first.
+        first_cores = [core for core in ("vec", "cube") if core in cores]
+        cores = first_cores + [core for core in cores if core not in first_cores]
+    has_settings_by_core = any("cube" in layer.values or "vec" in layer.values for layer in kernel.layers(source))
+    return Scan(
+        cores=tuple(cores),
+        types={name: each.cores for name, each in toolchain.types.items()},
+        views_differ=has_settings_by_core or prescan.may_test_the_core,
     )

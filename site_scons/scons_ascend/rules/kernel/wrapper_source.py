@@ -7,7 +7,6 @@ statements that prepare the core.
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from scons_ascend import NATIVE
 from scons_ascend.engine.plan import Plan
@@ -25,19 +24,8 @@ from scons_ascend.rules.kernel.entry_signature import (
     layout_section,
     unsized_parameters,
 )
-from scons_ascend.rules.kernel.kernel_pass import Pass, WrapperFeatures
+from scons_ascend.rules.kernel.kernel_pass import Pass, PassFiles, WrapperFeatures
 from scons_ascend.rules.kernel.pass_flags import compiler_adds_suffix
-
-
-class PassFiles(NamedTuple):
-    """The files that the compiler reads in a wrapped pass."""
-
-    #: The file that is compiled.
-    main: str
-    #: The files that are included ahead of it, in their order. The user's source is the last.
-    included: tuple[str, ...]
-    #: The text of each generated file.
-    texts: dict[str, str]
 
 
 class Wrapper:
