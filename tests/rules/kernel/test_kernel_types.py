@@ -12,8 +12,8 @@ from scons_ascend.formats.cxx.declarations import read_preprocessed
 INCLUDE = '#include "kernel_operator.h"\n'
 
 
-def default(kind):
-    return f"KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_{kind.upper()});"
+def default(type_name):
+    return f"KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_{type_name.upper()});"
 
 
 def entry(name, marker="", body="x[0] = 1;"):
@@ -22,14 +22,20 @@ def entry(name, marker="", body="x[0] = 1;"):
 
 def entries(project, name, *keys, **where):
     listed = project.description(name, **where)["scons_ascend"]["entries"]
-    return sorted(tuple(one[key] for key in keys or ("name", "type")) for one in listed)
+    keys = keys or ("name", "type")
+    rows = []
+    for listed_entry in listed:
+        rows.append(tuple(listed_entry[key] for key in keys))
+    return sorted(rows)
 
 
 def write_kernels(project, **kernels):
     """Each kernel is its source and more keys for the manifest."""
-    for name, (text, _) in kernels.items():
+    manifest = "kernels:\n"
+    for name, (text, more_keys) in kernels.items():
         project.write(f"{name}.cpp", INCLUDE + text)
-    project.manifest("kernels:\n" + "".join(f"  {n}: {{sources: {n}.cpp, {k[1]}}}\n" for n, k in kernels.items()))
+        manifest += f"  {name}: {{sources: {name}.cpp, {more_keys}}}\n"
+    project.manifest(manifest)
 
 
 def test_the_type_comes_from_a_macro_an_attribute_or_the_manifest_and_is_remembered(npu, toolkit):
@@ -57,12 +63,13 @@ def test_the_type_comes_from_a_macro_an_attribute_or_the_manifest_and_is_remembe
     }
     assert {name: entries(npu, name, "type", "type_from", "ratio")[0] for name in expected} == expected
     # No kernel gets a pass for a core that its type leaves out.
-    assert run.compiled == sorted(
-        f"{name} ({core})"
-        for name, (_, _, ratio) in expected.items()
-        for core, count in zip(("cube", "vec"), ratio, strict=True)
-        if count
-    )
+    passes = []
+    for name, (_, _, (cube_cores, vector_cores)) in expected.items():
+        if cube_cores:
+            passes.append(f"{name} (cube)")
+        if vector_cores:
+            passes.append(f"{name} (vec)")
+    assert run.compiled == sorted(passes)
     calls = [call["argv"] for call in toolkit.calls()]
     assert [sum(f"{name}.cpp" in argv for argv in calls) for name in ("listed", "vector")] == [1, 2]
     assert npu.scons().steps == []
@@ -252,7 +259,7 @@ def test_a_kernel_that_synchronises_its_cores_takes_the_ffts_address_first(npu):
 
 
 @pytest.mark.parametrize("keywords", ["__global__ __aicore__", "__attribute__((cce_kernel)) [aicore]"])
-def test_the_survey_reads_either_spelling_of_the_keywords(keywords):
+def test_either_spelling_of_the_keywords_is_read(keywords):
     text = f"""# 1 "k.cpp"
         extern "C" {keywords} void declared(int a);
         namespace a::b {{ extern "C" {{

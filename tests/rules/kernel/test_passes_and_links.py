@@ -7,7 +7,7 @@ import numpy
 import pytest
 
 import standin
-from harness import A2, HOST, kernel_source
+from harness import A2, HOST, SCONSTRUCT, kernel_source
 from scons_ascend import runtime
 
 
@@ -32,16 +32,19 @@ TYPES = {
 
 
 def test_each_split_core_type_gets_its_passes_and_description(npu, toolkit):
-    npu.kernels(**{f"k_{kind}": kind.upper() for kind in TYPES})
+    npu.kernels(**{f"k_{type_name}": type_name.upper() for type_name in TYPES})
     run = npu.scons()
-    assert run.compiled == sorted(f"k_{kind} ({core})" for kind, row in TYPES.items() for core in row[0])
+    passes = []
+    for type_name, (cores, *_) in TYPES.items():
+        passes += [f"k_{type_name} ({core})" for core in cores]
+    assert run.compiled == sorted(passes)
     assert len([call for call in toolkit.calls() if any(re.fullmatch(r"k_\w+.cpp", w) for w in call["argv"])]) == 10
-    for kind, (cores, magic, core_type, ratio) in TYPES.items():
-        described = npu.description(f"k_{kind}")
+    for type_name, (cores, magic, core_type, ratio) in TYPES.items():
+        described = npu.description(f"k_{type_name}")
         assert (described["magic"], described["coreType"]) == (f"RT_DEV_BINARY_MAGIC_{magic}", core_type)
         assert (described["taskRation"], described["binFileSuffix"]) == (ratio, ".o")
-        assert [entry["kernelName"] for entry in described["kernelList"]] == [f"k_{kind}"]
-        assert described["sha256"] == hashlib.sha256((npu / f"{A2}/kernels/k_{kind}.o").read_bytes()).hexdigest()
+        assert [entry["kernelName"] for entry in described["kernelList"]] == [f"k_{type_name}"]
+        assert described["sha256"] == hashlib.sha256((npu / f"{A2}/kernels/k_{type_name}.o").read_bytes()).hexdigest()
         (entry,) = described["scons_ascend"]["entries"]
         assert sorted(entry["symbols"]) == cores
         assert [(p["name"], p["kind"], p["offset"]) for p in entry["parameters"]] == [("x", "pointer", 0)]
@@ -61,12 +64,12 @@ def test_types_of_a_family_with_one_kind_of_core(npu, toolkit):
 
 
 @pytest.mark.parametrize(
-    ("soc", "kind", "lines"), [("310p", "mix_aic_1_2", "a2, a3"), ("a2", "mix_vector_core", "310p")]
+    ("soc", "type_name", "lines"), [("310p", "mix_aic_1_2", "a2, a3"), ("a2", "mix_vector_core", "310p")]
 )
-def test_a_type_that_the_family_cannot_run_suggests_socs(npu, soc, kind, lines):
-    npu.kernels(k=kind)
+def test_a_type_that_the_family_cannot_run_suggests_socs(npu, soc, type_name, lines):
+    npu.kernels(k=type_name)
     run = npu.scons(f"soc={soc}", fails=True)
-    assert re.match(rf"ascend.yaml:2:\d+: error: .* cannot run 'k', a kernel of type {kind}", run.err)
+    assert re.match(rf"ascend.yaml:2:\d+: error: .* cannot run 'k', a kernel of type {type_name}", run.err)
     assert "add 'socs: [" in run.err
     assert lines in run.err
     assert run.steps == []
@@ -76,15 +79,11 @@ def test_the_halves_of_a_mixed_kernel_compile_side_by_side(npu, toolkit, tmp_pat
     """Each half waits for the other to have started, so compiling them in turn could not succeed."""
     npu.kernels(k="mix_aic_1_2")
     meet = 'touch "$0"; for i in $(seq 600); do [ -e "$1" ] && touch "$0.met" && exit; sleep 0.1; done'
-    toolkit.faults(
-        *(
-            {
-                "match": ["k.cpp", f"c220-{own}"],
-                "run_before": ["sh", "-c", meet, str(tmp_path / own), str(tmp_path / other)],
-            }
-            for own, other in (("cube", "vec"), ("vec", "cube"))
-        )
-    )
+    faults = []
+    for own, other in (("cube", "vec"), ("vec", "cube")):
+        wait_for_other = ["sh", "-c", meet, str(tmp_path / own), str(tmp_path / other)]
+        faults.append({"match": ["k.cpp", f"c220-{own}"], "run_before": wait_for_other})
+    toolkit.faults(*faults)
     npu.scons("-j2")
     assert (tmp_path / "cube.met").exists()
     assert (tmp_path / "vec.met").exists()
@@ -246,3 +245,18 @@ def test_a_keyed_entry_launches_by_its_own_name_and_a_read_only_output_is_refuse
     x.flags.writeable = False
     with pytest.raises(runtime.AscendError, match="wrote to a read-only array"):
         kernel.launch("k_1", 1, x)
+
+
+def test_an_edit_of_a_plain_kernel_loads_only_what_it_needs(npu):
+    npu.kernels(k="aiv_only")
+    npu.write("SConstruct", SCONSTRUCT + "import atexit, sys\natexit.register(lambda: print(*sys.modules))")
+    npu.scons()
+    npu.replace("k.cpp", "= 1", "= 2")
+    loaded = npu.scons().out.split()
+    assert "scons_ascend.rules.kernel.passes" in loaded
+    for module in ("frontends", "scan", "wrapper_source", "launchers", "check", "guard_warnings", "primitives"):
+        assert f"scons_ascend.rules.kernel.{module}" not in loaded
+
+    loaded_by_no_op = npu.scons().out.split()
+    assert "scons_ascend.rules.kernel.kind" in loaded_by_no_op
+    assert "scons_ascend.rules.backends" not in loaded_by_no_op

@@ -14,7 +14,13 @@ def test_each_profile_has_its_flags_and_keeps_its_own_outputs(npu, toolkit):
         kernels: {k: {sources: k.cpp, type: aiv_only}}
     """)
     marks = ("-g", "-DASCENDC_DUMP=1", "--cce-enable-sanitizer", "--dependent-libraries", "-DTRACE")
-    expected = {"release": (), "debug": marks[:1], "print": marks[1:2], "sanitize": marks[2:4], "trace": marks[::4]}
+    expected = {
+        "release": (),
+        "debug": ("-g",),
+        "print": ("-DASCENDC_DUMP=1",),
+        "sanitize": ("--cce-enable-sanitizer", "--dependent-libraries"),
+        "trace": ("-g", "-DTRACE"),
+    }
     for profile, words in expected.items():
         npu.scons(f"profile={profile}")
         used = {word for call in toolkit.calls() for word in call["argv"]}

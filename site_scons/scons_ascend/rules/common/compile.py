@@ -15,9 +15,7 @@ from scons_ascend.model import Command
 from scons_ascend.workspace.programs import COMPILE_VARIABLES
 
 _SOURCE_ERROR = r"(?m)^.+?:\d+(?::\d+)?: (?:fatal )?error: (.*)"
-_CODE_GENERATOR_ERROR = (
-    r"(?i)stack (frame|size|overflow|space|usage)|exceeds? .*stack|spill|in backend|out of registers"
-)
+_CODEGEN_ERROR = r"(?i)stack (frame|size|overflow|space|usage)|exceeds? .*stack|spill|in backend|out of registers"
 #: The statuses of a compiler that was stopped from outside, directly or behind a shell.
 _STOPPED = (-signal.SIGKILL, -signal.SIGINT, -signal.SIGTERM, 128 + signal.SIGKILL, 128 + signal.SIGINT)
 
@@ -83,7 +81,7 @@ def _is_worth_retrying(result: Result) -> bool:
     if result.status == 0 or result.status in _STOPPED:
         return False
     errors = re.findall(_SOURCE_ERROR, without_colour(result.text))
-    return all(re.search(_CODE_GENERATOR_ERROR, error) for error in errors)
+    return all(re.search(_CODEGEN_ERROR, error) for error in errors)
 
 
 def users_file_namer(job: Job) -> Callable[[str], str | None]:

@@ -91,7 +91,7 @@ def _prescan_sources(kernel: ResolvedKernel, files: Sequence[str]) -> dict[str, 
     for source in files:
         settings = kernel.settings(source)
         arguments = [*command_lines.define_flags(settings.defines), *settings.flags, *settings.device_flags]
-        include_flags = command_lines.before_each("-I", command_lines.include_dirs(plan, settings))
+        include_flags = [f"-I{folder}" for folder in command_lines.include_dirs(plan, settings)]
         search = command_lines.search_path(plan, compiler, include_flags + arguments)
         prescans[source] = prescan(source, search, arguments, plan.tracker)
     sources.wait_for_headers(plan, prescans.values())

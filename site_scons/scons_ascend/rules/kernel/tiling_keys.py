@@ -41,6 +41,7 @@ def _numbers_of(tested: _TestedKeys) -> list[int]:
 
 
 def _warn_of_lost_branches(plan: Plan, tested: _TestedKeys) -> None:
+    # The keys were read backwards, so this loop starts near the top of the source.
     for key, at in reversed(list(tested.items())):
         if key != 0:
             message = f"'{plan.target.name}' is built for tiling key 0 alone, so its branches for other keys vanish"
