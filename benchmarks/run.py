@@ -5,6 +5,7 @@ Needs gcc, ninja, cmake and ccache. Tools take turns in each round, and a figure
 
 import argparse
 import tempfile
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -89,7 +90,7 @@ def main() -> None:
     tools_by_size = {}
     for size in arguments.sizes or DEFAULT_SIZES:
         tools_by_size[size] = arguments.tools or default_tools(size, has_baseline=bool(arguments.baseline))
-    cases = {
+    cases: dict[str, Callable[[WorkFolder, int], None]] = {
         "incremental": partial(incremental, tools_by_size=tools_by_size),
         "clean": clean,
         "uneven": uneven,
