@@ -155,3 +155,80 @@ def test_a_planning_error_that_comes_late_is_a_build_failure(npu):
     run = npu.command(sys.executable, "-m", "SCons", "-Q", fails=True)
     assert "has no kernel type" in run.err
     assert "failures: 1" in run.out
+
+
+def test_a_stock_program_can_be_the_generator_whose_folder_it_searches(host):
+    host.write("tool.c", '#include <stdio.h>\nint main(int n, char **words) { fputs("1", fopen(words[1], "w")); }\n')
+    host.sconstruct(f"""{STOCK}
+tool = env.Program("tool", "tool.c", CPPPATH="{HOST}/gen/g")
+env.AscendGenerator("g", command=["env", "./tool", "{{out}}/s.h"], inputs=tool, outputs="*.h")
+""")
+    host.scons()
+    assert (host / HOST / "gen/g/s.h").read_text() == "1"
+
+
+@pytest.mark.parametrize("outputs", ["n.h", "*.h"])
+@pytest.mark.parametrize("link", ['Depends(numbers, "n.txt")', "AlwaysBuild(numbers)"])
+def test_what_a_script_adds_to_a_generator_reaches_its_users_in_the_same_build(npu, link, outputs):
+    npu.write("gen.py", WRITE_NUMBER)
+    npu.write("source.txt", "3")
+    npu.write("k.cpp", '#include "n.h"\n' + kernel_source("k", "x[0] = N;"))
+    npu.sconstruct(f"""
+numbers = env.AscendGenerator("numbers", command="{{python}} gen.py {{out}}", outputs="{outputs}")
+Requires(numbers, env.Command("n.txt", "source.txt", Copy("$TARGET", "$SOURCE")))
+env.AscendKernel("k", "k.cpp", type="aiv_only", needs="numbers")
+{link}
+""")
+    npu.scons("k")
+    assert npu.scons("k").ran("compile") == []
+    npu.write("source.txt", "4")
+    assert npu.scons("k").ran("compile") == ["k (vec) k.cpp"]
+    assert npu.scons("k").ran("compile") == []
+
+
+def test_a_failed_post_action_is_tried_again(npu):
+    npu.write("k.cpp", kernel_source("k"))
+    npu.sconstruct("""
+        image = env.AscendKernel("k", "k.cpp", type="aiv_only")[0]
+        AddPostAction(image, "test -e key && touch signed")
+    """)
+    npu.scons(fails=True)
+    npu.scons(fails=True)
+    npu.write("key", "")
+    assert npu.scons().compiled == []
+    assert (npu / "signed").exists()
+    assert npu.scons().steps == []
+
+
+def test_a_stock_header_that_is_made_from_a_kernel_brings_the_kernel_into_the_build(npu):
+    npu.write("k.cpp", kernel_source("k", "x[0] = 1;"))
+    npu.write("m.c", '#include "sum.h"\nint main(void) { return 0; }\n')
+    npu.sconstruct(f"""{STOCK}
+image = env.AscendKernel("k", "k.cpp", type="aiv_only")[0]
+env.Command("sum.h", image, "echo // `cksum < $SOURCE` > $TARGET")
+env.Program("m", "m.c")
+""")
+    assert npu.scons("m").linked == ["k.o"]
+    first_header = (npu / "sum.h").read_text()
+    npu.write("k.cpp", kernel_source("k", "x[0] = 2;"))
+    assert "gcc" in npu.scons("m").out
+    assert (npu / "sum.h").read_text() != first_header
+
+
+def test_a_library_that_a_variable_in_libs_names_is_built_first(host):
+    host.write("k.cpp", kernel_source("k"))
+    host.write("m.c", "int main(void) { return 0; }\n")
+    host.sconstruct(f"""{STOCK}
+library = env.AscendLibrary("ops", kernels=[env.AscendKernel("k", "k.cpp", type="aiv_only")])
+env.Program("m", "m.c", OURS=["ops"], LIBS=["$OURS"], LIBPATH=[library[0].dir])
+""")
+    assert "libops.so" in host.scons("m").linked
+
+
+def test_a_script_may_order_two_equal_objects_either_way(npu):
+    npu.write("k.cpp", kernel_source("k"))
+    npu.sconstruct("""
+        first = env.CceObject("a.o", "k.cpp", core="vec")
+        Depends(first, env.CceObject("b.o", "k.cpp", core="vec"))
+    """)
+    assert [step.split()[1] for step in npu.scons().steps] == ["b.o", "a.o"]

@@ -48,6 +48,8 @@ class BuildState(PlanContext):
         self.project = config.workspace.project
         #: The targets that are to be planned even if they are up to date.
         self.unskippable: set[str] = set()
+        #: The targets to which a SConscript has added reasons to run. Their steps are in doubt until SCons visits them.
+        self.customised: set[str] = set()
         self.plans: dict[str, Plan] = {}
         #: For each target that the build includes and does not plan, its number of compiles.
         self.skipped: dict[str, int] = {}
@@ -140,6 +142,8 @@ class BuildState(PlanContext):
         """Tell whether a step must run, or may have to once the steps before it have."""
         if step.main_output in self.finished:
             return False
+        if step.owner in self.customised:
+            return True
         if step.main_output not in self._is_stale:
             has_to_wait = not all(map(self.is_current, step.prerequisites))
             self._is_stale[step.main_output] = has_to_wait or bool(self.runner.reasons.of(step))

@@ -53,7 +53,8 @@ class Project:
         self.sums: dict[str, str] = {}
         #: For a target with variants, their names.
         self.variants: dict[str, list[str]] = {}
-        #: Which SCons environment declared each target. One that is not listed has number 0, which adds nothing.
+        #: Which SCons environment declared each target. A target that is not listed has number 0: that of an
+        #: environment with no construction variables and no ENV of its own.
         self.environment_numbers: dict[str, int] = {}
         self._pickles: dict[str, bytes] = {}
 
@@ -96,6 +97,7 @@ class Project:
         return targets
 
     def add(self, target: Target) -> None:
+        # A target starts with one layer of settings. A row of its matrix adds another, and makes it 'group.row'.
         is_variant = len(target.layers) > 1
         group = target.name.partition(".")[0] if is_variant else target.name
         if group in GOALS:

@@ -118,7 +118,7 @@ def _listing_file(configs: Sequence[Configuration], prefix: str) -> str:
 
 
 def _remove_stale_files(listing: str, prefix: str, names: list[str]) -> None:
-    """Remove what only the last install put there. Keep a file that someone has replaced since."""
+    """Remove the files of the last install that are not among ``names``, unless someone has replaced them since."""
     with suppress(OSError, ValueError):
         for name, modified_at in json.loads(Path(listing).read_bytes()).items():
             file = Path(prefix, name)

@@ -15,7 +15,7 @@ from scons_ascend.manifest.project import name_for_output
 from scons_ascend.rules.kernel.kind import AicoreLink, CceObject
 from scons_ascend.scons.calls import Call
 from scons_ascend.scons.methods import WRONG_ARGUMENTS_FIX
-from scons_ascend.scons.node_access import DeclaringBuilder, Node
+from scons_ascend.scons.node_access import DeclaringBuilder, Node, has_builder
 from scons_ascend.scons.session import Session
 from scons_ascend.workspace.workspace import Workspace
 
@@ -90,7 +90,7 @@ class _CceObjectBuilder(_Builder):
             elif not _is_pattern(source):
                 source_nodes.append(call.env.fs.Entry(os.fspath(source)))
                 # Another builder may make it in the variant folder.
-                if source_nodes[-1].has_builder():
+                if has_builder(source_nodes[-1]):
                     source = source_nodes[-1]
             declared_sources.append(source)
         keys = {"sources": declared_sources, **settings}

@@ -137,6 +137,8 @@ class _Build:
         nodes = StepNodes(self._session, shows_sources=self._wants_all_nodes)
         if GetOption("interactive"):
             self._cleanups.callback(nodes.detach_all)
+        if not self._is_dry:
+            self._cleanups.callback(nodes.remove_unfinished_outputs)
         return nodes
 
     def _new_scheduler(self, compiles: bool) -> Scheduler:
@@ -168,7 +170,8 @@ class _Build:
 
         if self._wants_all_nodes or self._session.variables.cache == "force":
             state.unskippable.update(self._project.kinds)
-        state.unskippable.update(target.name for target in self._selection.graph.customised if target.soc == soc)
+        state.customised.update(target.name for target in self._selection.graph.customised if target.soc == soc)
+        state.unskippable.update(state.customised)
         if not self._is_dry:
             stale_outputs.remove_departed_targets(state)
         return list(names)

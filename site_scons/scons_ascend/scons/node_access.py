@@ -99,6 +99,7 @@ def attach(builder: Any, env: Any, files: list[Node], sources: list[Node], is_cu
         file.clear_memoized_values()
         file.implicit = None
         file.attributes.ascend_is_current = is_current
+        file.attributes.ascend_has_post_actions = bool(actions.after)
         file.store_info = 0
         file.precious = True
         file.nocache = True
@@ -181,6 +182,20 @@ def is_customised(file: Node) -> bool:
 def added_dependencies(file: Node) -> list[Node]:
     """Return what a SConscript has added to a file with Depends."""
     return [node for node in file.depends if node not in file.ignore_set and not isinstance(node, Gate)]
+
+
+def added_children(file: Node) -> list[Node]:
+    """Return what a SConscript has put before a file with Depends or Requires."""
+    return [node for node in (*file.depends, *(file.prerequisites or ())) if not isinstance(node, Gate)]
+
+
+def has_failed_actions(file: Node) -> bool:
+    """Tell whether a file has actions from AddPostAction, and has failed."""
+    return bool(file.attributes.ascend_has_post_actions and file.get_state() == SCons.Node.failed)
+
+
+def signature_of(node: Node) -> str:
+    return str(node.get_csig())
 
 
 def is_always_built(file: Node) -> bool:

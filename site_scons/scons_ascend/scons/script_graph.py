@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Sequence
 from functools import cached_property, partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from SCons.Util import flatten
 
@@ -19,6 +19,11 @@ from scons_ascend.scons.construction_variables import search_folders
 from scons_ascend.scons.node_access import Node
 from scons_ascend.scons.session import Session
 from scons_ascend.workspace.configuration import Configuration
+
+if TYPE_CHECKING:
+    from scons_ascend.formats.cxx.includes import Include
+
+_HEADER_SUFFIXES = (".h", ".hh", ".hpp", ".hxx", ".inc", ".inl")
 
 
 class SocTarget(NamedTuple):
@@ -50,6 +55,7 @@ class ScriptGraph:
                 self._add_external(node)
             elif not node_access.is_folder(node):
                 self._add_if_ours(node)
+        self._anticipate_scans()
 
     @cached_property
     def external_files(self) -> ExternalFiles:
@@ -122,43 +128,71 @@ class ScriptGraph:
     def _add_external(self, node: Node) -> None:
         self.external_nodes[self._session.relative(node.abspath)] = node
         self.children[node] = node_access.declared_children(node)
-        # SCons finds libraries and headers by scanning during the build, which is too late to choose our targets.
-        scanned = []
-        if node_access.scans_for_libraries(node):
-            names = [name for name in _libraries_of(node) if isinstance(name, str)]
-            scanned += self.for_every_soc([name for name in names if self._project.kinds.get(name) == Library.name])
-        if node_access.scans_its_sources(node):
-            scanned += self._writers_of_included_headers(node)
-        if scanned:
-            self.scanning_nodes[node] = list(dict.fromkeys(scanned))
 
-    def _writers_of_included_headers(self, node: Node) -> list[SocTarget]:
+    def _anticipate_scans(self) -> None:
+        """SCons finds libraries and headers by scanning during the build, which is too late to choose our targets."""
+        derived_headers = []
+        for node in self.children:
+            if node.abspath.endswith(_HEADER_SUFFIXES) and self._names_behind(node):
+                derived_headers.append(node)
+        for node in self.children:
+            scanned = []
+            if node_access.scans_for_libraries(node):
+                scanned += self._our_libraries_of(node)
+            if node_access.scans_its_sources(node):
+                scanned += self._writers_of_included_headers(node, derived_headers)
+            if scanned:
+                self.scanning_nodes[node] = list(dict.fromkeys(scanned))
+
+    def _our_libraries_of(self, node: Node) -> list[SocTarget]:
+        names = [name for name in _libraries_of(node) if isinstance(name, str)]
+        return self.for_every_soc([name for name in names if self._project.kinds.get(name) == Library.name])
+
+    def _writers_of_included_headers(self, node: Node, derived_headers: Sequence[Node]) -> list[SocTarget]:
+        """``derived_headers`` are those that other builders make from files of ours."""
         env = node_access.environment_of(node)
-        if not env or not env.get("CPPPATH"):
+        if not env:
             return []
-        folders = search_folders(env, "CPPPATH", node_access.script_folder_of(node))
+        folders = []
+        if env.get("CPPPATH"):
+            folders = search_folders(env, "CPPPATH", node_access.script_folder_of(node))
         our_folders = [folder for folder in folders if self._is_in_build_folder(folder)]
-        if not our_folders:
+        if not our_folders and not derived_headers:
             return []
         writers = []
-        for name in self._names_included_by(node_access.sources_of(node), folders):
+        for include in self._includes_of(node_access.sources_of(node), folders):
             for folder in our_folders:
-                writers += self._public_writers_of(os.path.normpath(os.path.join(folder, name)))
+                path = os.path.normpath(os.path.join(folder, include.name))
+                # A generator's "*.h" would otherwise claim <stdio.h>, even for the program that is the generator.
+                if include.quoted or not self._is_only_covered_by_pattern(path):
+                    writers += self._public_writers_of(path)
+            for header in derived_headers:
+                if os.path.basename(header.abspath) == os.path.basename(include.name):
+                    writers += self.for_every_soc(self._names_behind(header))
         return writers
+
+    def _is_only_covered_by_pattern(self, path: str) -> bool:
+        """Tell whether a path is in a target's own folder, and is not among the files that the target names."""
+        for config in self._configs:
+            name = config.layout.private_owner(path)
+            if name in self._project.kinds:
+                kind = KINDS[self._project.kinds[name]]
+                return path not in kind.files_for_scripts(self._project.target(name), config)
+        return False
 
     def _is_in_build_folder(self, folder: str) -> bool:
         return any(config.layout.holds(folder) for config in self._configs)
 
-    def _names_included_by(self, sources: Iterable[Node], folders: Sequence[str]) -> list[str]:
-        """Return the names that some sources ask for, directly or through their headers, whatever the conditions."""
+    def _includes_of(self, sources: Iterable[Node], folders: Sequence[str]) -> list[Include]:
+        """Return what some sources ask for, directly or through their headers, whatever the conditions."""
         from scons_ascend.rules.common.prescan import prescan
 
-        names = []
+        includes: list[Include] = []
         for source in filter(node_access.is_path, sources):
             found = prescan(source.srcnode().abspath, folders, [], self._session.workspace.tracker)
             for file in found.files.values():
-                names += [include.name for include in file.includes]
-        return list(dict.fromkeys(names))
+                includes += file.includes
+        return list(dict.fromkeys(includes))
 
     def _names_behind(self, external_node: Node) -> list[str]:
         """Name our targets which an external file is made from."""
@@ -172,4 +206,10 @@ def _libraries_of(node: Node) -> list[object]:
     env = node_access.environment_of(node)
     if not env:
         return []
-    return list(flatten([env.get("LIBS") or []]))
+    libraries: list[object] = []
+    for library in flatten([env.get("LIBS") or []]):
+        if isinstance(library, str) and "$" in library:
+            libraries += env.subst(library).split()
+        else:
+            libraries.append(library)
+    return libraries

@@ -43,6 +43,10 @@ class StepNodes:
         self._files: dict[str, Node] = {}
         #: The step behind the node of each main output.
         self._steps: dict[Node, SocStep] = {}
+        #: For a step's main output, the nodes of the files in its output folder.
+        self._folder_files: dict[str, list[Node]] = {}
+        #: The steps that this build has carried out or taken from the cache.
+        self._executed: list[SocStep] = []
         self._attached: list[list[Node]] = []
         #: The main outputs of the steps that count towards the total on the console.
         self._expected: set[str] = set()
@@ -73,7 +77,8 @@ class StepNodes:
         self._attach(self._step_builder, outputs, source_nodes, partial(self._is_current, soc_step))
         if state.is_stale(step):
             self.expect(step)
-            if step.cacheable and step.depfiles:
+            # A SConscript may have ordered two equal steps the other way round.
+            if step.cacheable and step.depfiles and not state.customised:
                 self._wait_for_equal_step(soc_step)
         return node
 
@@ -84,6 +89,16 @@ class StepNodes:
             if node.abspath.startswith(f"{step.output_folder}/") and not os.path.isdir(node.abspath):
                 file = self.file(node.abspath)
                 self._attach(self._idle_builder, [file], [step_node], lambda: not node_access.was_rebuilt(step_node))
+                self._folder_files.setdefault(step.main_output, []).append(file)
+                for awaited in node_access.added_children(file):
+                    node_access.wait_for(step_node, awaited)
+
+    def remove_unfinished_outputs(self) -> None:
+        """Make the next build repeat each step after which a SConscript's own action failed."""
+        for state, step in self._executed:
+            if any(map(node_access.has_failed_actions, self._files_of(step))):
+                for path in step.outputs:
+                    state.tracker.remove(path)
 
     def expect(self, step: Step) -> None:
         """Count a step towards the total on the console."""
@@ -133,13 +148,16 @@ class StepNodes:
             self._equal_steps.setdefault(first.step.main_output, []).append(soc_step)
             node_access.wait_for(self.file(step.main_output), self.file(first.step.main_output))
 
+    def _files_of(self, step: Step) -> list[Node]:
+        outputs = [self.file(path) for path in step.outputs]
+        return outputs + self._folder_files.get(step.main_output, [])
+
     def _script_changes(self, step: Step) -> ScriptChanges:
         added_inputs = {}
         forced_because = ""
-        for path in step.outputs:
-            file = self.file(path)
+        for file in self._files_of(step):
             for node in node_access.added_dependencies(file):
-                added_inputs[str(node)] = str(node.get_csig())
+                added_inputs[str(node)] = node_access.signature_of(node)
             if node_access.is_always_built(file):
                 forced_because = "it is marked AlwaysBuild"
         return ScriptChanges(added_inputs, forced_because, self._line_from_script(step))
@@ -163,8 +181,8 @@ class StepNodes:
     def _rebuilt_before(self, step: Step) -> list[Node]:
         """In a dry run the files stay as they are, so only their nodes show which of them a real build would change."""
         before = node_access.sources_of(self.file(step.main_output))
-        for path in step.outputs:
-            before += node_access.added_dependencies(self.file(path))
+        for file in self._files_of(step):
+            before += node_access.added_dependencies(file)
         return [node for node in before if node_access.was_rebuilt(node)]
 
     # SCons calls the next three.
@@ -194,6 +212,7 @@ class StepNodes:
             self._remove_outdated_products([soc_step, *self._equal_steps.get(step.main_output, ())])
             return 1
         state.finished.update(step.outputs)
+        self._executed.append(soc_step)
         return 0
 
     def _remove_outdated_products(self, failed: Iterable[SocStep]) -> None:

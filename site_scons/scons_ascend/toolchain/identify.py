@@ -158,7 +158,7 @@ def try_compile(
     flags: Sequence[str],
     environment: Mapping[str, str],
 ) -> Output:
-    """Check the syntax of a tiny source for the family's last core."""
+    """Check the syntax of a tiny source for one of the family's cores. Any would do, as they take the same flags."""
     *_, last_core = toolchain.cores.values()
     command = toolchain.commands["probe"][0]
     # The tool takes the place of the command's program.
@@ -177,6 +177,7 @@ def probe(tool: Tool, toolchain: Toolchain, environment: Mapping[str, str]) -> T
         return tool
 
     def compile_with(flags: Sequence[str], text: str = "#include <cstdint>\n") -> Output:
+        # A flag that maps paths, such as -ffile-prefix-map={from}={to}, needs some pair of paths to be tried.
         filled_flags = fill(flags, {"from": "/probe", "to": "probe"})
         return try_compile(tool, toolchain, text, filled_flags, environment)
 

@@ -15,6 +15,7 @@ from scons_ascend.formats.cxx.mangling import source_name
 from scons_ascend.formats.kernel_json import JsonEntry, KernelJson
 
 #: The core that a kernel type of the metadata stands for. For the mixed types, 4 and 5, the suffix tells it.
+#: Types 6 and 7 are kernels that were compiled as mixed, and turned out to have code for one kind of core only.
 _CORES_BY_KERNEL_TYPE = {1: "aicore", 2: "cube", 3: "vec", 6: "cube", 7: "vec"}
 _CORES_BY_SUFFIX = {"_mix_aic": "cube", "_mix_aiv": "vec"}
 #: A symbol with such an ending is not an entry.
