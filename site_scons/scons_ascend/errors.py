@@ -1,7 +1,5 @@
 """The one error type, and the position in a user's file that it points at."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """The frozen records that the layers pass to each other."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from types import MappingProxyType
 from typing import Any, NamedTuple

@@ -77,12 +77,12 @@ def test_the_longest_step_starts_first_once_it_has_been_timed(npu, toolkit):
 def test_a_build_with_nothing_to_do_loads_nothing_heavy_and_runs_nothing(npu, toolkit):
     npu.kernels(a="mix_aic_1_2", b="aiv_only")
     npu.write("SConstruct", SCONSTRUCT + "import atexit, sys\natexit.register(lambda: print(*sys.modules))")
-    assert "elftools" in npu.scons().out.split()
+    assert "scons_ascend.formats.elf" in npu.scons().out.split()
     toolkit.calls()
     (npu / "a.cpp").touch()
     loaded = set(npu.scons().out.split())
     assert loaded.isdisjoint(
-        ("networkx", "numpy", "elftools", "grpc", "yaml", "scons_ascend.rules.kernel.planner", "SCons.Tool.default")
+        ("networkx", "numpy", "scons_ascend.formats.elf", "grpc", "yaml", "scons_ascend.rules.kernel.planner", "SCons.Tool.default")
     )
     assert toolkit.calls() == []
 

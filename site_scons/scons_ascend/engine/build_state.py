@@ -83,8 +83,11 @@ class BuildState(PlanContext):
         if name in self.unskippable or not self._is_marked_up_to_date(name):
             return self._plan(name)
         compiles, used = self.tracker.value(_tracker_key(name))
-        plans_of_used = [self.include(other) for other in used]
-        if any(plans_of_used):
+        uses_a_planned_target = False
+        for other in used:
+            if self.include(other):
+                uses_a_planned_target = True
+        if uses_a_planned_target:
             return self._plan(name)
         self.skipped[name] = compiles
         return None

@@ -6,8 +6,6 @@
 A key has one variant for each set of headers that the step was built with.
 """
 
-from __future__ import annotations
-
 import hashlib
 import json
 import os

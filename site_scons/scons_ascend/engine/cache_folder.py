@@ -6,8 +6,6 @@ The file 'size' has a line for each write, with its number of bytes. A line that
 that the last pruning left. A build adds these up, so it seldom has to list the whole cache.
 """
 
-from __future__ import annotations
-
 import os
 import re
 import stat
@@ -19,7 +17,7 @@ from scons_ascend.engine.records import FORMAT, with_checksum
 from scons_ascend.errors import diagnostic
 
 #: The path of a file that a cache of any format has written, from the top of the cache.
-_OUR_FILE = re.compile(r"v\d+/(shared|[0-9a-f]{2}/[0-9a-f]{64})/[0-9a-f]{64}(\.[0-9a-f]{32}\.tmp)?")
+_OUR_FILE = r"v\d+/(shared|[0-9a-f]{2}/[0-9a-f]{64})/[0-9a-f]{64}(\.[0-9a-f]{32}\.tmp)?"
 _WRITE_TRIES = 3
 _MAX_SIZE_LINES = 100_000
 #: The permission bits that a file takes from the top folder: all but those to execute.
@@ -59,7 +57,7 @@ class CacheFolder:
                 continue
             for folder, _, _ in os.walk(f"{self._top}/{name}"):
                 for file in files_in(folder):
-                    if _OUR_FILE.fullmatch(file.path.removeprefix(f"{self._top}/")):
+                    if re.fullmatch(_OUR_FILE, file.path.removeprefix(f"{self._top}/")):
                         yield file
 
     def write(self, path: str, body: bytes) -> None:

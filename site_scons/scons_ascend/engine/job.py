@@ -1,7 +1,5 @@
 """One attempt at a step. It writes into a scratch folder, so that nothing half-written has an output's name."""
 
-from __future__ import annotations
-
 import os
 import re
 import shlex

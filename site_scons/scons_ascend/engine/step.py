@@ -1,7 +1,5 @@
 """A step, which is one node of the build graph, and the action that says what it does."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, fields
 from typing import Any, ClassVar, NamedTuple
 

@@ -144,10 +144,10 @@ class FileDigests:
     def _on_change(self, path: str) -> None:
         pass
 
-    def _refresh_all(self) -> None:
+    def _refresh_all(self, paths: list[str], signatures: list[int]) -> None:
         # This loop is most of a build that has nothing to do, so it spells out _signature and does not call it.
         get_status = os.stat
-        for path, signature in list(self._signatures.items()):
+        for path, signature in zip(paths, signatures, strict=True):
             try:
                 status = get_status(path)
                 if hash((status.st_ctime_ns, status.st_mtime_ns, status.st_size, status.st_ino)) == signature:

@@ -6,7 +6,7 @@ import re
 from functools import lru_cache
 
 #: What may stand just before a path in a command or in a compiler's message.
-_BEFORE_A_PATH = re.compile(
+_BEFORE_A_PATH = (
     r"(?:"
     r"[=:,;@\s'\"`\u2018(<\[]"  # a separator, a quote or a bracket
     r"|(?<![^\s,])-(?:[ILBT]|i(?:system|quote|dirafter|nclude))"  # a flag such as -I
@@ -54,7 +54,7 @@ class PortablePaths:
     def _placeholder_for(self, match: re.Match[str]) -> str:
         folder = match.group()
         start = match.start()
-        if start == 0 or _BEFORE_A_PATH.search(match.string, max(start - _LOOK_BACK, 0), start):
+        if start == 0 or re.compile(_BEFORE_A_PATH).search(match.string, max(start - _LOOK_BACK, 0), start):
             return self._placeholders[folder]
         # No path starts here. A project in /src has nothing to do with /usr/src or kernels/src.
         return folder

@@ -54,6 +54,8 @@ class FileTracker(FileDigests):
         self._kept_at: dict[str, int] = {}
         #: For an answer, the keys of the other answers among its inputs.
         self._inner_keys: dict[str, list[str]] = {}
+        #: The inputs that are questions to the probe.
+        self._questions: set[str] = set()
         self._thread = threading.local()
         self._checksum = 0
         self._load()
@@ -164,9 +166,9 @@ class FileTracker(FileDigests):
                 paths.add(name)
         return paths
 
-    def known_paths(self) -> list[str]:
+    def known_paths(self) -> set[str]:
         """Return every path that this run has looked at."""
-        return [path for path in self._digests if not path.startswith(_QUESTION)]
+        return self._digests.keys() - self._questions
 
     @property
     def saved_version(self) -> str:
@@ -177,6 +179,7 @@ class FileTracker(FileDigests):
         if not path.startswith(_QUESTION):
             return super().refresh(path, ours)
         assert self._probe
+        self._questions.add(path)
         try:
             reply_digest = digest_of(self._probe(path.removeprefix(_QUESTION)))
         except AscendError:
@@ -207,9 +210,10 @@ class FileTracker(FileDigests):
         answers = {}
         for key, (extra_key, inputs, pickled) in self._answers.items():
             answers[key] = (extra_key, tuple(map(names.setdefault, inputs, inputs)), pickled)
-        paths = [name for name in names if not name.startswith(_ANSWER)]
-        signatures = [self._signatures[path] for path in paths]
-        digests = [self._digests[path] for path in paths]
+        # The other names are those of answers.
+        paths = list(filter(self._digests.__contains__, names))
+        signatures = list(map(self._signatures.__getitem__, paths))
+        digests = list(map(self._digests.__getitem__, paths))
         body = marshal.dumps((paths, signatures, digests, answers))
         self._checksum = zlib.crc32(body)
         with suppress(OSError):
@@ -229,7 +233,7 @@ class FileTracker(FileDigests):
         paths, signatures, digests, self._answers = marshal.loads(body)
         self._signatures = dict(zip(paths, signatures, strict=True))
         self._digests = dict(zip(paths, digests, strict=True))
-        self._refresh_all()
+        self._refresh_all(paths, signatures)
         self.invalidate()
         # Every answer that is left holds, so that nothing has to be checked until a file changes again.
         self._changed_at.clear()

@@ -4,8 +4,6 @@ elf_tables.py reads the ELF structures, tlv.py decodes the metadata, and image_c
 inside a host file.
 """
 
-from __future__ import annotations
-
 import struct
 from typing import NamedTuple
 

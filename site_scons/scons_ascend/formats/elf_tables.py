@@ -3,38 +3,56 @@
 A damaged file raises ValueError. Whatever a file claims, work and memory stay in proportion to its size.
 """
 
-from __future__ import annotations
-
-import io
-from typing import Any
-
-from elftools.common.exceptions import ELFError
-from elftools.construct import ConstructError
-from elftools.elf.structs import ELFStructs
+import struct
+from typing import NamedTuple
 
 #: The machine number of an AI Core.
 DEVICE_MACHINE = 0x1029
 
 _MAGIC = b"\x7fELF"
-_64_BIT_LITTLE_ENDIAN = b"\2\1"
-_FILE_HEADER_SIZE = 64
-_SECTION_HEADER_SIZE = 64
-_SYMBOL_SIZE = 24
-
-# Where some fields lie in the file header and in a symbol.
 _CLASS_AND_BYTE_ORDER = slice(4, 6)
-_MACHINE = slice(18, 20)
-_SYMBOL_INFO = 4
+_64_BIT_LITTLE_ENDIAN = b"\2\1"
 
+# The numbers below have their names from the ELF specification.
+_ET_EXEC = 2
+_ET_DYN = 3
+_SHT_NULL = 0
+_SHT_SYMTAB = 2
+_SHT_STRTAB = 3
+_SHT_NOBITS = 8
+_SHT_DYNSYM = 11
+_SHN_UNDEF = 0
+#: An index that says that the true one is in section 0.
+_SHN_XINDEX = 0xFFFF
+_STV_INTERNAL = 1
+_STV_HIDDEN = 2
+_VISIBILITY_BITS = 0b11
 #: The `st_info` of a symbol that is STB_GLOBAL and STT_FUNC.
 _GLOBAL_FUNCTION = 0x12
-#: SHN_XINDEX, which says that the true index is in section 0.
-_EXTENDED_INDEX = 0xFFFF
 
-# pyelftools' ELFFile is not used: it trusts sizes, and parses hash tables and compressed sections that we never need.
-_STRUCTS: Any = ELFStructs(little_endian=True, elfclass=64)
-_STRUCTS.create_basic_structs()
-_STRUCTS.create_advanced_structs()
+# pyelftools is not used: it trusts the sizes that a file claims, and importing it would slow down every link.
+# An x skips the bytes of fields that we do not need.
+_FILE_HEADER = struct.Struct("<16x H H 20x Q 10x H H H")
+_SECTION_HEADER = struct.Struct("<I I 16x Q Q I 20x")
+#: The fields are st_name, st_info, st_other and st_shndx.
+_SYMBOL = struct.Struct("<I B B H 16x")
+
+
+class _FileHeader(NamedTuple):
+    e_type: int
+    e_machine: int
+    e_shoff: int
+    e_shentsize: int
+    e_shnum: int
+    e_shstrndx: int
+
+
+class _SectionHeader(NamedTuple):
+    sh_name: int
+    sh_type: int
+    sh_offset: int
+    sh_size: int
+    sh_link: int
 
 
 def is_elf(data: memoryview) -> bool:
@@ -54,14 +72,13 @@ class ElfFile:
     def __init__(self, data: memoryview) -> None:
         header = _read_file_header(data)
         self._data = data
-        # pyelftools gives a name for the machines that it knows, and we want the number.
-        self.machine = int.from_bytes(data[_MACHINE], "little")
+        self.machine = header.e_machine
         #: True for an executable or a shared object.
-        self.linked: bool = header.e_type in ("ET_EXEC", "ET_DYN")
+        self.linked = header.e_type in (_ET_EXEC, _ET_DYN)
 
         self._section_headers = _read_section_headers(data, header)
-        stored = [section for section in self._section_headers if section.sh_type not in ("SHT_NULL", "SHT_NOBITS")]
-        table_end = header.e_shoff + len(self._section_headers) * _SECTION_HEADER_SIZE
+        stored = [section for section in self._section_headers if section.sh_type not in (_SHT_NULL, _SHT_NOBITS)]
+        table_end = header.e_shoff + len(self._section_headers) * _SECTION_HEADER.size
         #: How many bytes of the buffer belong to this file.
         self.size = _file_size(data, table_end, stored)
 
@@ -85,44 +102,39 @@ class ElfFile:
             return []
         table = self._contents(section)
         symbol_names = self._string_table(section.sh_link)
-        if len(table) % _SYMBOL_SIZE != 0:
+        if len(table) % _SYMBOL.size != 0:
             raise ValueError("its symbol table is cut short")
 
         functions = []
-        for start in range(0, len(table), _SYMBOL_SIZE):
-            # Parsing is slow, and one byte shows that most symbols are something else.
-            if table[start + _SYMBOL_INFO] != _GLOBAL_FUNCTION:
-                continue
-            symbol = _parse(_STRUCTS.Elf_Sym, table[start : start + _SYMBOL_SIZE])
-            is_defined = symbol.st_shndx != "SHN_UNDEF"
-            is_visible = symbol.st_other.visibility not in ("STV_HIDDEN", "STV_INTERNAL")
-            if is_defined and is_visible:
-                functions.append(self._string_at(symbol_names, symbol.st_name))
+        for st_name, st_info, st_other, st_shndx in _SYMBOL.iter_unpack(table):
+            is_visible = st_other & _VISIBILITY_BITS not in (_STV_HIDDEN, _STV_INTERNAL)
+            if st_info == _GLOBAL_FUNCTION and st_shndx != _SHN_UNDEF and is_visible:
+                functions.append(self._string_at(symbol_names, st_name))
         return functions
 
-    def _symbol_section(self) -> Any:
-        section = self._first_section_of_type("SHT_SYMTAB")
+    def _symbol_section(self) -> _SectionHeader | None:
+        section = self._first_section_of_type(_SHT_SYMTAB)
         if section is None and self.machine != DEVICE_MACHINE:
             # A stripped host library has only its dynamic symbols.
-            section = self._first_section_of_type("SHT_DYNSYM")
+            section = self._first_section_of_type(_SHT_DYNSYM)
         return section
 
-    def _first_section_of_type(self, section_type: str) -> Any:
+    def _first_section_of_type(self, section_type: int) -> _SectionHeader | None:
         for section in self._section_headers:
             if section.sh_type == section_type:
                 return section
         return None
 
-    def _section_names_index(self, header: Any) -> int:
-        if header.e_shstrndx == _EXTENDED_INDEX and self._section_headers:
-            return int(self._section_headers[0].sh_link)
-        return int(header.e_shstrndx)
+    def _section_names_index(self, header: _FileHeader) -> int:
+        if header.e_shstrndx == _SHN_XINDEX and self._section_headers:
+            return self._section_headers[0].sh_link
+        return header.e_shstrndx
 
-    def _contents(self, section: Any) -> memoryview:
+    def _contents(self, section: _SectionHeader) -> memoryview:
         return checked_slice(self._data, section.sh_offset, section.sh_size, "a section")
 
     def _string_table(self, index: int) -> bytes:
-        if index >= len(self._section_headers) or self._section_headers[index].sh_type != "SHT_STRTAB":
+        if index >= len(self._section_headers) or self._section_headers[index].sh_type != _SHT_STRTAB:
             raise ValueError("a string table is missing")
         return bytes(self._contents(self._section_headers[index]))
 
@@ -134,42 +146,32 @@ class ElfFile:
         return string_table[start:end].decode(errors="replace")
 
 
-def _parse(structure: Any, data: memoryview) -> Any:
-    try:
-        return structure.parse_stream(io.BytesIO(data))
-    except (ELFError, ConstructError) as error:
-        raise ValueError(str(error)) from None
-
-
-def _read_file_header(data: memoryview) -> Any:
+def _read_file_header(data: memoryview) -> _FileHeader:
     if not data:
         raise ValueError("it is empty")
     if not is_elf(data):
         raise ValueError("it is not an ELF file")
-    header = checked_slice(data, 0, _FILE_HEADER_SIZE, "the ELF header")
+    header = checked_slice(data, 0, _FILE_HEADER.size, "the ELF header")
     if bytes(header[_CLASS_AND_BYTE_ORDER]) != _64_BIT_LITTLE_ENDIAN:
         raise ValueError("it is not a 64-bit little-endian ELF file")
-    return _parse(_STRUCTS.Elf_Ehdr, header)
+    return _FileHeader(*_FILE_HEADER.unpack(header))
 
 
-def _read_section_headers(data: memoryview, header: Any) -> list[Any]:
-    if header.e_shoff == 0 or header.e_shentsize != _SECTION_HEADER_SIZE:
+def _read_section_headers(data: memoryview, header: _FileHeader) -> list[_SectionHeader]:
+    if header.e_shoff == 0 or header.e_shentsize != _SECTION_HEADER.size:
         raise ValueError("it has no usable section table")
 
     count = header.e_shnum
     if count == 0:
         # A count that is too large for the file header is kept in section 0.
-        first = checked_slice(data, header.e_shoff, _SECTION_HEADER_SIZE, "the section table")
-        count = _parse(_STRUCTS.Elf_Shdr, first).sh_size
+        first = checked_slice(data, header.e_shoff, _SECTION_HEADER.size, "the section table")
+        count = _SectionHeader(*_SECTION_HEADER.unpack(first)).sh_size
 
-    table = checked_slice(data, header.e_shoff, count * _SECTION_HEADER_SIZE, "the section table")
-    sections = []
-    for start in range(0, len(table), _SECTION_HEADER_SIZE):
-        sections.append(_parse(_STRUCTS.Elf_Shdr, table[start : start + _SECTION_HEADER_SIZE]))
-    return sections
+    table = checked_slice(data, header.e_shoff, count * _SECTION_HEADER.size, "the section table")
+    return [_SectionHeader(*fields) for fields in _SECTION_HEADER.iter_unpack(table)]
 
 
-def _file_size(data: memoryview, table_end: int, stored_sections: list[Any]) -> int:
+def _file_size(data: memoryview, table_end: int, stored_sections: list[_SectionHeader]) -> int:
     """ELF does not record a file's size. The file ends with its section table, or with its last section."""
     size = table_end
     for section in stored_sections:

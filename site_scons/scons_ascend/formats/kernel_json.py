@@ -7,8 +7,6 @@
 Every link imports this module, so it must not import anything slow.
 """
 
-from __future__ import annotations
-
 import hashlib
 import json
 import os

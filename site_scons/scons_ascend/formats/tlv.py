@@ -3,8 +3,6 @@
 A record is a u16 type, a u16 length and that many bytes. Malformed records raise ValueError.
 """
 
-from __future__ import annotations
-
 import struct
 from collections.abc import Iterator
 from typing import NamedTuple

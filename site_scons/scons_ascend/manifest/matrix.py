@@ -1,7 +1,5 @@
 """The manifest's ``matrix``, and its expansion into jobs by the rules of GitHub Actions."""
 
-from __future__ import annotations
-
 import itertools
 import math
 from typing import Any, NamedTuple

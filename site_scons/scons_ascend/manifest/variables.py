@@ -1,7 +1,5 @@
 """The ``name=value`` words of a command line."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Mapping

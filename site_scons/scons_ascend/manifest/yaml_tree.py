@@ -3,8 +3,6 @@
 Scalars are never converted here, so ``910_93``, ``0x8000`` and ``1.10`` stay as typed.
 """
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterator, Mapping

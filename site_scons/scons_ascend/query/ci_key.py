@@ -89,11 +89,14 @@ def _counted_values(finder: InputFinder, kind: TargetKind, layer: SettingsLayer)
     return values
 
 
-def _references_on_this_soc(finder: InputFinder, words: Iterable[Located]) -> list[str]:
+def _references_on_this_soc(finder: InputFinder, words: Iterable[Located | str]) -> list[str]:
     """Leave out the targets that this SoC skips. A word that names no target, such as a file, stays."""
     names = []
     for word in words:
-        if word.text in finder.config.workspace.project:
+        if isinstance(word, str):
+            # The libraries that a 'use' brings are not targets of the project.
+            names.append(word)
+        elif word.text in finder.config.workspace.project:
             names += finder.targets_named([word.text])
         else:
             names.append(word.text)

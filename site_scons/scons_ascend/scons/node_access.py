@@ -1,7 +1,5 @@
 """Every use of a node's fields and methods that SCons does not document."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 

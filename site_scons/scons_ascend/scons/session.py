@@ -1,10 +1,6 @@
 """What one scons process has declared through the tool."""
 
-from __future__ import annotations
-
-import atexit
 import fnmatch
-import gc
 import os
 import sys
 from collections import UserList
@@ -61,7 +57,6 @@ class LazyNodes(UserList[Any]):
 class Session:
     def __init__(self, env: Any, options: Mapping[str, str]) -> None:
         """``options`` are those of the tool: ``variable_prefix``, and defaults for the variables."""
-        _tune_garbage_collector()
         self.env = env
         self.options = options
         self.root: str = env.Dir("#").abspath
@@ -267,13 +262,6 @@ def _apply(declaration: Declaration, environment_number: int, workspace: Workspa
     names = declaration(workspace)
     workspace.project.environment_numbers.update(dict.fromkeys(names, environment_number))
     return names
-
-
-def _tune_garbage_collector() -> None:
-    """Nearly all that a build allocates lives to its end, so looking for garbage is mostly wasted."""
-    gc.freeze()
-    gc.set_threshold(max(gc.get_threshold()[0], 200_000))
-    atexit.register(gc.freeze)
 
 
 def _fallback_notice(choice: SocChoice) -> str:

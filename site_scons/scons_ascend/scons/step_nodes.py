@@ -1,7 +1,5 @@
 """Steps as SCons nodes. SCons schedules them; the runner decides and executes."""
 
-from __future__ import annotations
-
 import itertools
 import os
 from collections.abc import Callable, Iterable, Sequence

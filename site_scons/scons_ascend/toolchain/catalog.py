@@ -1,7 +1,5 @@
 """The chips that the toolchain files know, and the one place where their names are normalised."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import NamedTuple
 

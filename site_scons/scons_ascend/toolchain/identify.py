@@ -1,7 +1,5 @@
 """Asking a program what it is and what it accepts. Callers keep the answers until it changes."""
 
-from __future__ import annotations
-
 import glob
 import os
 import re

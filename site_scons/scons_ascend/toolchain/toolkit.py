@@ -1,7 +1,5 @@
 """Finding a CANN toolkit and its parts. Its path does not tell its version, so its files are read."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """From a target's layers to the values that apply to it. Only this file knows their order."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple, TypeVar
 

@@ -1,7 +1,5 @@
 """One run's view of a project: its variables, declarations, toolchains and toolkit, each found when first needed."""
 
-from __future__ import annotations
-
 import os
 import sys
 from collections.abc import Callable, Iterable, Mapping
@@ -41,12 +39,12 @@ class SocChoice(NamedTuple):
     instead_of: tuple[Soc, ...] = ()
 
 
-def _code_files(folder: str = PACKAGE) -> list[os.DirEntry[str]]:
+def _code_files(folder: str = PACKAGE) -> list[str]:
     """Return every Python file of this package, at any depth."""
     files = []
     for entry in os.scandir(folder):
         if entry.name.endswith(".py"):
-            files.append(entry)
+            files.append(entry.path)
         elif entry.name != "__pycache__" and entry.is_dir():
             files += _code_files(entry.path)
     return files
@@ -66,9 +64,10 @@ class Workspace:
         self.project = Project()
         #: What each SCons environment adds to its targets. ``project.environment_numbers`` points into this list.
         self.environments = [EnvironmentSettings()]
-        self._code_times = sorted((entry.path, entry.stat().st_ctime_ns) for entry in _code_files())
+        self._code_files = sorted(_code_files())
+        code_times = [os.stat(path).st_ctime_ns for path in self._code_files]
         #: Kept answers are good for this copy of the code, this Python and this place alone.
-        self.version = digest_of(self._code_times, sys.version, root, variables.build_dir)
+        self.version = digest_of(PACKAGE, code_times, sys.version, root, variables.build_dir)
         self.tracker = FileTracker(self.layout.project_state, self.version)
 
     def read_manifest(self, manifest: Pattern) -> Project:
@@ -95,7 +94,7 @@ class Workspace:
 
         def hash_files() -> str:
             file_digests = []
-            for path, _ in self._code_times:
+            for path in self._code_files:
                 with open(path, "rb") as file:
                     file_digests.append(digest_of(file.read()))
             return digest_of(file_digests)

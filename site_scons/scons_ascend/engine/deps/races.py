@@ -94,7 +94,8 @@ class StatSnapshot:
     def _newest_of_each_folder(self) -> Iterable[str]:
         newest = {}
         for path in sorted(self.statuses, key=self._change_time):
-            newest[os.path.dirname(path)] = path
+            folder, _, _ = path.rpartition("/")
+            newest[folder] = path
         return newest.values()
 
     def _change_time(self, path: str) -> float:

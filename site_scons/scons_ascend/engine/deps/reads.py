@@ -11,8 +11,6 @@ A group of reads is JSON data with portable paths:
 Each step has a group of its own and shares one, for the toolkit's and the system's headers, with many other steps.
 """
 
-from __future__ import annotations
-
 import hashlib
 import os
 import threading

@@ -1,7 +1,5 @@
 """Turning the list of files that a compiler read into groups of reads. reads.py describes a group."""
 
-from __future__ import annotations
-
 import codecs
 import json
 import os

@@ -3,8 +3,6 @@
 Call ``includes_in(Source.from_file(text))``. The includes that bring in code have ``is_header``.
 """
 
-from __future__ import annotations
-
 import re
 from typing import NamedTuple
 

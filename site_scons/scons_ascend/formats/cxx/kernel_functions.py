@@ -1,7 +1,5 @@
 """Finding the __global__ functions of a source, their namespaces, and what gives them their types."""
 
-from __future__ import annotations
-
 import bisect
 import re
 from collections.abc import Iterator, Sequence

@@ -1,7 +1,5 @@
 """Reading a function's list of parameters."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Finding the files that an include may lead to, before any compiler has run."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Sequence
 from typing import NamedTuple

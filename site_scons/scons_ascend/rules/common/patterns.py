@@ -1,8 +1,5 @@
 """Expanding the file patterns of a target. The build and the queries both expand them here."""
 
-from __future__ import annotations
-
-import glob
 import os
 import re
 from collections.abc import Callable, Iterable, Sequence
@@ -93,8 +90,10 @@ def _matching_external_files(plan: Plan, folder: str, text: str) -> list[str]:
     literal = os.path.normpath(os.path.join(folder, text))
     if literal in plan.context.external:
         return [literal]
-    if not globs.is_glob(text):
+    if not plan.context.external or not globs.is_glob(text):
         return []
+    import glob
+
     whole_glob = os.path.normpath(os.path.join(glob.escape(folder), text))
     found = []
     for path in plan.context.external:

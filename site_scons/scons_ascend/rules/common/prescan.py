@@ -4,8 +4,6 @@ It follows every #include, whatever the conditions, so it sees at least what the
 to be plain, and are compiled with no preprocessor run ahead of the passes.
 """
 
-from __future__ import annotations
-
 import itertools
 import os
 import re

@@ -1,7 +1,5 @@
 """Finding a target's source files, and waiting for those that generators and other builders write."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Deciding the kernel type of one entry, from what the manifest and the source say."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """What a kernel's image should hold, as far as the planner knows. The link compares the image with it."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

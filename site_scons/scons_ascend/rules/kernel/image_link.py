@@ -1,7 +1,5 @@
 """Planning the link that makes the objects of a kernel into an image."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """Completing an entry's parameters from what the compiler recorded in the image."""
 
-from __future__ import annotations
-
 import struct
 from collections import deque
 from collections.abc import Sequence

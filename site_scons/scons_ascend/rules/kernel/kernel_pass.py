@@ -1,7 +1,5 @@
 """A compiler pass of a kernel, and the records that describe it."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from scons_ascend.formats.cxx.declarations import Entry

@@ -1,7 +1,5 @@
 """The public files of a kernel."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from scons_ascend.model import Target

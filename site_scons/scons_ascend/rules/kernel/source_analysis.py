@@ -1,7 +1,5 @@
 """What a kernel's Ascend C sources declare, and so which passes the kernel needs."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
