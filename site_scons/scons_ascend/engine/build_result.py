@@ -91,8 +91,8 @@ class BuildResult:
             return
         paths: set[str] = set()
         for tracker in trackers:
-            paths.update(tracker.known_paths())
-        write_atomically(path, start + json.dumps(sorted(paths)).encode() + b"}\n")
+            paths |= tracker.known_paths()
+        write_atomically(path, start + json.dumps(list(paths)).encode() + b"}\n")
 
     def write_steps(self, path: str) -> None:
         """Write the result without its paths."""

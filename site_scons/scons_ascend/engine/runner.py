@@ -213,7 +213,8 @@ class Runner:
     @contextmanager
     def _scratch_folder(self, step: Step) -> Iterator[str]:
         # The folders of the real paths are made too, so that a failed command can be pasted and run.
-        for folder in {os.path.dirname(path) or "." for path in step.written}:
+        for path in step.written:
+            folder = os.path.dirname(path) or "."
             if not os.path.isdir(folder):
                 os.makedirs(folder, exist_ok=True)
         scratch = f"{self._config.layout.scratch}/{os.urandom(8).hex()}"

@@ -14,6 +14,10 @@ from scons_ascend.files.io import digest_of
 ABSENT = 0
 UNTRUSTED = -1
 
+#: Rough costs, as the number of bytes that could be hashed in the same time.
+_COST_OF_OPENING = 30_000
+_COST_OF_SAVING = 300_000
+
 _SECOND = 1_000_000_000
 _BLOCK_SIZE = 1 << 20
 
@@ -42,6 +46,7 @@ class FileDigests:
         #: Folders that this build has written into since it last looked at them.
         self._doubted: set[str] = set()
         self._needs_saving = False
+        self._hashing_cost = 0
         #: How often a path has turned out other than it was remembered.
         self.changes = 0
 
@@ -109,6 +114,7 @@ class FileDigests:
             signature = UNTRUSTED
             digest = None
         self._learn(path, signature, digest)
+        self._count_hashing(status.st_size)
         return status
 
     def has_changed(self, path: str) -> bool:
@@ -157,10 +163,16 @@ class FileDigests:
                     continue
             self.refresh(path)
 
+    def _count_hashing(self, size: int) -> None:
+        """Saving a touched file's signature only spares later runs a hash. A few small files are not worth it."""
+        self._hashing_cost += size + _COST_OF_OPENING
+        if self._hashing_cost > _COST_OF_SAVING:
+            self._needs_saving = True
+
     def _learn(self, path: str, signature: int, digest: str | None) -> None:
         is_new = path not in self._digests
         has_changed = not is_new and self._digests[path] != digest
-        if is_new or has_changed or self._signatures[path] != signature:
+        if is_new or has_changed:
             self._needs_saving = True
         # Ctrl-C may come between any two lines. In this order, a new digest never stands beside an answer that
         # counts as valid for the old one, and a new signature never vouches for an old digest.

@@ -2,7 +2,7 @@
 
 Every look at the disk goes through one ``FileTracker``, which notes it as an input of the answer that is being
 worked out. The next run stats each noted path once, hashes only those whose stat differs, and drops the answers
-that depend on a real change. So a touch costs one hash, and a build with nothing to do costs one stat per file.
+that depend on a real change. So a touch rebuilds nothing, and a build with nothing to do costs one stat per file.
 
 Files also change during a run, while several threads work out answers. So the tracker counts changes on a clock,
 and an answer is valid only while none of its inputs has changed since it was used.
