@@ -86,6 +86,7 @@ def test_an_embedded_json_that_cannot_be_read_gives_the_reason(tmp_path, show):
         show(tmp_path / "lib.so")
 
 
+@pytest.mark.installs
 def test_the_published_pto_kernels_library(show):
     library = published.package("pto-kernels==0.1.7") / "lib64/libno_workspace_kernel.so"
     images = show(library)

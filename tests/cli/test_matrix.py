@@ -14,6 +14,8 @@ from scons_ascend import AscendError
 from scons_ascend.manifest.matrix import MATRIX, expand
 from scons_ascend.manifest.yaml_tree import read_yaml
 
+pytestmark = pytest.mark.slow
+
 MANIFEST = """
     toolchains: [chains]
     defaults: {include_dirs: [first, common]}

@@ -6,6 +6,8 @@ import pytest
 
 from harness import kernel_source
 
+pytestmark = pytest.mark.slow
+
 # The script fails if a command changes or adds one of the project's own variables.
 SCONSTRUCT = """
     import scons_ascend

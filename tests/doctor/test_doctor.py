@@ -7,6 +7,8 @@ import pytest
 import standin
 from scripts import hide_standard_headers, npu_smi, script
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def project(project, tmp_path):

@@ -35,6 +35,7 @@ def follow(page, project):
     return builds
 
 
+@pytest.mark.slow
 def test_the_tutorial_runs(project):
     checked = []
     for build in follow("first-kernel.md", project):
@@ -83,7 +84,9 @@ def test_links_lead_somewhere(page):
     broken = []
     for path, anchor in re.findall(r"\]\((?!https?:)([^)#\s]*)#?([^)\s]*)\)", BLOCK.sub("", page.read_text())):
         target = page.parent / path if path else page
-        headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE) if anchor and target.exists() else []
+        headings = []
+        if anchor and target.exists():
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
         anchors = [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
         if not target.exists() or (anchor and anchor not in anchors):
             broken.append(f"{path}#{anchor}")

@@ -8,6 +8,8 @@ import pytest
 import standin
 from harness import CHECKOUT, need
 
+pytestmark = [pytest.mark.slow, pytest.mark.installs]
+
 
 def pip(project, *words):
     options = ("--no-build-isolation", "--no-deps", "--no-index", "--no-cache-dir", "--disable-pip-version-check")

@@ -6,6 +6,8 @@ import pytest
 
 from harness import A2, CHECKOUT, HOST, kernel_source, need
 
+pytestmark = pytest.mark.slow
+
 GUIDE = (CHECKOUT / "docs/moving-from-cmake.md").read_text()
 
 

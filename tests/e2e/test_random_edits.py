@@ -19,6 +19,8 @@ from hypothesis.stateful import RuleBasedStateMachine, rule, run_state_machine_a
 from harness import need
 from random_project import EDITS, SLIGHT_EDITS, RandomProject
 
+pytestmark = pytest.mark.slow
+
 SCALE = int(os.environ.get("SCONS_ASCEND_TEST_SCALE", "1"))
 SEED = int(os.environ.get("SCONS_ASCEND_TEST_SEED", "0"))
 

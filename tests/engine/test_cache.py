@@ -12,6 +12,8 @@ import standin
 from harness import CHECKOUT, Project, kernel_source, need
 from scons_ascend.files.portable_paths import PortablePaths
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def cache(tmp_path):
@@ -52,7 +54,9 @@ def test_a_fresh_clone_compiles_only_the_edited_one_of_ten_kernels(npu, tmp_path
 
 @pytest.mark.parametrize("compiler", ["stand-in", "g++", "clang++"])
 def test_debug_outputs_hold_no_path_and_are_shared_whatever_the_places(npu, toolkit, cache, tmp_path, compiler):
-    words = ["profile=debug", *([] if compiler == "stand-in" else ["soc=host", f"cxx={need(compiler)}"])]
+    words = ["profile=debug"]
+    if compiler != "stand-in":
+        words += ["soc=host", f"cxx={need(compiler)}"]
     npu.write("inc/name.h", "inline const char* name() { return __FILE__; }\n")
     entry = 'extern "C" __global__ __aicore__ void k(__gm__ long* x) { x[0] = (long)name(); x[1] = (long)__FILE__; }'
     npu.write("k.cpp", f"#include <name.h>\n#ifdef __CCE__\n#include <kernel_operator.h>\n#endif\n{entry}\n")
@@ -251,7 +255,8 @@ def test_damaged_entries_are_noticed_and_replaced(npu, cache, damage):
     npu.scons()
     outputs = npu.outputs()
     for is_shared in (False, True):
-        for file in (file for file in files_in(cache) if (file.parent.name == "shared") == is_shared):
+        chosen = [file for file in files_in(cache) if (file.parent.name == "shared") == is_shared]
+        for file in chosen:
             file.write_bytes(damage(file.read_bytes()))
         run = afresh(npu, "explain=1")
         assert (run.compiled, npu.outputs()) == (["k (vec)"], outputs)

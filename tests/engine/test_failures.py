@@ -5,6 +5,8 @@ import pytest
 from harness import A2, kernel_source
 from scripts import script
 
+pytestmark = pytest.mark.slow
+
 RETRY = "-disable-machine-licm"
 OVERFLOW = "fatal error: error in backend: stack frame size exceeds the limit"
 

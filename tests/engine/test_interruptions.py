@@ -17,6 +17,8 @@ import pytest
 
 from harness import A2, Project, need
 
+pytestmark = pytest.mark.slow
+
 KILLS = int(os.environ.get("SCONS_ASCEND_TEST_KILLS", "2"))
 
 

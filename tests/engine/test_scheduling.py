@@ -9,6 +9,8 @@ import published
 from harness import CHECKOUT, SCONSTRUCT
 from scons_ascend.engine import limits
 
+pytestmark = pytest.mark.slow
+
 
 def most_at_once(calls):
     compiles = [call for call in calls if "-c" in call["argv"]]
@@ -82,7 +84,15 @@ def test_a_build_with_nothing_to_do_loads_nothing_heavy_and_runs_nothing(npu, to
     (npu / "a.cpp").touch()
     loaded = set(npu.scons().out.split())
     assert loaded.isdisjoint(
-        ("networkx", "numpy", "scons_ascend.formats.elf", "grpc", "yaml", "scons_ascend.rules.kernel.planner", "SCons.Tool.default")
+        (
+            "networkx",
+            "numpy",
+            "scons_ascend.formats.elf",
+            "grpc",
+            "yaml",
+            "scons_ascend.rules.kernel.planner",
+            "SCons.Tool.default",
+        )
     )
     assert toolkit.calls() == []
 
@@ -98,6 +108,7 @@ def test_only_two_files_use_private_scons_modules():
     assert users == {"patches.py", "node_access.py"}
 
 
+@pytest.mark.installs
 def test_the_oldest_supported_scons_behaves_the_same(project):
     old = published.package("SCons==4.5.0")
     project.environment["PYTHONPATH"] = f"{old}:{project.environment['PYTHONPATH']}"

@@ -12,6 +12,8 @@ from harness import A2, kernel_source, need
 from random_project import overwrite_unseen
 from scons_ascend.files.tracker import FileTracker
 
+pytestmark = pytest.mark.slow
+
 
 def declare(project, before="", body="x[0] = V;", keys="", kind="aiv_only"):
     project.write("src/k.cpp", kernel_source("k", body, before))

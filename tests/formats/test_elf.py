@@ -127,6 +127,7 @@ def test_fuzzed_records_are_read_or_refused():
     assert min(outcomes["f"], outcomes["refused"]) > 200
 
 
+@pytest.mark.installs
 def test_the_published_pto_kernels_library():
     library = published.package("pto-kernels==0.1.7") / "lib64/libno_workspace_kernel.so"
     images = find_images(library.read_bytes(), library.name)

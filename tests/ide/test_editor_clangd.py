@@ -9,6 +9,8 @@ import standin
 from harness import CHECKOUT, kernel_source, need
 from lsp import Clangd
 
+pytestmark = pytest.mark.slow
+
 SAMPLES = ["kernels/add/add.cpp", "kernels/matmul/matmul.cpp", "kernels/matmul_relu/matmul_relu.cpp"]
 SUBSET = CHECKOUT / "site_scons/scons_ascend/native/cpu/include"
 LAUNCH = """\

@@ -8,6 +8,8 @@ import pytest
 
 from harness import A2, SCONSTRUCT, kernel_source
 
+pytestmark = pytest.mark.slow
+
 DATABASE = "compile_commands.json"
 #: Prints the targets that were planned for the editor, and whether the code for that was loaded at all.
 SPY = """

@@ -11,6 +11,8 @@ from harness import Project, kernel_source, need
 from scons_ascend import AscendError
 from scons_ascend.formats.jsonc import Document
 
+pytestmark = pytest.mark.slow
+
 
 def read(project, name):
     return Document((project / f".vscode/{name}.json").read_text(), name).value

@@ -6,6 +6,8 @@ import pytest
 
 from harness import CHECKOUT, kernel_source
 
+pytestmark = pytest.mark.slow
+
 OUT = "build/own1/trace"
 SOURCES = {
     "kernel.cpp": kernel_source("entry"),

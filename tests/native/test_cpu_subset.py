@@ -14,6 +14,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from harness import CHECKOUT
 
+pytestmark = pytest.mark.slow
+
 INCLUDE = CHECKOUT / "site_scons/scons_ascend/native/cpu/include"
 DATA = CHECKOUT / "tests/data/subset"
 COMMON = ["-x", "c++", "-I", INCLUDE, "-include", INCLUDE / "scons_ascend/keywords.h", "-Wall", "-Wextra", "-Werror"]

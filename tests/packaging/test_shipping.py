@@ -9,6 +9,8 @@ import pytest
 
 from harness import CHECKOUT, Project, kernel_source, need
 
+pytestmark = pytest.mark.slow
+
 MAIN = """
     #include <cstdio>
     #include "acl/acl.h"
@@ -96,6 +98,7 @@ def use(project, site, code="print(fastadd.add(numpy.arange(300.), numpy.ones(30
     return project.command(sys.executable, "-c", f"{start}import fastadd\n{code}", cwd="..", **options)
 
 
+@pytest.mark.installs
 def test_the_example_installs_both_ways_and_needs_no_build_folder(example, tmp_path):
     assert "ascend: 3 compiled" in pip(example, "install", "-e", ".", "--target", tmp_path / "editable").text
     again = pip(example, "install", "-e", ".", "--target", tmp_path / "editable", "--upgrade")
@@ -116,6 +119,7 @@ def test_the_example_installs_both_ways_and_needs_no_build_folder(example, tmp_p
     assert use(example, tmp_path / "site").out == "45150.0\n"
 
 
+@pytest.mark.installs
 def test_a_package_for_two_socs_names_both_when_asked_for_a_third(example, toolkit, tmp_path):
     example.write("k.cpp", kernel_source("k"))
     example.manifest("kernels: {k: {sources: k.cpp, type: aiv_only}}\nlibraries: {ops: {kernels: k}}")
@@ -135,6 +139,7 @@ except ImportError as error:
     ]
 
 
+@pytest.mark.installs
 def test_a_project_with_its_own_prefix_variable_gives_a_whole_wheel(example, tmp_path):
     example.write("k.cpp", kernel_source("k"))
     example.manifest("kernels: {k: {sources: k.cpp, type: aiv_only}}")

@@ -7,6 +7,8 @@ import pytest
 from harness import A2, kernel_source, need
 from scons_ascend.query.graph import Graph
 
+pytestmark = pytest.mark.slow
+
 MANIFEST = """
     toolchains: [chains]
     manifests: [ops/*.yaml]

@@ -9,6 +9,8 @@ import pytest
 from harness import CHECKOUT, kernel_source
 from scons_ascend.query.graph import Graph
 
+pytestmark = pytest.mark.slow
+
 FOLDERS = ("a", "b", "c", "c/deep")
 HEADERS = ("one.h", "two.h", "three.h")
 

@@ -9,6 +9,8 @@ import pytest
 from harness import CHECKOUT
 from scons_ascend.query.graph import Graph
 
+pytestmark = pytest.mark.slow
+
 SAMPLES = CHECKOUT / "tests/data/released/plan"
 #: Measurements, and what follows the version or the shipped toolchain files. Only their types must stay.
 UNSTABLE_KEYS = ("seconds", "memory", "version", "digests")

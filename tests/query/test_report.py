@@ -6,7 +6,11 @@ from html.parser import HTMLParser
 from itertools import pairwise
 from xml.etree import ElementTree
 
+import pytest
+
 from harness import kernel_source, need
+
+pytestmark = pytest.mark.slow
 
 ODD = "<b id=x>&amp;'`$ {script}] 核.h"
 

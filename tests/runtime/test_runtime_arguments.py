@@ -186,6 +186,7 @@ def test_overlapping_arrays_share_a_buffer_and_neighbours_do_not():
     assert layout == [(40, [(0, 16), (8, 0), (16, 28), (32, 0)]), (24, [(24, 0)])]
 
 
+@pytest.mark.installs
 def test_packing_gives_the_offsets_that_published_images_record():
     library = published.package("pto-kernels==0.1.7") / "lib64/libno_workspace_kernel.so"
     symbols = [symbol for image in find_images(library.read_bytes(), library.name) for symbol in image.symbols]

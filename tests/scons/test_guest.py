@@ -6,6 +6,8 @@ import pytest
 
 from harness import A2, HEADER, HOST, kernel_source
 
+pytestmark = pytest.mark.slow
+
 STOCK = """
 import os
 env = Environment(tools=["default", "ascend"], toolpath=[scons_ascend.TOOLPATH], ENV={"PATH": os.environ["PATH"]})

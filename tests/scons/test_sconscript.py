@@ -8,6 +8,8 @@ import pytest
 from harness import A2, kernel_source
 from scons_ascend import runtime
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(params=["stale", "all"])
 def npu(npu, request):

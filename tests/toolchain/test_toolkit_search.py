@@ -17,6 +17,8 @@ from scons_ascend.model import Located
 from scons_ascend.toolchain.toolkit import candidates, find_toolkit
 from scripts import hide_standard_headers, npu_smi, script
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def project(project, tmp_path):
@@ -269,7 +271,8 @@ def test_release_names_sort_as_they_were_released():
 def test_a_build_runs_only_the_compiler_and_linker_of_a_toolkit(npu, toolkit):
     """The vendor's private scripts change between releases, so none may be needed."""
     keep = {toolkit.compiler, toolkit.linker}
-    for path in [path for path in toolkit.root.rglob("*") if path.is_file() and not path.is_symlink()]:
+    files = [path for path in toolkit.root.rglob("*") if path.is_file() and not path.is_symlink()]
+    for path in files:
         if ".standin" not in path.parts and path.suffix != ".h" and path not in keep:
             path.unlink()
     npu.write("k.cpp", kernel_source("k"))

@@ -15,6 +15,8 @@ from harness import A2, kernel_source
 from remote_fixtures import clone, compiles, counts, farm, local_outputs  # noqa: F401
 from remote_server import Casd, grpc
 
+pytestmark = [pytest.mark.slow, pytest.mark.installs]
+
 # ruff: noqa: F811
 
 

@@ -13,6 +13,8 @@ from scons_ascend.engine.remote import endpoint
 from scons_ascend.errors import AscendError
 from scons_ascend.manifest.variables import Variables
 
+pytestmark = [pytest.mark.slow, pytest.mark.installs]
+
 # ruff: noqa: F811
 
 TOKEN = "s3cr3t-t0ken"

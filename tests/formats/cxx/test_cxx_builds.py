@@ -6,6 +6,8 @@ import pytest
 from harness import HOST, kernel_source
 from scons_ascend import runtime
 
+pytestmark = pytest.mark.slow
+
 WAITS = "__aicore__ inline void wait_for_cube() { AscendC::CrossCoreWaitFlag(1); }\n"
 TILED = """
     #include "kernel_operator.h"

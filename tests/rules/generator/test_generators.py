@@ -1,6 +1,10 @@
 """Users' own commands as steps."""
 
+import pytest
+
 from harness import A2, kernel_source
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_generator_reruns_on_its_inputs_and_an_equal_output_compiles_nothing(npu):

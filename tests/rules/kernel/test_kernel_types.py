@@ -9,6 +9,8 @@ from harness import HOST, kernel_source
 from scons_ascend import runtime
 from scons_ascend.formats.cxx.declarations import read_preprocessed
 
+pytestmark = pytest.mark.slow
+
 INCLUDE = '#include "kernel_operator.h"\n'
 
 

@@ -10,6 +10,8 @@ import standin
 from harness import A2, HOST, SCONSTRUCT, kernel_source
 from scons_ascend import runtime
 
+pytestmark = pytest.mark.slow
+
 
 def option(call, prefix):
     return next(word.removeprefix(prefix) for word in call["argv"] if word.startswith(prefix))

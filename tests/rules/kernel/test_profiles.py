@@ -6,6 +6,8 @@ import pytest
 from harness import A2, kernel_source, need
 from scons_ascend import runtime
 
+pytestmark = pytest.mark.slow
+
 
 def test_each_profile_has_its_flags_and_keeps_its_own_outputs(npu, toolkit):
     npu.write("k.cpp", kernel_source("k"))

@@ -12,6 +12,8 @@ from harness import A2, CHECKOUT, HOST, kernel_source
 from scons_ascend import runtime
 from scripts import script
 
+pytestmark = [pytest.mark.slow, pytest.mark.installs]
+
 # Logs its name and arguments, and copies the file named in RESULT to its output.
 RECORDER = r"""
 (IFS=$'\t'; echo "${0##*/}$IFS$*" >> "$RECORD")

@@ -3,9 +3,12 @@
 import re
 
 import numpy
+import pytest
 
 from harness import HOST, kernel_source
 from scons_ascend import runtime
+
+pytestmark = pytest.mark.slow
 
 LARGEST = 2**64 - 1
 

@@ -7,6 +7,8 @@ import pytest
 
 from harness import CHECKOUT, HOST, need
 
+pytestmark = pytest.mark.slow
+
 MIXED_MAIN = r"""
     #include <cstdio>
     #include "acl/acl.h"

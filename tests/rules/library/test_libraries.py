@@ -8,6 +8,8 @@ import pytest
 
 from harness import HOST, need
 
+pytestmark = pytest.mark.slow
+
 SUFFIX = sysconfig.get_config_var("EXT_SUFFIX")
 
 

@@ -3,7 +3,11 @@
 import random
 import shutil
 
+import pytest
+
 from harness import A2, Project, kernel_source
+
+pytestmark = pytest.mark.slow
 
 MANIFEST = """
     kernels:

@@ -7,6 +7,8 @@ import pytest
 import standin
 from harness import A2, need
 
+pytestmark = pytest.mark.slow
+
 DEMO = """
     #include "kernel_operator.h"
     #ifdef __DAV_CUBE__

@@ -5,6 +5,8 @@ import pytest
 import standin
 from harness import A2
 
+pytestmark = pytest.mark.slow
+
 SOURCE = """
     #include <cstdio>
     #include "acl/acl.h"

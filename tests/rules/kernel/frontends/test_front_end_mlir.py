@@ -11,6 +11,8 @@ import published
 from harness import A2, CHECKOUT
 from scripts import script
 
+pytestmark = [pytest.mark.slow, pytest.mark.installs]
+
 A5 = "build/ascend950dt_9582/release"
 
 # Keeps the lowered module, and has the stand-in toolkit build an empty function for each entry in it.

@@ -12,6 +12,8 @@ from harness import A2, CHECKOUT, HOST
 from scons_ascend import runtime
 from scripts import script
 
+pytestmark = [pytest.mark.slow, pytest.mark.installs]
+
 OFFSETS = "import asc\n\n@asc.jit\ndef first_of(size: asc.ConstExpr[int]):\n    return asc.get_block_idx() * size\n"
 TINY = "import asc\n\n@asc.jit{}\ndef k(x: asc.GlobalAddress):\n    {}\n"
 
