@@ -160,3 +160,11 @@ def test_a_retry_that_fails_keeps_the_first_diagnostic(npu, toolkit):
     assert OVERFLOW in error
     assert "second words" not in error
     assert RETRY not in error
+
+
+def test_a_target_that_cannot_be_planned_is_not_called_up_to_date(npu):
+    npu.kernels(good="aiv_only", bad="aiv_only")
+    (npu / "bad.cpp").unlink()
+    run = npu.scons("-k", "bad", "good", fails=True)
+    assert "is up to date" not in run.out
+    assert run.linked == ["good.o"]

@@ -11,6 +11,7 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from pathlib import Path
 from random import Random
 
 import pytest
@@ -115,7 +116,6 @@ def test_finished_compiles_outlive_a_kill_and_an_unfinished_one_does_not(npu, to
         send(build.pid, number)
     assert build.returncode != 0
     toolkit.faults()
-    # After "kill scons" the old compiler is still there while this build runs.
     run = npu.scons("cache=disable")
     (tmp_path / "release").touch()
     assert run.compiled == ["held (vec)"]
@@ -151,3 +151,46 @@ def test_builds_killed_at_random_moments_end_equal_to_a_clean_one(npu, tmp_path,
     assert npu.scons().steps == []
     assert npu.cli("cache", "verify", "--json").json["damaged"] == 0
     print(f"{way}: {killed} killed of {value - 1} started")
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+def test_a_signal_to_scons_alone_ends_what_its_steps_started(npu, tmp_path, number):
+    npu.write("gen.sh", "sh -c 'touch started; sleep 60; touch outlived'\necho > \"$1/v.h\"\n")
+    npu.write("ascend.yaml", 'generated: {g: {command: [sh, gen.sh, "{out}"], outputs: [v.h]}}\n')
+    with start(npu) as build:
+        wait_for(npu / "started", build)
+        build.send_signal(number)
+        build.stdout.read()
+    assert build.returncode != 0
+    assert not (npu / "outlived").exists()
+
+
+def test_the_orphan_of_a_killed_build_does_not_write_into_the_next(npu):
+    # The first run waits until the second has begun. The second gives it time to write.
+    npu.write(
+        "gen.sh",
+        """
+        if test -e started; then touch second; sleep 1; echo second >> "$1/v.h"; exit; fi
+        touch started
+        for i in $(seq 3000); do test -e second && break; sleep 0.02; done
+        echo orphan >> "$1/v.h"
+        """,
+    )
+    npu.write("ascend.yaml", 'generated: {g: {command: [sh, gen.sh, "{out}"], outputs: [v.h]}}\n')
+    with start(npu) as build:
+        wait_for(npu / "started", build)
+        build.kill()
+    npu.scons()
+    assert (npu / A2 / "gen/g/v.h").read_text() == "second\n"
+
+
+def test_a_server_that_a_finished_build_started_lives_on(npu):
+    npu.write("gen.sh", 'test -e server || { sleep 60 > /dev/null 2>&1 & echo $! > server; }\necho > "$1/v.h"\n')
+    npu.write("ascend.yaml", 'generated: {g: {command: [sh, gen.sh, "{out}"], outputs: [v.h]}}\n')
+    npu.scons()
+    server = int((npu / "server").read_text())
+    npu.replace("gen.sh", "echo >", "echo 1 >")
+    assert npu.scons().ran("generate") == ["g"]
+    command_line = Path(f"/proc/{server}/cmdline").read_bytes()
+    os.kill(server, signal.SIGKILL)
+    assert command_line.startswith(b"sleep")

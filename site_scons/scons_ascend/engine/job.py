@@ -9,6 +9,8 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import NamedTuple
 
+from scons_ascend.engine import processes
+from scons_ascend.engine.captured_output import read_within_limit
 from scons_ascend.engine.step import Step
 from scons_ascend.errors import AscendError, diagnostic
 from scons_ascend.model import NOTHING, Command, Tool
@@ -106,13 +108,13 @@ class Job:
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,
                 cwd=os.path.join(self.config.workspace.root, folder),
-                env={**self.config.environment, **environment},
+                env={**self.config.environment, **environment, **processes.MARK},
             )
         except OSError as error:
             return Result(tuple(argv), _CANNOT_START, f"cannot run {argv[0]}: {error.strerror}\n", environment)
         assert process.stdout
         with process.stdout:
-            text = process.stdout.read().decode("utf-8", "backslashreplace")
+            text = read_within_limit(process.stdout)
         # Unlike Popen.wait, this also tells how much memory the process used.
         _, status, usage = os.wait4(process.pid, 0)
         process.returncode = os.waitstatus_to_exitcode(status)

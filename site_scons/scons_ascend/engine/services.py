@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import TYPE_CHECKING
 
+from scons_ascend.engine import processes
 from scons_ascend.engine.cache import Cache
 from scons_ascend.engine.console import Console
 from scons_ascend.engine.limits import MemoryBudget, default_jobs, memory_limit
 from scons_ascend.engine.records import Records
+from scons_ascend.engine.signals import on_interruption
 from scons_ascend.engine.step import Step
 from scons_ascend.manifest.variables import Variables
 
@@ -33,15 +35,21 @@ class Services:
 
         self._remote: Client | None = None
         self._connecting = threading.Lock()
-        self._stop_watching_signals: Callable[[], None] | None = None
         self._processors: AbstractContextManager[object] = nullcontext()
-        if variables.remote:
-            from scons_ascend.engine.remote.signals import on_interruption
+        if variables.remote and variables.remote_mode == "execute":
+            # SCons then has more job slots than this machine has processors.
+            self._processors = threading.Semaphore(default_jobs())
 
-            self._stop_watching_signals = on_interruption(self._interrupt)
-            if variables.remote_mode == "execute":
-                # SCons then has more job slots than this machine has processors.
-                self._processors = threading.Semaphore(default_jobs())
+    @contextmanager
+    def supervising(self, mark_file: str) -> Iterator[None]:
+        """Steps may run within this. A signal then stops them, and no process of a killed build runs beside them."""
+        processes.take_over(mark_file)
+        stop_watching_signals = on_interruption(self._interrupt)
+        try:
+            yield
+        finally:
+            stop_watching_signals()
+            processes.hand_back(mark_file)
 
     def turn_of(self, key: str) -> threading.Lock:
         """Return the lock that makes steps with one key take turns, so that the second finds the first's result."""
@@ -63,13 +71,12 @@ class Services:
             yield
 
     def close(self) -> None:
-        if self._stop_watching_signals:
-            self._stop_watching_signals()
         if self._remote:
             self._remote.close()
         if self.cache:
             self.cache.close()
 
-    def _interrupt(self) -> None:
+    def _interrupt(self, signal_number: int) -> None:
+        processes.pass_on(signal_number)
         if self._remote:
             self._remote.interrupt()

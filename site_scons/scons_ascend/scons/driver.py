@@ -139,6 +139,7 @@ class _Build:
             self._cleanups.callback(nodes.detach_all)
         if not self._is_dry:
             self._cleanups.callback(nodes.remove_unfinished_outputs)
+            self._cleanups.enter_context(self._services.supervising(self._workspace.layout.process_mark))
         return nodes
 
     def _new_scheduler(self, compiles: bool) -> Scheduler:
@@ -203,6 +204,9 @@ class _Build:
             sources = self._product_nodes(names)
             if our_steps and self._checked and str(alias) == "check":
                 sources.append(our_steps)
+            if any(target.name in names for target in self._unplannable):
+                # SCons would otherwise call the alias up to date.
+                sources.append(self._step_nodes.failing_node(f"plan of {alias}"))
             # An alias with no sources would have no builder.
             self._session.env.Alias(alias, sources or self._session.env.Value(str(alias)))
 

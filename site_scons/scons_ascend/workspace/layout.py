@@ -22,6 +22,8 @@ class BuildLayout:
         self.root = root
         self.state = f"{root}/.state"
         self.lock = f"{self.state}/lock"
+        #: While steps run, the mark that their processes carry.
+        self.process_mark = f"{self.state}/running"
         #: The file tracker's answers about manifests, toolchain files and programs.
         self.project_state = f"{self.state}/project"
         #: The result of the last build.

@@ -1,1 +1,1 @@
-"""A client of the Remote Execution API. All but ``endpoint`` and ``signals`` need the extra [remote]."""
+"""A client of the Remote Execution API. All but ``endpoint`` need the extra [remote]."""

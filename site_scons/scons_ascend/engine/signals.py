@@ -1,4 +1,4 @@
-"""Noticing Ctrl-C. SCons handles the signal and waits for the running steps, but a worker never gets it."""
+"""Noticing the signals that stop a build. SCons handles them by waiting for the running steps, and tells no step."""
 
 from __future__ import annotations
 
@@ -10,8 +10,8 @@ from collections.abc import Callable
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
-def on_interruption(react: Callable[[], None]) -> Callable[[], None]:
-    """Have another thread call ``react``, whatever handlers are set. Return a function that ends this."""
+def on_interruption(react: Callable[[int], None]) -> Callable[[], None]:
+    """Have another thread give each signal to ``react``, whatever handlers are set. Return how to end this."""
     if threading.current_thread() is not threading.main_thread():
         # Only the main thread may change how signals are delivered.
         return lambda: None
@@ -24,7 +24,7 @@ def on_interruption(react: Callable[[], None]) -> Callable[[], None]:
         with open(read_end, "rb", buffering=0) as pipe:
             while byte := pipe.read(1):
                 if ord(byte) in _STOP_SIGNALS:
-                    react()
+                    react(ord(byte))
 
     def stop_watching() -> None:
         signal.set_wakeup_fd(previous_descriptor)
