@@ -13,7 +13,6 @@ from __future__ import annotations
 import itertools
 import marshal
 import os
-import pickle
 import threading
 import zlib
 from collections.abc import Callable, Iterable, Iterator
@@ -21,6 +20,7 @@ from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
 from scons_ascend.errors import AscendError
+from scons_ascend.files import stored_values
 from scons_ascend.files.digests import UNTRUSTED, FileDigests
 from scons_ascend.files.io import digest_of, write_atomically
 
@@ -34,7 +34,7 @@ _LONG_AGO = -1
 
 #: The inputs that something has used, each with the time of its first use.
 Uses = dict[str, int]
-#: An answer's extra key, the names of its inputs, and its pickled value. A plain tuple loads fastest.
+#: An answer's extra key, the names of its inputs, and its value as bytes. A plain tuple loads fastest.
 _Answer = tuple[str, tuple[str, ...], bytes]
 
 
@@ -85,16 +85,19 @@ class FileTracker(FileDigests):
         answer = self._answers.get(key)
         if answer is None:
             return False
-        kept_extra_key, _, _ = answer
+        kept_extra_key, _, stored = answer
         if kept_extra_key != extra_key or not self._still_holds(key):
             return False
+        if key not in self._values:
+            try:
+                self._values[key] = stored_values.from_bytes(stored)
+            except ValueError:
+                return False
         self._use(_ANSWER + key, now)
         return True
 
     def value(self, key: str) -> Any:
-        if key not in self._values:
-            _, _, pickled = self._answers[key]
-            self._values[key] = pickle.loads(pickled)
+        """Return the value of an answer that ``is_valid`` has accepted."""
         return self._values[key]
 
     @contextmanager
@@ -130,13 +133,14 @@ class FileTracker(FileDigests):
             self.forget(key)
             self._on_change(_ANSWER + key)
             return False
-        pickled = pickle.dumps(value)
         if old_answer := self._answers.get(key):
-            _, old_inputs, old_pickled = old_answer
-            if old_pickled != pickled or uses.keys() != set(old_inputs) or not self._still_holds(key):
+            _, old_inputs, _ = old_answer
+            # Unlike ==, this also sees the order of a dict.
+            has_same_value = key in self._values and repr(self._values[key]) == repr(value)
+            if not has_same_value or uses.keys() != set(old_inputs) or not self._still_holds(key):
                 self._on_change(_ANSWER + key)
         self._values[key] = value
-        self._answers[key] = (extra_key, tuple(uses), pickled)
+        self._answers[key] = (extra_key, tuple(uses), stored_values.to_bytes(value))
         self._inner_keys.pop(key, None)
         self._kept_at[key] = now
         self._needs_saving = True
@@ -208,8 +212,8 @@ class FileTracker(FileDigests):
         # Equal names become one object, which marshal then writes only once.
         names: dict[str, str] = {}
         answers = {}
-        for key, (extra_key, inputs, pickled) in self._answers.items():
-            answers[key] = (extra_key, tuple(map(names.setdefault, inputs, inputs)), pickled)
+        for key, (extra_key, inputs, stored) in self._answers.items():
+            answers[key] = (extra_key, tuple(map(names.setdefault, inputs, inputs)), stored)
         # The other names are those of answers.
         paths = list(filter(self._digests.__contains__, names))
         signatures = list(map(self._signatures.__getitem__, paths))

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import os
-from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
 
@@ -30,18 +29,17 @@ class FileCommand(NamedTuple):
     own: list[str]
 
 
-@dataclass
-class Description:
+class Description(NamedTuple):
     """What one target shows in the editor, or what all of them show."""
 
     #: The command of each source, by its absolute path.
-    sources: dict[str, FileCommand] = field(default_factory=dict)
+    sources: dict[str, FileCommand]
     #: The command of each header, by its absolute path.
-    headers: dict[str, FileCommand] = field(default_factory=dict)
+    headers: dict[str, FileCommand]
     #: The entries with the real compiler's commands, as JSON text.
-    compiler_entries: list[str] = field(default_factory=list)
+    compiler_entries: list[str]
     #: The text of each header that a build will generate, by its name.
-    provisional_headers: dict[str, str] = field(default_factory=dict)
+    provisional_headers: dict[str, str]
 
     def add(self, other: Description) -> None:
         """Add what another target shows. A file that is here already keeps what it has."""
@@ -51,7 +49,7 @@ class Description:
             self.headers.setdefault(path, command)
         for name, text in other.provisional_headers.items():
             self.provisional_headers.setdefault(name, text)
-        self.compiler_entries += other.compiler_entries
+        self.compiler_entries.extend(other.compiler_entries)
 
     def commands(self) -> dict[str, FileCommand]:
         """Return the command of every file. One that is both compiled and included counts as a source."""
@@ -61,7 +59,7 @@ class Description:
 def describe(workspace: Workspace, external: ExternalFiles, view_key: str) -> tuple[Description, set[str]]:
     """Describe all targets. Also return the files that the description depends on."""
     names = preferred_names(workspace)
-    description = Description()
+    description = Description(sources={}, headers={}, compiler_entries=[], provisional_headers={})
     inputs: set[str] = set()
     for config in configurations(workspace, workspace.choose_socs().socs):
         state_file = workspace.layout.editor_state(config.soc.name)
@@ -78,7 +76,9 @@ def describe(workspace: Workspace, external: ExternalFiles, view_key: str) -> tu
 
 def _describe_target(name: str, config: Configuration, tracker: FileTracker, external: ExternalFiles) -> Description:
     plan = plan_for_editor(config.workspace.project.target(name), config, tracker, external)
-    description = Description(provisional_headers=provisional_headers(plan))
+    description = Description(
+        sources={}, headers={}, compiler_entries=[], provisional_headers=provisional_headers(plan)
+    )
     steps = _steps_of_users_sources(plan)
     for step in steps:
         description.compiler_entries.append(_compiler_entry(plan, step))

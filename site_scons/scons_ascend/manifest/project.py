@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import os
-import pickle
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Protocol
 
 from scons_ascend.errors import AscendError, suggest
+from scons_ascend.files import stored_values
 from scons_ascend.files.io import digest_of
 from scons_ascend.model import Located, Pattern, SettingsLayer, Target
 
@@ -35,7 +35,7 @@ class DeclarableKind(Protocol):
 
 
 class Project:
-    """Targets stay pickled until one is asked for, since most builds look inside very few."""
+    """Targets stay as bytes until one is asked for, since most builds look inside very few."""
 
     def __init__(self) -> None:
         self.socs: tuple[Located, ...] = ()
@@ -56,13 +56,23 @@ class Project:
         #: Which SCons environment declared each target. A target that is not listed has number 0: that of an
         #: environment with no construction variables and no ENV of its own.
         self.environment_numbers: dict[str, int] = {}
-        self._pickles: dict[str, bytes] = {}
+        self._stored_targets: dict[str, bytes] = {}
+
+    def as_data(self) -> dict[str, Any]:
+        """Return the project in a form that the file tracker can keep."""
+        return vars(self)
+
+    @staticmethod
+    def from_data(data: Mapping[str, Any]) -> Project:
+        project = Project()
+        vars(project).update(data)
+        return project
 
     def __contains__(self, name: str) -> bool:
         return name in self.kinds or name in self.variants
 
     def target(self, name: str) -> Target:
-        target: Target = pickle.loads(self._pickles[name])
+        target: Target = stored_values.from_bytes(self._stored_targets[name])
         return target
 
     def targets(self) -> list[Target]:
@@ -109,7 +119,7 @@ class Project:
         self.replace(target)
 
     def replace(self, target: Target) -> None:
-        self._pickles[target.name] = pickle.dumps(target)
+        self._stored_targets[target.name] = stored_values.to_bytes(target)
         self.sums[target.name] = digest_of(target)[:24]
         self.kinds[target.name] = target.kind
 
@@ -134,11 +144,11 @@ class Project:
             for target in other.targets():
                 self.add(target)
             return
-        # With no names to clash with, the targets can stay pickled.
+        # With no names to clash with, the targets can stay as bytes.
         self.kinds = dict(other.kinds)
         self.sums = dict(other.sums)
         self.variants = dict(other.variants)
-        self._pickles = dict(other._pickles)
+        self._stored_targets = dict(other._stored_targets)
 
     def _kind_of(self, name: str) -> str | None:
         return self.kinds.get(self.named(name)[0])

@@ -4,7 +4,7 @@ import os
 import sys
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from scons_ascend import PACKAGE
 from scons_ascend.errors import AscendError
@@ -73,12 +73,12 @@ class Workspace:
     def read_manifest(self, manifest: Pattern) -> Project:
         """Return what a manifest and those that it lists declare."""
 
-        def read() -> Project:
+        def read() -> dict[str, Any]:
             from scons_ascend.manifest.reader import read_manifests
 
-            return read_manifests(manifest, self.kinds.values(), self.tracker, self.layout.root)
+            return read_manifests(manifest, self.kinds.values(), self.tracker, self.layout.root).as_data()
 
-        return self.tracker.memoize(f"project {manifest.folder} {manifest.text}", "", read)
+        return Project.from_data(self.tracker.memoize(f"project {manifest.folder} {manifest.text}", "", read))
 
     def add_manifest(self, manifest: Pattern) -> Project:
         declared = self.read_manifest(manifest)
