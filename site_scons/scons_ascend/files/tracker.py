@@ -38,6 +38,11 @@ Uses = dict[str, int]
 _Answer = tuple[str, tuple[str, ...], bytes]
 
 
+class _ThreadState(threading.local):
+    #: The inputs of the answer that this thread is working out, if any.
+    uses: Uses | None = None
+
+
 class FileTracker(FileDigests):
     """``probe`` answers questions that are not files (see ``ask``). A ``file`` of another ``version`` is ignored."""
 
@@ -56,7 +61,7 @@ class FileTracker(FileDigests):
         self._inner_keys: dict[str, list[str]] = {}
         #: The inputs that are questions to the probe.
         self._questions: set[str] = set()
-        self._thread = threading.local()
+        self._thread = _ThreadState()
         self._checksum = 0
         self._load()
 
@@ -103,7 +108,7 @@ class FileTracker(FileDigests):
     @contextmanager
     def watch(self) -> Iterator[Uses]:
         """Collect the inputs that this thread uses."""
-        outer = getattr(self._thread, "uses", None)
+        outer = self._thread.uses
         uses: Uses = {}
         self._thread.uses = uses
         try:
@@ -271,12 +276,12 @@ class FileTracker(FileDigests):
             self.refresh(path)
 
     def _use(self, name: str, time: int) -> None:
-        uses = getattr(self._thread, "uses", None)
+        uses = self._thread.uses
         if uses is not None:
             uses.setdefault(name, time)
 
     def _on_use(self, path: str) -> None:
-        uses = getattr(self._thread, "uses", None)
+        uses = self._thread.uses
         if uses is not None and path not in uses:
             uses[path] = next(self._clock)
 
