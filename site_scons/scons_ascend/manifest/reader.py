@@ -13,7 +13,7 @@ from scons_ascend.files.tracker import FileTracker
 from scons_ascend.manifest import keys
 from scons_ascend.manifest.project import DeclarableKind, Project
 from scons_ascend.manifest.schema import ValueType, layer
-from scons_ascend.manifest.variants import targets_of
+from scons_ascend.manifest.variants import Declaration, check_totals
 from scons_ascend.manifest.yaml_tree import YamlNode, from_python, read_yaml
 from scons_ascend.model import Located, Pattern, SettingsLayer, Target
 
@@ -26,6 +26,10 @@ def read_manifests(first: Pattern, kinds: Iterable[DeclarableKind], tracker: Fil
     """Read a manifest and all that it lists."""
     reader = _ManifestReader(kinds, tracker, build_dir)
     reader.read(first, defaults=(), chain={})
+    check_totals(reader.declarations)
+    for declaration in reader.declarations:
+        for target in declaration.targets():
+            reader.project.add(target)
     return reader.project
 
 
@@ -38,12 +42,13 @@ def declare(
     # The other kinds get their names from us.
     if kind.section:
         located_name = keys.NAME.read(YamlNode(str(name), at, folder))
-    return targets_of(kind.name, located_name, own, (), folder)
+    return Declaration(kind.name, located_name, own, (), folder).targets()
 
 
 class _ManifestReader:
     def __init__(self, kinds: Iterable[DeclarableKind], tracker: FileTracker, build_dir: str) -> None:
         self.project = Project()
+        self.declarations: list[Declaration] = []
         self._kinds = [kind for kind in kinds if kind.section]
         self._tracker = tracker
         self._build_dir = build_dir
@@ -74,8 +79,7 @@ class _ManifestReader:
         self._add_project_keys(values)
         for kind in self._kinds:
             for name, own in values.get(kind.section, {}).items():
-                for target in targets_of(kind.name, name, own, defaults, os.path.dirname(path)):
-                    self.project.add(target)
+                self.declarations.append(Declaration(kind.name, name, own, defaults, os.path.dirname(path)))
         for listed in values.get("manifests", ()):
             self.read(listed, defaults, chain)
 

@@ -4,6 +4,9 @@ from __future__ import annotations
 
 import itertools
 import math
+import operator
+from collections.abc import Sequence
+from functools import cached_property, reduce
 
 from scons_ascend.errors import AscendError, suggest
 from scons_ascend.manifest import keys
@@ -13,6 +16,9 @@ from scons_ascend.model import Located, SettingsLayer, Target
 
 MAX_VARIANTS = 10_000
 MAX_COMBINATIONS = 1_000_000
+MAX_RULES = 10_000
+MAX_TARGETS_IN_PROJECT = 100_000
+MAX_COMBINATIONS_IN_PROJECT = 2_000_000
 _MAX_NAME_BYTES = 200
 _VARIANT_KEYS = ("variants", "exclude", "only")
 
@@ -21,7 +27,7 @@ _Axes = dict[str, dict[str, SettingsLayer]]
 #: One value for each axis, in their order.
 _Combination = tuple[str, ...]
 #: An item of 'exclude' or 'only': for the index of an axis, the values that it names.
-_Filter = dict[int, set[str]]
+_Rule = dict[int, set[str]]
 
 
 def variant_keys(keys_of_a_variant: dict[str, ValueType]) -> dict[str, ValueType]:
@@ -36,41 +42,82 @@ def variant_keys(keys_of_a_variant: dict[str, ValueType]) -> dict[str, ValueType
     }
 
 
-def targets_of(
-    kind: str, name: Located, own: SettingsLayer, defaults: tuple[SettingsLayer, ...], folder: str
-) -> list[Target]:
-    """Return the target itself, or one target for each of its variants."""
-    axes = {axis.text: _values_of(axis, values) for axis, values in own.values.get("variants", {}).items()}
-    exclude = [_filter_of(item, axes) for item in own.values.get("exclude", ())]
-    only = [_filter_of(item, axes) for item in own.values.get("only", ())]
-    own = own._replace(values={key: value for key, value in own.values.items() if key not in _VARIANT_KEYS})
+class Declaration:
+    """A target as it was written. Its variants can be counted before they are made, which takes much longer."""
 
-    targets = []
-    for combination in _kept_combinations(name, axes, exclude, only):
-        full_name = ".".join((name.text, *combination))
-        if combination and len(full_name.encode()) > _MAX_NAME_BYTES:
-            raise AscendError(f"the name '{full_name}' is too long for a file", name.at, "Shorten the values.")
-        chosen = [axes[axis][value] for axis, value in zip(axes, combination, strict=True)]
-        targets.append(Target(kind, full_name, name.at, folder, defaults, (own, *chosen)))
-    return targets
+    def __init__(
+        self, kind: str, name: Located, own: SettingsLayer, defaults: tuple[SettingsLayer, ...], folder: str
+    ) -> None:
+        self.name = name
+        self._axes = {axis.text: _values_of(axis, values) for axis, values in own.values.get("variants", {}).items()}
+        self._exclude = [_rule_of(item, self._axes) for item in own.values.get("exclude", ())]
+        self._only = [_rule_of(item, self._axes) for item in own.values.get("only", ())]
+        rule_count = len(self._exclude) + len(self._only)
+        if rule_count > MAX_RULES:
+            message = f"'{name.text}' has {rule_count} rules in 'only' and 'exclude'; it may have {MAX_RULES}"
+            raise AscendError(message, name.at, "Join rules by giving an axis a list of values.")
+        self.combination_count = math.prod(len(values) for values in self._axes.values())
+        if self.combination_count > (MAX_COMBINATIONS if rule_count else MAX_VARIANTS):
+            raise self._wrong_count(self.combination_count)
+        shared_values = {key: value for key, value in own.values.items() if key not in _VARIANT_KEYS}
+        self._template = Target(kind, name.text, name.at, folder, defaults, (own._replace(values=shared_values),))
 
+    @cached_property
+    def kept_combinations(self) -> list[_Combination]:
+        # Bit n of a number stands for rule n, so that all rules are tried on a combination at once.
+        rules = [*self._only, *self._exclude]
+        all_rules = (1 << len(rules)) - 1
+        only_rules = (1 << len(self._only)) - 1
+        exclude_rules = all_rules - only_rules
+        rules_by_axis = []
+        for index, values in enumerate(self._axes.values()):
+            rules_by_axis.append([_rules_allowing(rules, index, value) for value in values])
 
-def _kept_combinations(name: Located, axes: _Axes, exclude: list[_Filter], only: list[_Filter]) -> list[_Combination]:
-    count = math.prod(len(values) for values in axes.values())
-    limit = MAX_COMBINATIONS if exclude or only else MAX_VARIANTS
-    kept = []
-    if count <= limit:
-        for combination in itertools.product(*axes.values()):
-            is_wanted = not only or _any_matches(only, combination)
-            if is_wanted and not _any_matches(exclude, combination):
+        kept = []
+        combinations = itertools.product(*self._axes.values())
+        for combination, rules_of_values in zip(combinations, itertools.product(*rules_by_axis), strict=True):
+            matching_rules = reduce(operator.and_, rules_of_values, all_rules)
+            is_wanted = not only_rules or matching_rules & only_rules
+            if is_wanted and not matching_rules & exclude_rules:
                 kept.append(combination)
-        count = len(kept)
-    message = f"'{name.text}' has {count} variants; it needs from 1 to {MAX_VARIANTS}"
-    if count == 0:
-        raise AscendError(message, name.at, "Loosen 'only' or 'exclude'.")
-    if count > MAX_VARIANTS:
-        raise AscendError(message, name.at, "Cut them down with 'only', 'exclude' or fewer values.")
-    return kept
+        if not 1 <= len(kept) <= MAX_VARIANTS:
+            raise self._wrong_count(len(kept))
+        return kept
+
+    def targets(self) -> list[Target]:
+        """Return the target itself, or one target for each of its variants."""
+        targets = []
+        for combination in self.kept_combinations:
+            full_name = ".".join((self.name.text, *combination))
+            if combination and len(full_name.encode()) > _MAX_NAME_BYTES:
+                raise AscendError(f"the name '{full_name}' is too long for a file", self.name.at, "Shorten the values.")
+            chosen = [self._axes[axis][value] for axis, value in zip(self._axes, combination, strict=True)]
+            targets.append(self._template._replace(name=full_name, layers=(*self._template.layers, *chosen)))
+        return targets
+
+    def _wrong_count(self, count: int) -> AscendError:
+        fix = "Cut them down with 'only', 'exclude' or fewer values."
+        if count == 0:
+            fix = "Loosen 'only' or 'exclude'."
+        message = f"'{self.name.text}' has {count} variants; it needs from 1 to {MAX_VARIANTS}"
+        return AscendError(message, self.name.at, fix)
+
+
+def check_totals(declarations: Sequence[Declaration]) -> None:
+    """Refuse a project that is too large, before the time is spent on making its targets."""
+    fix = "Give the kernels fewer variants, or split the project."
+    combination_count = 0
+    for declaration in declarations:
+        combination_count += declaration.combination_count
+        if combination_count > MAX_COMBINATIONS_IN_PROJECT:
+            message = f"with '{declaration.name.text}', the project has over {MAX_COMBINATIONS_IN_PROJECT} combinations"
+            raise AscendError(message, declaration.name.at, fix)
+    target_count = 0
+    for declaration in declarations:
+        target_count += len(declaration.kept_combinations)
+        if target_count > MAX_TARGETS_IN_PROJECT:
+            message = f"with '{declaration.name.text}', the project has over {MAX_TARGETS_IN_PROJECT} targets"
+            raise AscendError(message, declaration.name.at, fix)
 
 
 def _values_of(axis: Located, values: dict[str, SettingsLayer] | tuple[str, ...]) -> dict[str, SettingsLayer]:
@@ -83,8 +130,8 @@ def _values_of(axis: Located, values: dict[str, SettingsLayer] | tuple[str, ...]
     return {value: settings._replace(origin=f"variant {axis.text}={value}") for value, settings in values.items()}
 
 
-def _filter_of(item: dict[Located, tuple[Located, ...]], axes: _Axes) -> _Filter:
-    named: _Filter = {}
+def _rule_of(item: dict[Located, tuple[Located, ...]], axes: _Axes) -> _Rule:
+    named: _Rule = {}
     for axis, values in item.items():
         if axis.text not in axes:
             raise AscendError(f"no variant axis '{axis.text}'", axis.at, suggest(axis.text, axes))
@@ -96,9 +143,10 @@ def _filter_of(item: dict[Located, tuple[Located, ...]], axes: _Axes) -> _Filter
     return named
 
 
-def _any_matches(filters: list[_Filter], combination: _Combination) -> bool:
-    return any(_matches(item, combination) for item in filters)
-
-
-def _matches(item: _Filter, combination: _Combination) -> bool:
-    return all(combination[index] in values for index, values in item.items())
+def _rules_allowing(rules: Sequence[_Rule], axis_index: int, value: str) -> int:
+    """Return a bit for each rule that names a value, or does not name its axis."""
+    bits = 0
+    for number, rule in enumerate(rules):
+        if axis_index not in rule or value in rule[axis_index]:
+            bits |= 1 << number
+    return bits
