@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 
 from scons_ascend.engine.plan import ExternalFiles, Plan, PlanContext
 from scons_ascend.engine.planning import PlanKeys, plan_target
+from scons_ascend.engine.target_chain import TargetChain
 from scons_ascend.engine.target_kind import Kinds
 from scons_ascend.errors import AscendError
 from scons_ascend.files.tracker import FileTracker, Uses
@@ -60,8 +61,7 @@ class BuildState(PlanContext):
         self._new_plans: list[Plan] = []
         #: What the planner of each target looked at.
         self._planned_from: dict[str, Uses] = {}
-        #: The targets whose planners are running, outermost first.
-        self._being_planned: list[str] = []
+        self._chain = TargetChain()
         self._is_stale: dict[str, bool] = {}
 
     @cached_property
@@ -81,21 +81,20 @@ class BuildState(PlanContext):
         if name in self.plans or name in self.skipped:
             return self.plans.get(name)
         if name in self.unskippable or not self._is_marked_up_to_date(name):
-            return self._plan(name)
+            self._chain.work_on(name, self._plan)
+            return self.plans[name]
         compiles, used = self.tracker.value(_tracker_key(name))
-        uses_a_planned_target = False
-        for other in used:
-            if self.include(other):
-                uses_a_planned_target = True
-        if uses_a_planned_target:
-            return self._plan(name)
+        if used:
+            self._chain.work_on(name, self._skip_unless_it_uses_a_plan)
+            return self.plans.get(name)
         self.skipped[name] = compiles
         return None
 
     def plan_again(self, name: str) -> Plan:
         """Replace a provisional plan, now that what it waited for has been built."""
         self._drop_plan(name)
-        return self._plan(name)
+        self._chain.work_on(name, self._plan)
+        return self.plans[name]
 
     def take_new_plans(self) -> list[Plan]:
         """Return the plans that were made since the last call. Each stands after those of the targets that it uses."""
@@ -116,8 +115,7 @@ class BuildState(PlanContext):
         return path in self.tracker.paths_of(uses) or any(path in step.inputs for step in plan.steps)
 
     def use(self, name: str, user: Target) -> bool:
-        if name in self._being_planned:
-            cycle = [*self._being_planned[self._being_planned.index(name) :], name]
+        if cycle := self._chain.cycle_through(name):
             raise AscendError(
                 f"targets depend on each other: {' -> '.join(cycle)}", user.at, "Remove one of these links."
             )
@@ -197,18 +195,21 @@ class BuildState(PlanContext):
         else:
             self._mark_if_up_to_date(plan)
 
-    def _plan(self, name: str) -> Plan:
-        self._being_planned.append(name)
-        try:
-            with self.tracker.watch() as uses:
-                plan = plan_target(self.project.target(name), self, self.kinds)
-        finally:
-            self._being_planned.pop()
+    def _skip_unless_it_uses_a_plan(self, name: str) -> None:
+        compiles, used = self.tracker.value(_tracker_key(name))
+        for other in used:
+            if self._chain.cycle_through(other) or self.include(other):
+                self._plan(name)
+                return
+        self.skipped[name] = compiles
+
+    def _plan(self, name: str) -> None:
+        with self.tracker.watch() as uses:
+            plan = plan_target(self.project.target(name), self, self.kinds)
         self.plans[name] = plan
         self._planned_from[name] = uses
         self._new_plans.append(plan)
         self._mark_if_up_to_date(plan)
-        return plan
 
     def _drop_plan(self, name: str) -> None:
         for step in self.plans.pop(name).steps:

@@ -159,20 +159,21 @@ class FileTracker(FileDigests):
 
     def inputs_of(self, key: str) -> set[str]:
         """Return every path that a kept answer depends on."""
-        answer = self._answers.get(key)
-        if answer is None:
-            return set()
-        _, inputs, _ = answer
-        return self.paths_of(inputs)
+        return self.paths_of([_ANSWER + key])
 
     def paths_of(self, inputs: Iterable[str]) -> set[str]:
         """Return the paths among some inputs, and those behind the answers among them."""
         paths = set()
-        for name in inputs:
-            if name.startswith(_ANSWER):
-                paths |= self.inputs_of(name.removeprefix(_ANSWER))
-            elif not name.startswith(_QUESTION):
+        pending = list(inputs)
+        seen_answers = set()
+        while pending:
+            name = pending.pop()
+            if not name.startswith((_ANSWER, _QUESTION)):
                 paths.add(name)
+            elif name not in seen_answers and (answer := self._answers.get(name.removeprefix(_ANSWER))):
+                seen_answers.add(name)
+                _, its_inputs, _ = answer
+                pending += its_inputs
         return paths
 
     def known_paths(self) -> set[str]:
@@ -251,20 +252,32 @@ class FileTracker(FileDigests):
         return b"%s %d\n" % (self._version, self._checksum)
 
     def _still_holds(self, key: str) -> bool:
-        answer = self._answers.get(key)
-        if answer is None:
-            return False
+        """Tell whether an answer holds, and with it all the answers that it rests on."""
         if not self._changed_at and not self._doubted:
-            return True
-        _, inputs, _ = answer
-        self._refresh_doubted(inputs)
-        if self._has_newer_input(key, inputs):
-            return False
+            return key in self._answers
+        pending = [key]
+        seen = {key}
+        while pending:
+            key = pending.pop()
+            answer = self._answers.get(key)
+            if answer is None:
+                return False
+            _, inputs, _ = answer
+            self._refresh_doubted(inputs)
+            if self._has_newer_input(key, inputs):
+                return False
+            for inner_key in self._inner_keys_of(key, inputs):
+                if inner_key not in seen:
+                    seen.add(inner_key)
+                    pending.append(inner_key)
+        return True
+
+    def _inner_keys_of(self, key: str, inputs: Iterable[str]) -> list[str]:
         inner_keys = self._inner_keys.get(key)
         if inner_keys is None:
             inner_keys = [name.removeprefix(_ANSWER) for name in inputs if name.startswith(_ANSWER)]
             self._inner_keys[key] = inner_keys
-        return all(map(self._still_holds, inner_keys))
+        return inner_keys
 
     def _has_newer_input(self, key: str, inputs: Iterable[str]) -> bool:
         kept_at = self._kept_at.get(key, _LONG_AGO)
