@@ -18,7 +18,16 @@ CACHE = platformdirs.user_cache_path("scons-ascend-tests")
 ENVIRONMENT = dict(os.environ)
 
 # Packages that are read and never imported, with the options that select the same wheel on every machine.
-DATA_ONLY = {"pto-kernels": ["--python-version=3.11", "--platform=manylinux_2_34_x86_64"]}
+DATA_ONLY = {
+    "pto-kernels": ["--python-version=3.11", "--platform=manylinux_2_34_x86_64"],
+    "mx-driving": ["--python-version=3.11", "--platform=manylinux2014_x86_64", "--no-compile"],
+    "vllm-ascend": [
+        "--python-version=3.11",
+        "--platform=manylinux_2_34_x86_64",
+        "--platform=manylinux_2_24_x86_64",
+        "--no-compile",
+    ],
+}
 
 
 def package(*requirements):

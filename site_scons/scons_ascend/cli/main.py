@@ -15,7 +15,7 @@ _COMMANDS = {
     "init": "write a working project",
     "doctor": "show what was found and why, and test the toolkit",
     "socs": "list the chips",
-    "inspect": "read device images, bare or inside a host library",
+    "inspect": "read device images, bare or inside a host library, and operator packages",
     "affected": "list the targets that a change to some files rebuilds",
     "why": "show the chain from a file to a target",
     "graph": "print the build graph as DOT, Mermaid or JSON",

@@ -1,226 +1,48 @@
-"""scons-ascend inspect: show the entries of the kernel images that a file is or holds."""
+"""scons-ascend inspect: show the kernel images that a file is or holds, or the operators of a package."""
 
 from __future__ import annotations
 
 import argparse
-import hashlib
 import os
+import sys
 from pathlib import Path
-from typing import Any, NamedTuple
 
 from scons_ascend.cli import options
-from scons_ascend.errors import AscendError, Position
-from scons_ascend.formats import elf, kernel_json
-from scons_ascend.formats.cxx.mangling import source_name
-from scons_ascend.formats.kernel_json import JsonEntry, KernelJson
+from scons_ascend.errors import Position, diagnostic
+from scons_ascend.formats import operator_package
+from scons_ascend.query import image_report, package_report
+from scons_ascend.query.package_problems import find_problems
 
-#: The core that a kernel type of the metadata stands for. For the mixed types, 4 and 5, the suffix tells it.
-#: Types 6 and 7 are kernels that were compiled as mixed, and turned out to have code for one kind of core only.
-_CORES_BY_KERNEL_TYPE = {1: "aicore", 2: "cube", 3: "vec", 6: "cube", 7: "vec"}
-_CORES_BY_SUFFIX = {"_mix_aic": "cube", "_mix_aiv": "vec"}
-#: A symbol with such an ending is not an entry.
-_HELPER_SUFFIXES = (".cube", ".vector")
-
-
-class _EntryReport(NamedTuple):
-    """The fields are the keys that --json prints. None means that the fact is not recorded."""
-
-    name: str
-    function: str
-    tiling_key: int | None
-    type: str | None
-    ratio: tuple[int, ...] | None
-    #: Each has `offset`, `size`, `align` and `kind`. One from a kernel's JSON also has its other keys there.
-    parameters: list[dict[str, Any]] | None
-    cores: list[str]
-
-
-class _ImageReport(NamedTuple):
-    """The fields are the keys that --json prints. None means that the fact is not recorded."""
-
-    kernel: str | None
-    soc: str | None
-    stack_size: int | None
-    entries: list[_EntryReport]
+_STATUS_INCONSISTENT = 1
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", metavar="FILE", help="a device image, or a library, program or archive that has some")
+    about = "a device image; a library, program or archive that has some; or a folder vendors/NAME or vendors"
+    parser.add_argument("file", metavar="PATH", help=about)
     parser.add_argument("--json", action="store_true", help="print JSON")
 
 
 def run(arguments: argparse.Namespace) -> int:
-    reports = _reports(arguments.file)
+    if os.path.isdir(arguments.file):
+        return _inspect_packages(Path(arguments.file), arguments.json)
     if arguments.json:
-        options.print_json({"images": [_as_json(report) for report in reports]})
+        options.print_json(image_report.as_json(arguments.file))
     else:
-        texts = [_image_text(number, report) for number, report in enumerate(reports, start=1)]
-        print("\n\n".join(texts))
+        print(image_report.as_text(arguments.file))
     return 0
 
 
-def _reports(file: str) -> list[_ImageReport]:
-    path = Path(file)
-    if path.exists() and not path.is_file():
-        raise AscendError("this is not a regular file", Position(file))
-    data = path.read_bytes()
-    images = elf.find_images(data, file)
-    json_beside = _json_beside(path, data)
+def _inspect_packages(folder: Path, as_json: bool) -> int:
+    packages = [operator_package.read(found) for found in operator_package.find(folder)]
+    problems = []
+    for package in packages:
+        problems += find_problems(package)
 
-    reports = []
-    for image in images:
-        description = json_beside or _embedded_json(image, file)
-        if description is None:
-            reports.append(_report_from_metadata(image))
-        else:
-            reports.append(_report_from_json(image, description))
-    return reports
-
-
-def _json_beside(image_path: Path, image: bytes) -> KernelJson | None:
-    """Return the JSON beside a bare image, unless it is damaged or describes another build."""
-    json_path = os.path.splitext(image_path.resolve())[0] + ".json"
-    try:
-        description = kernel_json.read(Path(json_path).read_bytes(), json_path)
-    except (OSError, AscendError):
-        return None
-    if description.sha256 != hashlib.sha256(image).hexdigest():
-        return None
-    return description
-
-
-def _embedded_json(image: elf.Image, file: str) -> KernelJson | None:
-    if not image.description:
-        return None
-    try:
-        return kernel_json.read(image.description, file)
-    except AscendError as error:
-        message = "the description of an embedded kernel is damaged"
-        raise AscendError(message, Position(file), fix=error.message) from None
-
-
-def _report_from_json(image: elf.Image, description: KernelJson) -> _ImageReport:
-    entries = [_entry_from_json(entry) for entry in description.entries]
-    return _ImageReport(description.name, description.build.soc, image.stack_size, entries)
-
-
-def _entry_from_json(entry: JsonEntry) -> _EntryReport:
-    name = entry.name
-    if entry.tiling_key is not None:
-        # The name in the image includes the key. An image without a JSON shows the same name.
-        name = entry.function
-    parameters = None
-    if entry.parameters is not None:
-        parameters = [kernel_json.parameter_object(parameter) for parameter in entry.parameters]
-    return _EntryReport(
-        name=name,
-        function=entry.function,
-        tiling_key=entry.tiling_key,
-        type=entry.type,
-        ratio=entry.ratio,
-        parameters=parameters,
-        cores=list(entry.symbols),
-    )
-
-
-def _report_from_metadata(image: elf.Image) -> _ImageReport:
-    """Pair the two halves of a mixed entry by their names, as the loader does."""
-    symbols_by_function: dict[str, list[elf.Symbol]] = {}
-    for symbol in image.symbols:
-        if not symbol.name.endswith(_HELPER_SUFFIXES):
-            function = symbol.name.removesuffix(_core_suffix(symbol))
-            symbols_by_function.setdefault(function, []).append(symbol)
-
-    entries = []
-    for function in sorted(symbols_by_function):
-        entries.append(_entry_from_metadata(function, symbols_by_function[function]))
-    return _ImageReport(kernel=None, soc=image.soc or None, stack_size=image.stack_size, entries=entries)
-
-
-def _entry_from_metadata(function: str, symbols: list[elf.Symbol]) -> _EntryReport:
-    """Each fact comes from the first symbol that records it."""
-    cores = set()
-    ratio = None
-    parameters = None
-    for symbol in symbols:
-        core = _core_of(symbol)
-        if core is not None:
-            cores.add(core)
-        if ratio is None:
-            ratio = symbol.ratio
-        if parameters is None and symbol.parameters is not None:
-            parameters = [slot._asdict() for slot in symbol.parameters]
-    return _EntryReport(
-        name=source_name(function),
-        function=function,
-        tiling_key=symbols[0].tiling_key,
-        type=None,
-        ratio=ratio,
-        parameters=parameters,
-        cores=sorted(cores),
-    )
-
-
-def _core_of(symbol: elf.Symbol) -> str | None:
-    if symbol.kernel_type in _CORES_BY_KERNEL_TYPE:
-        return _CORES_BY_KERNEL_TYPE[symbol.kernel_type]
-    return _CORES_BY_SUFFIX.get(_core_suffix(symbol))
-
-
-def _core_suffix(symbol: elf.Symbol) -> str:
-    for suffix in _CORES_BY_SUFFIX:
-        if symbol.name.endswith(suffix):
-            return suffix
-    return ""
-
-
-def _as_json(report: _ImageReport) -> dict[str, Any]:
-    fields = report._asdict()
-    fields["entries"] = [entry._asdict() for entry in report.entries]
-    return fields
-
-
-def _image_text(number: int, report: _ImageReport) -> str:
-    facts = [f"image {number}"]
-    if report.kernel:
-        facts.append(report.kernel)
-    if report.soc:
-        facts.append(f"for {report.soc}")
-    if report.stack_size:
-        facts.append(f"stack {report.stack_size} bytes")
-
-    lines = [", ".join(facts)]
-    for entry in report.entries:
-        lines.append(_entry_line(entry))
-        if entry.parameters is not None:
-            lines += [_parameter_line(parameter) for parameter in entry.parameters]
-    return "\n".join(lines)
-
-
-def _entry_line(entry: _EntryReport) -> str:
-    facts = ["+".join(entry.cores) or "cores not recorded"]
-    if entry.ratio:
-        cube_cores, vector_cores = entry.ratio
-        facts.append(f"ratio {cube_cores}:{vector_cores}")
-    if entry.tiling_key is not None:
-        facts.append(f"tiling key {entry.tiling_key}")
-    if entry.parameters is None:
-        facts.append("parameters not recorded")
-    return f"  {entry.name}: {', '.join(facts)}"
-
-
-def _parameter_line(parameter: dict[str, Any]) -> str:
-    offset = _number_or_question_mark(parameter["offset"])
-    size = _number_or_question_mark(parameter["size"])
-    what = parameter["kind"]
-    if parameter.get("type"):
-        what = f"{parameter['type']} {parameter['name']}"
-    if parameter.get("supplied"):
-        what += " (supplied by the launcher)"
-    return f"    offset {offset:>3}, size {size:>2}: {what}"
-
-
-def _number_or_question_mark(number: int | None) -> str:
-    if number is None:
-        return "?"
-    return str(number)
+    if as_json:
+        options.print_json(package_report.as_json(packages, problems))
+    else:
+        # The flush puts the problems last where both streams go to one file.
+        print(package_report.as_text(packages), flush=True)
+        for problem in problems:
+            print(diagnostic("error", problem.message, Position(str(problem.file))), file=sys.stderr)
+    return _STATUS_INCONSISTENT if problems else 0
