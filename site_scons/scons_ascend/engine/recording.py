@@ -11,7 +11,7 @@ from scons_ascend.engine.job import Job
 from scons_ascend.engine.records import Fingerprint, Record
 from scons_ascend.engine.reuse import read_blob
 from scons_ascend.files.tracker import FileTracker
-from scons_ascend.formats.depfile import read_depfile
+from scons_ascend.formats.depfile import read_depfile, read_linker_depfile
 
 
 def entry_of_finished_job(
@@ -23,14 +23,15 @@ def entry_of_finished_job(
     own_reads = None
     shared_id = ""
     shared_reads = b""
-    changed_header = ""
+    changed_read = ""
     doubt = ""
     if step.depfiles:
         listed = _listed_in_depfiles(job)
-        own_reads, shared_id, shared_reads, changed_header = reads.observe(step, listed, start)
+        observe = reads.observe_link if step.action.is_link else reads.observe
+        own_reads, shared_id, shared_reads, changed_read = observe(step, listed, start)
         if not listed:
             doubt = "the compiler did not list the files that it read"
-    if changed := _changed_input(job, known, start, tracker) or changed_header:
+    if changed := _changed_input(job, known, start, tracker) or changed_read:
         doubt = f"{roots.shown(changed)} changed while it ran"
 
     blobs = [read_blob(job.path(path)) for path in step.outputs]
@@ -56,9 +57,10 @@ def entry_of_finished_job(
 
 
 def _listed_in_depfiles(job: Job) -> list[str]:
+    read = read_linker_depfile if job.step.action.is_link else read_depfile
     paths: list[str] = []
     for depfile in job.step.depfiles:
-        paths += read_depfile(job.path(depfile)) or ()
+        paths += read(job.path(depfile)) or ()
     return list(dict.fromkeys(paths))
 
 

@@ -79,6 +79,8 @@ class Step(NamedTuple):
     temps: tuple[str, ...] = ()
     #: The include path, in the compiler's order.
     search: tuple[str, ...] = ()
+    #: The folders in which a link seeks libraries, in the linker's order.
+    library_search: tuple[str, ...] = ()
     #: The flags that make the commands print in colour. They are added on a terminal, and do not count.
     colour_flags: tuple[str, ...] = ()
     #: A folder that the step fills in place, with files that are not known beforehand.

@@ -1,9 +1,11 @@
 """Asking a program what it is and what it accepts. Callers keep the answers until it changes."""
 
+import errno
 import glob
 import os
 import re
 import shlex
+import signal
 import subprocess
 import tempfile
 from collections.abc import Mapping, Sequence
@@ -14,11 +16,22 @@ from scons_ascend.files.io import digest_of
 from scons_ascend.files.tracker import FileTracker
 from scons_ascend.formats.placeholders import fill
 from scons_ascend.model import Tool, Toolchain
+from scons_ascend.toolchain.linker import Linker
 from scons_ascend.toolchain.toolkit import system_folder
 
 _TIME_LIMIT_SECONDS = 120
 #: The programs that GCC runs to compile, assemble and link.
 _GCC_HELPERS = ("cc1plus", "as", "ld")
+#: The statuses of a shell whose command was stopped from outside.
+_STOPPED_BEHIND_SHELL = tuple(128 + number for number in (signal.SIGHUP, signal.SIGINT, signal.SIGKILL, signal.SIGTERM))
+#: What a compiler driver prints when the machine, and not the question, made it fail.
+_MACHINE_TROUBLE = (
+    r"(Killed|Terminated|Interrupt) signal terminated|unable to execute command: (Killed|Terminated|Interrupt)"
+    r"|terminated with signal|out of memory|Cannot allocate memory|No space left on device|Disk quota exceeded"
+    r"|Resource temporarily unavailable"
+)
+#: The reasons for which a sound program may fail to start.
+_SHORTAGES = (errno.ENOMEM, errno.EAGAIN, errno.EMFILE, errno.ENFILE, errno.ETXTBSY)
 
 
 class Output(NamedTuple):
@@ -28,7 +41,7 @@ class Output(NamedTuple):
 
 
 def output_of(argv: Sequence[str], environment: Mapping[str, str], folder: str | None = None) -> Output:
-    """Run a short command."""
+    """Run a short command. One that could not finish has given no answer, so that is an error and nobody keeps it."""
     try:
         done = subprocess.run(
             argv,
@@ -39,9 +52,29 @@ def output_of(argv: Sequence[str], environment: Mapping[str, str], folder: str |
             cwd=folder,
             timeout=_TIME_LIMIT_SECONDS,
         )
-    except (OSError, subprocess.TimeoutExpired) as error:
+    except subprocess.TimeoutExpired:
+        raise _unanswered(argv, f"took more than {_TIME_LIMIT_SECONDS} s") from None
+    except OSError as error:
+        if error.errno in _SHORTAGES:
+            raise _unanswered(argv, f"could not start ({error.strerror})") from None
         return Output(succeeded=False, text=str(error))
-    return Output(succeeded=done.returncode == 0, text=done.stdout.decode(errors="replace"))
+
+    text = done.stdout.decode(errors="replace")
+    if done.returncode == 0:
+        return Output(succeeded=True, text=text)
+    if done.returncode < 0:
+        raise _unanswered(argv, f"was killed by signal {-done.returncode}")
+    if done.returncode in _STOPPED_BEHIND_SHELL:
+        raise _unanswered(argv, f"was killed by signal {done.returncode - 128}")
+    if trouble := re.search(_MACHINE_TROUBLE, text):
+        raise _unanswered(argv, f"failed with '{trouble[0]}'")
+    return Output(succeeded=False, text=text)
+
+
+def _unanswered(argv: Sequence[str], how: str) -> AscendError:
+    message = f"a probe of {os.path.basename(argv[0])} {how}"
+    fix = f"The probe was: {shlex.join(argv)}\nCheck the machine's memory, disk and load, and try again."
+    return AscendError(message, fix=fix)
 
 
 def which(name: str, tracker: FileTracker) -> str | None:
@@ -201,6 +234,20 @@ def _listed_search_path(text: str) -> tuple[str, ...]:
     if not match:
         return ()
     return tuple(line.strip() for line in match["folders"].splitlines())
+
+
+def describe_linker(driver: Sequence[str], environment: Mapping[str, str]) -> Linker:
+    """Ask a compiler driver about the linker that it runs."""
+    help_text = output_of([*driver, "-Wl,--help"], environment).text
+    listing = output_of([*driver, "-print-search-dirs"], environment).text
+    folders = []
+    if match := re.search(r"^libraries: =?(?P<folders>.*)", listing, re.MULTILINE):
+        folders = [os.path.realpath(folder) for folder in match["folders"].split(":") if folder]
+    return Linker(
+        lists_its_reads="--dependency-file" in help_text,
+        versions_symbols="--default-symver" in help_text,
+        library_dirs=tuple(dict.fromkeys(folders)),
+    )
 
 
 def standard_header_dirs() -> tuple[str, ...]:

@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
 from scons_ascend.errors import AscendError
 from scons_ascend.files.io import digest_of
 from scons_ascend.model import Tool, Toolchain
 from scons_ascend.toolchain.toolkit import Toolkit
 from scons_ascend.workspace.workspace import Workspace
+
+if TYPE_CHECKING:
+    from scons_ascend.toolchain.linker import Linker
 
 #: Environment variables that change what a compiler driver writes: in every use, when it compiles, when it links.
 _DRIVER_VARIABLES = ("COMPILER_PATH", "GCC_EXEC_PREFIX", "CCC_OVERRIDE_OPTIONS")
@@ -67,6 +71,17 @@ class Programs:
         key = f"accepts {command_name} {self._toolchain.family} {self._slot}"
         extra_key = digest_of(tool, template, self._toolchain.values, self._compiler_variables)
         return self._workspace.tracker.memoize(key, extra_key, lambda: self._compiles_empty_file(tool, template))
+
+    def linker_behind(self, driver: Tool, choosing_flags: Sequence[str]) -> Linker:
+        """Describe the linker that a compiler runs when it has some flags, such as -fuse-ld=gold."""
+
+        def describe() -> Linker:
+            from scons_ascend.toolchain.identify import describe_linker
+
+            return describe_linker([*driver.argv, *choosing_flags], self._environment)
+
+        key = f"linker {digest_of(driver.argv, choosing_flags)} {self._slot}"
+        return self._workspace.tracker.memoize(key, digest_of(driver, self._compiler_variables), describe)
 
     def _found(self, role: str) -> Tool:
         named = ""

@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from functools import cached_property
 from typing import Any, NamedTuple, Protocol
 
@@ -68,6 +69,10 @@ class Workspace:
         code_times = [os.stat(path).st_ctime_ns for path in self._code_files]
         #: Kept answers are good for this copy of the code, this Python and this place alone.
         self.version = digest_of(PACKAGE, code_times, sys.version, root, variables.build_dir)
+        if variables.cache == "force":
+            # Without the kept answers, every program is probed again.
+            with suppress(OSError):
+                os.unlink(self.layout.project_state)
         self.tracker = FileTracker(self.layout.project_state, self.version)
 
     def read_manifest(self, manifest: Pattern) -> Project:

@@ -1,1 +1,1 @@
-"""The headers that a compile read, and whether it would read the same ones again."""
+"""The files that a compile or a link read, and whether it would read the same ones again."""

@@ -1,4 +1,4 @@
-"""What a compiler read, and whether it would read the same again.
+"""What a compiler or a linker read, and whether it would read the same again.
 
 A depfile lists the files that were found. To notice a file that appears, the lookups that found them are kept too.
 A group of reads is JSON data with portable paths:
@@ -6,17 +6,20 @@ A group of reads is JSON data with portable paths:
     files   path -> digest
     found   included name -> the files of that name along the include path, as far as the search went;
             null stands for the end of the path
-    probed  path -> whether it exists, for quoted names, which are first sought beside the file that names them
+    probed  path -> whether it exists, for quoted names, which are first sought beside the file that names them,
+            and for the places where a linker seeks a library before it finds one
 
 Each step has a group of its own and shares one, for the toolkit's and the system's headers, with many other steps.
 """
 
 import hashlib
+import json
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from scons_ascend.engine.deps.libraries import places_tried
 from scons_ascend.engine.deps.lookups import files_named, first_part, folders_with
 from scons_ascend.engine.deps.races import Start, StatSnapshot
 from scons_ascend.engine.deps.tracing import Group, StepFiles, Tracer
@@ -77,6 +80,30 @@ class Reads:
         # One step at a time, so that steps which end together do not each trace the same headers.
         with self._lock:
             return self._observe(step, paths, start)
+
+    def observe_link(self, step: Step, paths: Sequence[str], start: Start) -> Observation:
+        """Record what a link read besides its inputs, and where it would have found a library sooner."""
+        inputs = set(step.inputs)
+        files = [path for path in paths if path not in inputs]
+        tried = places_tried(paths, step.library_search)
+        for path in (*files, *{os.path.dirname(place) or "." for place in tried}):
+            self._tracker.refresh(path)
+
+        own: Group = {"files": {}, "found": {}, "probed": {}}
+        shared: Group = {"files": {}, "found": {}, "probed": {}}
+        for path in files:
+            group = shared if self._is_external(path) else own
+            group["files"][self._roots.portable(path)] = self._tracker.digest(path)
+        passed_over = []
+        for path in tried:
+            group = shared if self._is_external(path) else own
+            exists = self._tracker.is_file(path)
+            group["probed"][self._roots.portable(path)] = exists
+            if exists:
+                passed_over.append(path)
+
+        data = json.dumps(shared, sort_keys=True)
+        return Observation(own, digest_of(data), data.encode(), start.written_since([*files, *passed_over]))
 
     def _observe(self, step: Step, paths: Sequence[str], start: Start) -> Observation:
         files = self._step_files(paths)

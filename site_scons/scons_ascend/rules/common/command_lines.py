@@ -12,6 +12,8 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from scons_ascend.engine.plan import Plan
 from scons_ascend.errors import AscendError
+from scons_ascend.formats.depfile import split_depfile_flags
+from scons_ascend.formats.include_flags import in_plain_spelling
 from scons_ascend.formats.placeholders import Values, fill, fill_text
 from scons_ascend.model import Command, SettingsLayer, Tool, Toolchain
 from scons_ascend.workspace.settings import Settings, place_of
@@ -36,8 +38,37 @@ def commands(plan: Plan, template: str, values: Values) -> tuple[Command, ...]:
     all_values = {**places(plan), **values}
     filled = []
     for program, *arguments in plan.toolchain.commands[template]:
-        filled.append(Command(_tool(plan, program), tuple(fill(arguments, all_values))))
+        tool = _tool(plan, program)
+        command_values = all_values
+        if "{depfile}" in arguments:
+            tool = tool._replace(argv=tuple(_without_depfile_flags(plan, tool.argv)))
+            command_values = {**all_values, "flags": _without_depfile_flags(plan, values.get("flags", ()))}
+        filled.append(Command(tool, tuple(fill(arguments, command_values))))
     return tuple(filled)
+
+
+def _without_depfile_flags(plan: Plan, flags: Iterable[str]) -> list[str]:
+    """Leave out a user's -MMD and its like, with which the compiler would not tell us of every header."""
+    arguments = []
+    for flag in flags:
+        if flag.startswith("@"):
+            arguments += _opened_if_it_has_depfile_flags(plan, flag)
+        else:
+            arguments.append(flag)
+    kept, left_out = split_depfile_flags(arguments)
+    if left_out:
+        message = f"'{plan.target.name}' is compiled without {shlex.join(left_out)}"
+        fix = "Remove that from its flags. The build asks the compiler for the list of headers by itself."
+        plan.warn(message, plan.target.at, fix)
+    return kept
+
+
+def _opened_if_it_has_depfile_flags(plan: Plan, response_flag: str) -> list[str]:
+    contents = [word for word in with_response_files(plan, [response_flag]) if not word.startswith("@")]
+    _, depfile_flags = split_depfile_flags(contents)
+    if depfile_flags:
+        return contents
+    return [response_flag]
 
 
 def _tool(plan: Plan, program: str) -> Tool:
@@ -178,13 +209,14 @@ def _macro_name(definition: str) -> str:
 
 def search_path(plan: Plan, tool: Tool, flags: Sequence[str]) -> tuple[str, ...]:
     """Return the include path in the order in which a compiler searches it."""
-    flags = _with_response_files(plan, flags)
+    flags = in_plain_spelling(with_response_files(plan, [*tool.argv[1:], *flags]))
     folders = [
         *values_after(flags, "-iquote"),
         *values_after(flags, "-I"),
         *_folders_in_variable(plan, "CPATH"),
         *values_after(flags, "-isystem"),
         *_folders_in_variable(plan, "CPLUS_INCLUDE_PATH"),
+        *_folders_in_variable(plan, "C_INCLUDE_PATH"),
         *tool.system_dirs,
         *values_after(flags, "-idirafter"),
     ]
@@ -201,7 +233,7 @@ def _folders_in_variable(plan: Plan, name: str) -> list[str]:
 
 def named_files(plan: Plan, flags: Iterable[str]) -> tuple[str, ...]:
     """Find the files that users' flags name, such as linker scripts, archives and response files."""
-    arguments = _with_response_files(plan, _with_linker_flags_split(flags))
+    arguments = with_response_files(plan, _with_linker_flags_split(flags))
     paths = _possible_paths(arguments)
     libraries = _possible_libraries(plan, arguments)
     plan.wait_for_external([*paths, *libraries])
@@ -210,13 +242,22 @@ def named_files(plan: Plan, flags: Iterable[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(files))
 
 
+def library_dirs(plan: Plan, flags: Iterable[str]) -> list[str]:
+    """Return the folders that the flags of a link add to the search for libraries."""
+    return _library_dirs_in(with_response_files(plan, _with_linker_flags_split(flags)))
+
+
+def _library_dirs_in(arguments: Sequence[str]) -> list[str]:
+    return values_after(arguments, "-L") + values_after(arguments, "--library-path=")
+
+
 def _with_linker_flags_split(flags: Iterable[str]) -> list[str]:
-    """Replace -Wl,a,b by a and b."""
+    """Replace -Wl,a,b by a and b, and -Xlinker a by a."""
     arguments = []
     for flag in flags:
         if flag.startswith("-Wl,"):
             arguments += flag.removeprefix("-Wl,").split(",")
-        else:
+        elif flag != "-Xlinker":
             arguments.append(flag)
     return arguments
 
@@ -234,7 +275,7 @@ def _possible_paths(arguments: Sequence[str]) -> list[str]:
 
 def _possible_libraries(plan: Plan, arguments: Sequence[str]) -> list[str]:
     """Return every path at which the linker might find a library that -l names."""
-    folders = values_after(arguments, "-L")
+    folders = _library_dirs_in(arguments)
     folders += filter(None, _folders_in_variable(plan, "LIBRARY_PATH"))
     paths = []
     for library in values_after(arguments, "-l"):
@@ -254,7 +295,7 @@ def _is_named_file(plan: Plan, path: str) -> bool:
     return bool(plan.tracker.digest(path)) and os.path.isfile(path)
 
 
-def _with_response_files(plan: Plan, flags: Iterable[str]) -> list[str]:
+def with_response_files(plan: Plan, flags: Iterable[str]) -> list[str]:
     """Follow each @file with the arguments in it."""
     arguments = []
     seen = set()

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
-from scons_ascend.engine.plan import Plan
+from scons_ascend.engine.plan import Plan, PlanContext
 from scons_ascend.errors import AscendError
 from scons_ascend.model import Located, Target
 from scons_ascend.rules.library.products import linked_files
+from scons_ascend.workspace.configuration import Configuration
 from scons_ascend.workspace.settings import Settings, TargetKeys, active_layers, merge
 
 
@@ -20,10 +22,17 @@ class Dependency(NamedTuple):
     file: str
     keys: TargetKeys
     settings: Settings
+    #: The kernels and the libraries that it names itself.
+    kernels: list[Target]
+    libraries: list[Target]
 
     @property
     def is_static(self) -> bool:
         return self.file.endswith(".a")
+
+
+#: The libraries that each build has described so far. All their users share one description.
+_DESCRIBED: WeakKeyDictionary[PlanContext, dict[tuple[Configuration, str], Dependency]] = WeakKeyDictionary()
 
 
 def embedded_kernels(plan: Plan, keys: TargetKeys) -> list[Target]:
@@ -32,7 +41,27 @@ def embedded_kernels(plan: Plan, keys: TargetKeys) -> list[Target]:
 
 def linked_libraries(plan: Plan, keys: TargetKeys) -> list[Dependency]:
     """Return the libraries that a target links, each ahead of those that it needs itself."""
-    return _libraries_below(plan, keys, chain=(plan.target.name,))
+    finished: dict[str, Dependency] = {}
+    # The targets from the planned one down to the one being visited, each with the libraries that it has left.
+    # Those are taken from the end, so that the reversed result keeps the user's order where it can.
+    chain = {plan.target.name: _built_targets(plan, keys.libraries, "library")}
+    visiting: list[Dependency] = []
+    while True:
+        user = next(reversed(chain))
+        if not chain[user]:
+            if not visiting:
+                return list(reversed(finished.values()))
+            del chain[user]
+            finished[user] = visiting.pop()
+            continue
+        target = chain[user].pop()
+        if target.name in chain:
+            message = f"libraries depend on each other: {' -> '.join((*chain, target.name))}"
+            raise AscendError(message, target.at, "Remove one of these links.")
+        if target.name not in finished:
+            library = _dependency(plan, target, user)
+            visiting.append(library)
+            chain[target.name] = list(library.libraries)
 
 
 def generated_headers(plan: Plan, kernels: Sequence[Target], libraries: Sequence[Dependency]) -> list[str]:
@@ -43,7 +72,7 @@ def generated_headers(plan: Plan, kernels: Sequence[Target], libraries: Sequence
     writers = list(kernels)
     for library in libraries:
         writers.append(library.target)
-        writers += embedded_kernels(plan, library.keys)
+        writers += library.kernels
     writer_names = {target.name for target in writers}
     headers = []
     for path, step in plan.context.producers.items():
@@ -61,23 +90,15 @@ def _built_targets(plan: Plan, references: Iterable[Located], kind: str) -> list
     return [target for target in targets.values() if plan.config.builds(target)]
 
 
-def _libraries_below(plan: Plan, keys: TargetKeys, chain: tuple[str, ...]) -> list[Dependency]:
-    """``chain`` has the names from the planned target down to the one that has these keys."""
-    found: dict[str, Dependency] = {}
-    for target in _built_targets(plan, keys.libraries, "library"):
-        longer_chain = (*chain, target.name)
-        if target.name in chain:
-            message = f"libraries depend on each other: {' -> '.join(longer_chain)}"
-            raise AscendError(message, target.at, "Remove one of these links.")
-        direct = _dependency(plan, target, user=chain[-1])
-        for library in (direct, *_libraries_below(plan, direct.keys, longer_chain)):
-            # A library that is needed again moves to the end, so that it follows all its users.
-            found.pop(library.target.name, None)
-            found[library.target.name] = library
-    return list(found.values())
-
-
 def _dependency(plan: Plan, target: Target, user: str) -> Dependency:
+    described = _DESCRIBED.setdefault(plan.context, {})
+    key = (plan.config, target.name)
+    if key not in described:
+        described[key] = _describe(plan, target, user)
+    return described[key]
+
+
+def _describe(plan: Plan, target: Target, user: str) -> Dependency:
     files = linked_files(target, plan.layout)
     file = files.get("shared") or files.get("static")
     if file is None:
@@ -85,9 +106,12 @@ def _dependency(plan: Plan, target: Target, user: str) -> Dependency:
         fix = "Move what is shared into a shared or static library."
         raise AscendError(message, plan.target.at, fix)
     layers = active_layers(target, plan.config)
+    keys = merge(TargetKeys, layers)
     return Dependency(
         target=target,
         file=file,
-        keys=merge(TargetKeys, layers),
+        keys=keys,
         settings=merge(Settings, layers),
+        kernels=embedded_kernels(plan, keys),
+        libraries=_built_targets(plan, keys.libraries, "library"),
     )

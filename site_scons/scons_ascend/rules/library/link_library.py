@@ -17,6 +17,7 @@ from scons_ascend.rules.library.flows import flow_of
 from scons_ascend.rules.library.linker_flags import has_library, search_flags, to_linker
 from scons_ascend.rules.library.toolkit_libraries import toolkit_link_flags
 from scons_ascend.rules.library.used_packages import UsedPackages
+from scons_ascend.toolchain.linker import Linker
 from scons_ascend.toolchain.outside_packages import OutsidePackage
 from scons_ascend.workspace.programs import LINK_VARIABLES
 from scons_ascend.workspace.settings import Settings, TargetKeys
@@ -28,6 +29,8 @@ _RPATHS = {
     "shared": ("$ORIGIN",),
     "python": ("$ORIGIN", "$ORIGIN/lib"),
 }
+#: The flags with which a compiler driver runs another linker, or gives it other folders of its own.
+_CHOOSING_FLAGS = ("-fuse-ld=", "--ld-path=", "--sysroot=", "--gcc-toolchain=", "--target=", "-B", "-m32", "-m64")
 
 
 class Link(Action):
@@ -62,6 +65,12 @@ class LinkInputs(NamedTuple):
         return [library for library in self.libraries if library.is_static]
 
     @property
+    def has_kernels(self) -> bool:
+        """Whether kernels end up inside the output, be they embedded or in single-source files."""
+        all_keys = [self.keys, *(library.keys for library in self.static_libraries)]
+        return any(keys.kernels or keys.sources for keys in all_keys)
+
+    @property
     def library_files(self) -> list[str]:
         return [library.file for library in self.libraries]
 
@@ -89,28 +98,69 @@ def add_link_step(plan: Plan, form: str, output: str, inputs: LinkInputs) -> Non
     """``form`` is shared, python or program."""
     flow = _flow_of_link(plan, inputs)
     template = f"{flow}_link"
-    linker = command_lines.tool_for(plan, template)
+    driver = command_lines.tool_for(plan, template)
+    later_flags = [
+        *inputs.users_flags,
+        *_package_flags(plan, form, inputs),
+        *_system_flags(plan, driver, flow, inputs.settings),
+    ]
+    linker = _linker_behind(plan, driver, flow, later_flags)
     flags = [
         *_output_flags(form, output, inputs.keys.rpath),
+        *_isolation_flags(form, inputs, linker),
         # A library may do all its work as it loads, as one that registers torch operators does.
         # Without this flag, Ubuntu's g++ would drop it.
         "-Wl,--no-as-needed",
         *to_linker("-rpath-link", plan.layout.lib),
         *inputs.library_files,
-        *inputs.users_flags,
-        *_package_flags(plan, form, inputs),
-        *_system_flags(plan, linker, flow, inputs.settings),
+        *later_flags,
     ]
+    depfiles = []
+    if linker.lists_its_reads:
+        depfile = f"{plan.obj}/{os.path.basename(output)}.d"
+        depfiles.append(depfile)
+        flags += ["-Xlinker", "--dependency-file", "-Xlinker", depfile]
+
+    # These also count where the linker lists nothing, and another SCons builder may have to make them first.
+    named_files = command_lines.named_files(plan, later_flags)
     values = {"objects": inputs.objects, "output": output, "flags": flags}
     step = Step(
         action=Link(),
         owner=plan.target.name,
         label=plan.config.roots.shown(output),
         outputs=(output,),
-        inputs=_input_files(plan, inputs, flags),
+        inputs=tuple(dict.fromkeys((*inputs.objects, *inputs.library_files, *named_files))),
         commands=command_lines.commands(plan, template, values),
+        depfiles=tuple(depfiles),
+        library_search=(*command_lines.library_dirs(plan, later_flags), *linker.library_dirs),
     )
     plan.add(step)
+
+
+def _linker_behind(plan: Plan, driver: Tool, flow: str, flags: Sequence[str]) -> Linker:
+    """Only the host compiler is asked. The device compiler may run a linker of its own as well."""
+    if flow != "host":
+        return Linker()
+    arguments = command_lines.with_response_files(plan, flags)
+    choosing_flags = []
+    for previous, argument in zip(["", *arguments], arguments, strict=False):
+        if previous in ("-B", "--sysroot"):
+            choosing_flags += [previous, argument]
+        elif argument.startswith(_CHOOSING_FLAGS) and argument != "-B" and previous != "-Xlinker":
+            choosing_flags.append(argument)
+    return plan.config.programs.linker_behind(driver, choosing_flags)
+
+
+def _isolation_flags(form: str, inputs: LinkInputs, linker: Linker) -> list[str]:
+    """Keep the loader from taking another library's kernel for one of the same name in this library."""
+    if form == "program" or not inputs.has_kernels:
+        return []
+    # This binds the calls inside the library.
+    flags = ["-Wl,-Bsymbolic-functions"]
+    if form == "shared" and linker.versions_symbols:
+        # This binds the calls of its users, which then ask for each symbol together with the library's name.
+        flags.append("-Wl,--default-symver")
+    return flags
 
 
 def _flow_of_link(plan: Plan, inputs: LinkInputs) -> str:
@@ -172,11 +222,3 @@ def _system_flags(plan: Plan, linker: Tool, flow: str, settings: Settings) -> li
         option_name = "sanitize_link" if flow == "host" else "source_sanitize_link"
         flags += command_lines.option(plan, linker, option_name)
     return flags + command_lines.option(plan, linker, "system_link")
-
-
-def _input_files(plan: Plan, inputs: LinkInputs, flags: Sequence[str]) -> tuple[str, ...]:
-    """Return the files whose content decides the output, once each."""
-    # Of the files of the toolkit and the packages, only archives end up inside the output.
-    archives = [path for path in command_lines.named_files(plan, flags) if path.endswith(".a")]
-    users_files = command_lines.named_files(plan, inputs.users_flags)
-    return tuple(dict.fromkeys((*inputs.objects, *inputs.library_files, *users_files, *archives)))

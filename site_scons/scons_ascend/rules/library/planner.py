@@ -31,7 +31,8 @@ def plan_library(plan: Plan) -> None:
     kernels = dependencies.embedded_kernels(plan, keys)
     libraries = dependencies.linked_libraries(plan, keys)
     kernel_names = [kernel.name for kernel in kernels]
-    library_names = [library.target.name for library in libraries]
+    # The lowest library comes first. Each then finds its own planned already, so a long chain does not recurse.
+    library_names = [library.target.name for library in reversed(libraries)]
     plan.use(kernel_names + library_names)
     generated_folders = sources.needed_folders(plan, keys.needs, keys.sources + keys.host_sources)
     packages = used_packages(plan, keys, libraries)
