@@ -55,3 +55,18 @@ def test_each_library_runs_its_own_kernel(project, tmp_path, place):
     project.write("main.cpp", MAIN)
     project.command("g++", "main.cpp", "-o", "main", *link_flags)
     assert project.command(project / "main").out == "11 22"
+
+
+@pytest.mark.parametrize("version", ["", "OPS_1"])
+def test_a_users_version_script_still_decides_what_is_exported(project, version):
+    project.write("scale.cpp", kernel_source("scale"))
+    project.write("ops.cpp", 'extern "C" int shown() { return 7; }')
+    project.write("ops.map", f"{version} {{ global: shown; local: *; }};")
+    project.manifest("""
+        kernels: {scale: {sources: scale.cpp, type: aiv_only}}
+        libraries: {ops: {kernels: [scale], host_sources: ops.cpp, link_flags: ["-Wl,--version-script=ops.map"]}}
+    """)
+    project.scons("soc=host")
+    symbols = project.command("nm", "-D", "--defined-only", f"{HOST}/lib/libops.so").out
+    assert f"shown@@{version}" in symbols
+    assert "aclrtlaunch" not in symbols

@@ -10,7 +10,7 @@ _SUFFIXES = (".so", ".a")
 def places_tried(read: Iterable[str], search: Sequence[str]) -> list[str]:
     """Return the paths at which a linker looks before it comes to the files that it read."""
     real_search = [os.path.realpath(folder) for folder in search]
-    tried = []
+    tried: list[str] = []
     for path in read:
         folder, name = os.path.split(path)
         real_folder = os.path.realpath(folder)
