@@ -6,7 +6,7 @@ import os
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from scons_ascend.doctor.findings import NOTE, OK, Findings
+from scons_ascend.doctor.findings import NOTE, OK, WARNING, Findings
 from scons_ascend.doctor.origins import origin_of
 from scons_ascend.errors import AscendError, Position
 from scons_ascend.model import Pattern, Soc
@@ -41,7 +41,9 @@ def check_manifest(findings: Findings, workspace: Workspace, manifest: str) -> b
 def check_toolchain_files(findings: Findings, workspace: Workspace) -> None:
     """If the project's own files are broken, the shipped ones serve for the other checks."""
     try:
-        workspace.catalog()
+        for warning in workspace.catalog().warnings:
+            text, _, fix = warning.partition("\n")
+            findings.add("toolchain files", WARNING, text.replace(" warning:", ""), fix)
     except AscendError as error:
         findings.add_fault("toolchain files", error, stops_build=True)
         workspace.project.toolchains = []

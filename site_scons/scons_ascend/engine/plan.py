@@ -72,6 +72,7 @@ class Plan:
         self.used: list[str] = []
         #: The external files that the steps may read.
         self.external: list[str] = []
+        #: The warnings that were given before any wait. Later ones may rest on files that are old or missing.
         self.warnings: list[str] = []
         # Only the first wait is kept, because what the planner asks for after it may be wrong.
         self.awaited_files: list[str] = []
@@ -114,7 +115,7 @@ class Plan:
 
     def warn(self, message: str, at: Position | None, fix: str = "") -> None:
         text = diagnostic("warning", message, at, fix)
-        if text not in self.warnings:
+        if text not in self.warnings and not self.is_provisional:
             self.warnings.append(text)
 
     def stem(self, source: str) -> str:

@@ -43,6 +43,8 @@ HELP = {
 }
 #: With this in front, a variable is ours in every project, whichever prefix its SConstruct gives the tool.
 FULL_PREFIX = "ascend."
+#: The vendor's name for soc. It works in the environment and, as in CMake, on the command line.
+SOC_VERSION = "SOC_VERSION"
 TOKEN_VARIABLE = "SCONS_ASCEND_REMOTE_TOKEN"
 
 _SWITCHES = ("explain", "verbose", "intermediates", "paper")
@@ -59,8 +61,8 @@ _CHOICES = {
 _ON = ("1", "true", "yes", "on")
 _OFF = ("0", "false", "no", "off")
 _UNITS = {"": 1, "k": 1 << 10, "m": 1 << 20, "g": 1 << 30, "t": 1 << 40}
-_FROM_ENVIRONMENT = {
-    "soc": "SOC_VERSION",
+FROM_ENVIRONMENT = {
+    "soc": SOC_VERSION,
     "cache_dir": "SCONS_ASCEND_CACHE_DIR",
     "cache_size": "SCONS_ASCEND_CACHE_SIZE",
     "compiler": "PYASC_COMPILER",
@@ -116,8 +118,10 @@ def words_for_the_tool(words: Mapping[str, str], prefix: str = "") -> dict[str, 
     """Return the words that have the tool's prefix or the full one, without it. The rest are the project's own."""
     ours = {}
     for start in (prefix, FULL_PREFIX):
+        if words.get(start + SOC_VERSION):
+            ours["soc"] = words[start + SOC_VERSION]
         for name, text in words.items():
-            if name.startswith(start):
+            if name.startswith(start) and name != start + SOC_VERSION:
                 ours[name.removeprefix(start)] = text
     return {name: text for name, text in ours.items() if not name.startswith(FULL_PREFIX)}
 
@@ -125,7 +129,7 @@ def words_for_the_tool(words: Mapping[str, str], prefix: str = "") -> dict[str, 
 def read_variables(words: Mapping[str, str], root: str, defaults: Mapping[str, str]) -> Variables:
     """Take each variable from the words, else the environment, else ``defaults``. Paths start from ``root``."""
     texts = {**_acl_defaults(), **defaults}
-    for name, environment_variable in _FROM_ENVIRONMENT.items():
+    for name, environment_variable in FROM_ENVIRONMENT.items():
         if os.environ.get(environment_variable):
             texts[name] = os.environ[environment_variable]
     for name, text in words_for_the_tool(words).items():
@@ -139,18 +143,6 @@ def read_variables(words: Mapping[str, str], root: str, defaults: Mapping[str, s
 def take_token() -> str:
     """Return the server's token. It leaves the environment, so that no child process inherits it."""
     return os.environ.pop(TOKEN_VARIABLE, "").strip()
-
-
-def near_misses(words: Mapping[str, str]) -> dict[str, str]:
-    """Find the words that look like a mistyped variable, each with that variable. Others may be the project's own."""
-    misses = {}
-    for word in words:
-        if word not in HELP:
-            import difflib
-
-            for name in difflib.get_close_matches(word.lower(), HELP, n=1, cutoff=0.84):
-                misses[word] = name
-    return misses
 
 
 def _acl_defaults() -> dict[str, str]:

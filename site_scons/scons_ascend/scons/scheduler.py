@@ -45,6 +45,7 @@ class Scheduler:
         steps_behind: dict[Node, list[Step]] = {}
         planning_gates = []
         for state, plan in plans:
+            self._show_warnings(state, plan)
             steps = self._wanted_steps(state, plan)
             all_steps += [SocStep(state, step) for step in steps]
             if plan.is_provisional and not self._is_dry:
@@ -83,11 +84,14 @@ class Scheduler:
             steps += plan.checks
         return steps
 
-    def _accept(self, state: BuildState, plan: Plan) -> None:
-        """Do what has to wait until a plan is final. Like a compiler's warnings, its own show only with a rebuild."""
+    def _show_warnings(self, state: BuildState, plan: Plan) -> None:
+        """Like a compiler's warnings, those of a plan show only with a rebuild."""
         if plan.warnings and any(map(state.is_stale, plan.steps)):
             for warning in plan.warnings:
                 self._console.notify(warning)
+
+    def _accept(self, state: BuildState, plan: Plan) -> None:
+        """Do what has to wait until a plan is final."""
         if not self._is_dry:
             stale_outputs.remove_departed_steps(state, plan)
 
@@ -131,6 +135,7 @@ class Scheduler:
             new_plans = state.take_new_plans()
             if plan.is_provisional:
                 new_plans.remove(plan)
+                self._show_warnings(state, plan)
                 if self._compiles:
                     self._expect_steps(state, plan)
             deferred.replace_plan(plan, self.schedule((state, each) for each in new_plans))

@@ -16,11 +16,12 @@ from scons_ascend.engine.limits import default_jobs
 from scons_ascend.errors import AscendError, Position, diagnostic
 from scons_ascend.files.tracker import FileTracker
 from scons_ascend.manifest.project import GOALS
-from scons_ascend.manifest.variables import HELP, near_misses, read_variables, words_for_the_tool
+from scons_ascend.manifest.variables import HELP, read_variables, words_for_the_tool
 from scons_ascend.model import EnvironmentSettings
 from scons_ascend.rules.registry import KINDS
 from scons_ascend.scons import node_access, patches
 from scons_ascend.scons.construction_variables import relative_to, settings_of
+from scons_ascend.scons.typed_words import warnings_of_unused_words
 from scons_ascend.workspace.configuration import Configuration, configurations
 from scons_ascend.workspace.workspace import SocChoice, Workspace
 
@@ -80,7 +81,6 @@ class Session:
         self.variables = read_variables(words, self.root, defaults)
         with self._in_top_folder():
             self.workspace = self._new_workspace()
-        self._warn_of_mistyped(words)
         self._choose_job_count()
         if GetOption("help"):
             env.Help(_help_text(self.variable_prefix))
@@ -133,6 +133,8 @@ class Session:
         if GetOption("interactive"):
             self.console = Console(GetOption("silent"))
             self._read_declarations_again()
+        for warning in warnings_of_unused_words(self.root, self.variable_prefix, self.variables):
+            self.console.notify(warning)
         self.workspace.environments = [EnvironmentSettings()]
         for caller in self._callers:
             self.workspace.environments.append(settings_of(caller.env, caller.script_folder, caller.at, self.root))
@@ -198,12 +200,6 @@ class Session:
         for declaration, number in self._declarations:
             _apply(declaration, number, workspace)
         self.workspace = workspace
-
-    def _warn_of_mistyped(self, words: Mapping[str, str]) -> None:
-        prefix = self.variable_prefix
-        for word, variable in near_misses(words).items():
-            message = f"the tool has no variable '{prefix}{word}'"
-            self.console.notify(diagnostic("warning", message, fix=f"Did you mean {prefix}{variable}=?"))
 
     def _choose_job_count(self) -> None:
         remote_jobs = 0

@@ -26,6 +26,8 @@ class Catalog(NamedTuple):
     #: Names that are refused, with the names to choose from instead.
     ambiguous: dict[str, tuple[str, ...]]
     digest: str
+    #: What the project's own files hold in vain, ready to print.
+    warnings: tuple[str, ...] = ()
 
     def toolchain_of(self, soc: Soc) -> Toolchain:
         return self.toolchains[soc.family]

@@ -29,6 +29,7 @@ from scons_ascend.manifest.yaml_tree import YamlNode, read_yaml
 from scons_ascend.model import KERNEL_TYPES, Located, Pattern, Soc, Toolchain
 from scons_ascend.toolchain import inheritance
 from scons_ascend.toolchain.catalog import Catalog
+from scons_ascend.toolchain.unused_keys import warnings_of_unused_keys
 from scons_ascend.toolchain.validation import checked_toolchain
 
 _Commands = tuple[tuple[str, ...], ...]
@@ -93,9 +94,10 @@ TOOLCHAIN = record(
 
 def read_catalog(folders: Sequence[Pattern], tracker: FileTracker) -> Catalog:
     """Read the project's folders and then the shipped one. The first file to use a name has it."""
-    files = {}
-    for path in _toolchain_paths(folders, tracker):
-        files[path] = _read_file(path, tracker)
+    own_paths = _toolchain_paths([_existing_folder(pattern, tracker) for pattern in folders], tracker)
+    shipped_paths = _toolchain_paths([shipped("toolchains")], tracker)
+    trees = {path: _parse(path, tracker) for path in (*own_paths, *shipped_paths)}
+    files = {path: _read_keys(path, tree) for path, tree in trees.items()}
 
     toolchains: dict[str, Toolchain] = {}
     names = _SocNames()
@@ -118,12 +120,15 @@ def read_catalog(folders: Sequence[Pattern], tracker: FileTracker) -> Catalog:
         synonyms=_checked_soc_names(names.synonyms, names.socs),
         ambiguous=names.ambiguous,
         digest=digest_of(files),
+        warnings=warnings_of_unused_keys(
+            own_files=[trees[path] for path in own_paths],
+            shipped_files=[files[path] for path in shipped_paths],
+            toolchains=toolchains.values(),
+        ),
     )
 
 
-def _toolchain_paths(project_folders: Sequence[Pattern], tracker: FileTracker) -> list[str]:
-    folders = [_existing_folder(pattern, tracker) for pattern in project_folders]
-    folders.append(shipped("toolchains"))
+def _toolchain_paths(folders: Sequence[str], tracker: FileTracker) -> list[str]:
     paths = []
     for folder in folders:
         for name in sorted(tracker.listing(folder)):
@@ -140,10 +145,14 @@ def _existing_folder(pattern: Pattern, tracker: FileTracker) -> str:
     return folder
 
 
-def _read_file(path: str, tracker: FileTracker) -> dict[str, Any]:
+def _parse(path: str, tracker: FileTracker) -> YamlNode:
     # Asking for the digest makes the catalog depend on the file.
     tracker.digest(path)
-    values: dict[str, Any] = TOOLCHAIN.read(read_yaml(path))
+    return read_yaml(path)
+
+
+def _read_keys(path: str, tree: YamlNode) -> dict[str, Any]:
+    values: dict[str, Any] = TOOLCHAIN.read(tree)
     if isinstance(values.get("socs"), tuple):
         # A plain list of SoCs is one product line, which has the name of the family.
         values["socs"] = {inheritance.family_of(path): values["socs"]}

@@ -72,6 +72,10 @@ class Configuration:
             raise AscendError("paper=1 builds nothing", fix="Name the target 'plan', or leave paper=1 out.")
         toolkit = self.toolkit
         if not toolkit:
+            if workspace.variables.run_mode == "sim":
+                message = f"run_mode=sim has no effect on '{self.soc.name}', which runs on the CPU"
+                fix = "The simulator is part of the toolkit. Name an NPU with soc=."
+                workspace.notify(diagnostic("warning", message, fix=fix))
             return
         for line in workspace.search().wrong:
             workspace.notify(diagnostic("warning", f"{line}; using {toolkit.root}"))

@@ -144,6 +144,8 @@ class Workspace:
     def choose_socs(self) -> SocChoice:
         """Take the SoCs from soc=, else from the manifest or its fallback, else from npu-smi."""
         catalog = self.catalog()
+        for warning in catalog.warnings:
+            self.notify(warning)
         names = self.variables.soc.replace(",", " ").split()
         if names:
             return SocChoice(list(dict.fromkeys(catalog.find(name) for name in names)))

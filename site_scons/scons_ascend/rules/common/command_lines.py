@@ -16,6 +16,7 @@ from scons_ascend.formats.depfile import split_depfile_flags
 from scons_ascend.formats.include_flags import in_plain_spelling
 from scons_ascend.formats.placeholders import Values, fill, fill_text
 from scons_ascend.model import Command, SettingsLayer, Tool, Toolchain
+from scons_ascend.rules.common.include_folders import warn_if_missing
 from scons_ascend.workspace.settings import Settings, place_of
 
 _PREPROCESSOR_FLAGS = ("-D", "-U", "-include", "-imacros", "-iquote", "-I", "-isystem", "-idirafter")
@@ -113,10 +114,13 @@ def include_dirs(plan: Plan, settings: Settings) -> list[str]:
         unfilled = _LEADING_PLACEHOLDER.match(folder)
         if not unfilled:
             folders.append(folder)
+            warn_if_missing(plan, folder, "include_dirs", template)
         elif unfilled["name"] != "cann":
             message = f"the include folder '{folder}' names no generator that '{plan.target.name}' needs"
             fix = f"Add 'needs: [{unfilled['name']}]', or correct the name."
             raise AscendError(message, plan.target.at, fix)
+    for folder in values_after(settings.flags, "-I"):
+        warn_if_missing(plan, folder, "flags", folder)
     return folders
 
 

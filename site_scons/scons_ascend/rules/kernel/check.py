@@ -25,8 +25,16 @@ class Check(Action):
         if inherited := job.config.environment.get("PYTHONPATH"):
             python_path += os.pathsep + inherited
         (command,) = job.step.commands
+        _warn_of_run_mode(job)
         job.accept(job.attempt(command, environment={"PYTHONPATH": python_path}))
         job.write_text(job.step.main_output, job.messages)
+
+
+def _warn_of_run_mode(job: Job) -> None:
+    run_mode = job.config.workspace.variables.run_mode
+    if run_mode != "npu" and job.config.toolchain.needs_toolkit:
+        message = f"the check of '{job.step.owner}' runs on the NPU: run_mode={run_mode} is for libraries and programs"
+        job.warn(message, "To check a kernel with no NPU, use soc=host.")
 
 
 def add_check(plan: Plan, pattern: Pattern) -> None:
