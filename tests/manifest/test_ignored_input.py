@@ -30,12 +30,10 @@ def test_soc_version_is_another_name_for_soc(words, prefix, soc):
     ("name", "prefix", "fix"),
     [
         ("dump", "", "profile=print turns it on"),
-        ("DEBUG", "npu_", "npu_profile=debug turns it on"),
+        ("npu_DEBUG", "npu_", "npu_profile=debug turns it on"),
         ("CMAKE_BUILD_TYPE", "", "Did you mean profile=?"),
         ("ASCEND_HOME_PATH", "", "Did you mean cann=?"),
         ("RUN_MODE", "", "Did you mean run_mode=?"),
-        ("soc", "npu_", "Did you mean npu_soc=?"),
-        ("SOC_VERSION", "npu_", "Did you mean npu_soc=?"),
         ("ascend.nonsense", "", "'scons -h' lists"),
         *((setting, "", "is a setting") for setting in SETTINGS),
     ],
@@ -49,6 +47,7 @@ def test_a_word_is_explained_unless_a_script_reads_it(name, prefix, fix):
 def test_any_word_is_explained_if_no_script_reads_the_command_line():
     assert len(unknown_words(["colour"], "", 'env.AscendProject("colour")')) == 1
     assert unknown_words(["colour"], "", "for name, value in ARGLIST: pass") == []
+    assert [word.fix for word in unknown_words(["soc", "SOC_VERSION"], "npu_", "")] == ["Did you mean npu_soc=?"] * 2
 
 
 def test_the_command_line_of_a_build(npu):
