@@ -1,0 +1,3 @@
+#pragma once
+
+#include "scons_ascend/operator/standard.h"

@@ -1,0 +1,4 @@
+#pragma once
+
+#include "scons_ascend/operator/helpers.h"
+#include "scons_ascend/operator/log_macros.h"

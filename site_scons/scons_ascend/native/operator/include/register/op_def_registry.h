@@ -1,0 +1,4 @@
+#pragma once
+
+#include "scons_ascend/operator/definition.h"
+#include "scons_ascend/operator/standard.h"
