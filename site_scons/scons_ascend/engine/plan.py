@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from scons_ascend.errors import Position, diagnostic
 from scons_ascend.files.io import digest_of
 from scons_ascend.files.tracker import FileTracker
-from scons_ascend.model import Target, Tool
+from scons_ascend.model import Target, Tool, Toolchain
 from scons_ascend.workspace.configuration import Configuration
 
 if TYPE_CHECKING:
@@ -60,7 +60,6 @@ class Plan:
         self.context = context
         self.config = context.config.for_target(target.name)
         self.tracker = context.tracker
-        self.toolchain = self.config.toolchain
         self.project = self.config.workspace.project
         self.layout = self.config.layout
         self.obj = self.layout.obj(target.name)
@@ -79,6 +78,10 @@ class Plan:
         self.awaited_targets: list[str] = []
         #: Whether the planner could not get to its end with the files that are on the disk now.
         self.is_cut_short = False
+
+    @property
+    def toolchain(self) -> Toolchain:
+        return self.config.release_toolchain
 
     @property
     def is_provisional(self) -> bool:
@@ -113,8 +116,8 @@ class Plan:
             self.use(external[path]())
         self.wait_for(new_files)
 
-    def warn(self, message: str, at: Position | None, fix: str = "") -> None:
-        text = diagnostic("warning", message, at, fix)
+    def warn(self, message: str, at: Position | None, fix: str = "", severity: str = "warning") -> None:
+        text = diagnostic(severity, message, at, fix)
         if text not in self.warnings and not self.is_provisional:
             self.warnings.append(text)
 

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from scons_ascend.errors import AscendError, suggest
+from scons_ascend.manifest.versions import satisfies
 from scons_ascend.model import Located, SettingsLayer
 
 SUFFIXES = (".yaml", ".yml")
@@ -27,17 +28,29 @@ def is_extended(family: str, files: _Files) -> bool:
     return any("extends" in values and values["extends"].text == family for values in files.values())
 
 
-def resolve(path: str, files: _Files, children: tuple[str, ...] = ()) -> dict[str, Any]:
-    """Return a file's keys, with those that it inherits. ``children`` are the files that led here."""
-    values = files[path]
+def resolve(path: str, files: _Files, release: str = "", children: tuple[str, ...] = ()) -> dict[str, Any]:
+    """Return a file's keys, with those that it inherits. ``children`` are the files that led here.
+
+    ``release`` is the toolkit's version, if that is known.
+    """
+    values = _for_release(files[path], release)
     if "extends" not in values:
         return values
     chain = (*children, path)
     parent = _find_parent(values["extends"], files, chain)
-    inherited = resolve(parent, files, chain)
+    inherited = resolve(parent, files, release, chain)
     if family_of(parent) != family_of(path):
         inherited = {key: value for key, value in inherited.items() if key not in _NAME_KEYS}
     return _merge_mappings(inherited, values)
+
+
+def _for_release(values: dict[str, Any], release: str) -> dict[str, Any]:
+    """Apply a file's own ``releases``. This comes before inheritance, so a file always overrules its parents."""
+    merged = dict(values)
+    for item in merged.pop("releases", ()):
+        if release and satisfies(release, item["cann"]):
+            merged = _merge_mappings(merged, item)
+    return merged
 
 
 def _find_parent(extends: Located, files: _Files, chain: tuple[str, ...]) -> str:

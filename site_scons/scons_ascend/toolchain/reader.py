@@ -65,6 +65,22 @@ def _is_complete(command: tuple[str, ...]) -> bool:
 _COMMANDS = list_of(_FLAGS).then(_check_commands)
 _SETTINGS = keys.conditional({})
 _NAMES = list_of(keys.NAME)
+#: The keys that only planners read. They may differ between releases of the toolkit.
+_RELEASE_KEYS = {
+    "flags": _FLAGS.about("Arguments of every device compile."),
+    "defines": keys.DEFINES,
+    "options": map_of(optional(_FLAGS)).about("The arguments that settings turn into."),
+    "wrapper": map_of(optional(list_of(TEXT))).about("C++ lines for the generated entry wrapper."),
+}
+
+
+def _check_release(item: dict[str, Any], node: YamlNode) -> dict[str, Any]:
+    if "cann" not in item:
+        raise AscendError("this item names no release", node.at, 'Add a range, such as cann: "<9".')
+    return item
+
+
+_RELEASE = record({"cann": keys.CANN, **_RELEASE_KEYS}).then(_check_release)
 TOOLCHAIN = record(
     {
         "extends": WORD.about("The toolchain file that this one is merged over."),
@@ -78,12 +94,10 @@ TOOLCHAIN = record(
         "cores": map_of(optional(_CORE)),
         "types": map_of(optional(either(_TYPE, WORD)), choice(*KERNEL_TYPES)),
         "commands": map_of(_COMMANDS).about("For each job, a list of commands."),
-        "flags": _FLAGS.about("Arguments of every device compile."),
-        "defines": keys.DEFINES,
-        "options": map_of(optional(_FLAGS)).about("The arguments that settings turn into."),
+        **_RELEASE_KEYS,
+        "releases": list_of(_RELEASE).about("What differs in some releases of the toolkit."),
         "probed": _FLAGS.about("Flags that are used only if the compiler accepts them."),
         "arch_flags": _FLAGS.about("Starts of the flags that choose an architecture."),
-        "wrapper": map_of(list_of(TEXT)).about("C++ lines for the generated entry wrapper."),
         "values": map_of(TEXT).about("More placeholders for commands and options."),
         "acl_options": keys.ACL_OPTIONS,
         "settings": layer("toolchain", _SETTINGS),
@@ -126,6 +140,15 @@ def read_catalog(folders: Sequence[Pattern], tracker: FileTracker) -> Catalog:
             toolchains=toolchains.values(),
         ),
     )
+
+
+def read_for_release(folders: Sequence[Pattern], tracker: FileTracker, family: str, release: str) -> Toolchain:
+    """Return a family of the catalog, with the ``releases`` items that hold for a toolkit's version."""
+    own_folders = [_existing_folder(pattern, tracker) for pattern in folders]
+    paths = _toolchain_paths([*own_folders, shipped("toolchains")], tracker)
+    files = {path: _read_keys(path, _parse(path, tracker)) for path in paths}
+    path = next(path for path in paths if inheritance.family_of(path) == family)
+    return checked_toolchain(family, inheritance.resolve(path, files, release), Position(path, 1))
 
 
 def _toolchain_paths(folders: Sequence[str], tracker: FileTracker) -> list[str]:

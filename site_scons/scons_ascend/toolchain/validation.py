@@ -36,7 +36,7 @@ def checked_toolchain(family: str, values: Mapping[str, Any], at: Position) -> T
         options=_without_nulls(values.get("options", {})),
         probed=values.get("probed", ()),
         arch_flags=values.get("arch_flags", ()),
-        wrapper=values.get("wrapper", {}),
+        wrapper=_without_nulls(values.get("wrapper", {})),
         values=values.get("values", {}),
         acl_options=values.get("acl_options", {}),
         settings=values.get("settings", SettingsLayer("toolchain", at, {})),
@@ -45,7 +45,7 @@ def checked_toolchain(family: str, values: Mapping[str, Any], at: Position) -> T
 
 
 def _without_nulls(mapping: Mapping[str, Any]) -> dict[str, Any]:
-    """A file removes an inherited core, type or option by setting it to null."""
+    """A file removes an inherited core, type, option or part of the wrapper by setting it to null."""
     return {name: value for name, value in mapping.items() if value is not None}
 
 

@@ -11,7 +11,7 @@ from scons_ascend.errors import AscendError, Position, diagnostic, suggest
 from scons_ascend.files.portable_paths import PortablePaths
 from scons_ascend.manifest.project import mentions
 from scons_ascend.manifest.variables import TOKEN_VARIABLE
-from scons_ascend.model import Located, SettingsLayer, Soc, Target
+from scons_ascend.model import Located, SettingsLayer, Soc, Target, Toolchain
 from scons_ascend.toolchain.toolkit import Toolkit, header_roots
 from scons_ascend.workspace.programs import Programs, compiler_variables_in
 from scons_ascend.workspace.workspace import Workspace
@@ -64,6 +64,22 @@ class Configuration:
             tried = "".join(f"Tried {folder}\n" for folder in header_roots(toolkit.root, toolkit.host))
             raise AscendError(f"the toolkit at {toolkit.root} has no Ascend C headers", fix=f"{tried}Reinstall it.")
         return toolkit
+
+    @cached_property
+    def release_toolchain(self) -> Toolchain:
+        """The toolchain as it is for the toolkit's release. Unlike ``toolchain``, it has to find the toolkit."""
+        if self.toolkit is None:
+            return self.toolchain
+        folders = self.workspace.project.toolchains
+        tracker = self.workspace.tracker
+        release = self.toolkit.version
+
+        def read() -> Toolchain:
+            from scons_ascend.toolchain.reader import read_for_release
+
+            return read_for_release(folders, tracker, self.soc.family, release)
+
+        return tracker.memoize(f"toolchain {self.soc.family}", repr((folders, release)), read)
 
     def check_toolkit(self) -> None:
         """Refuse a missing or unwanted toolkit before anything is compiled."""
