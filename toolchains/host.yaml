@@ -42,6 +42,7 @@ defines: {__NPU_ARCH__: 2201, __CCE_AICORE__: 220}
 
 options:
   debug: [-g]
+  padded_reads: [-DSCONS_ASCEND_PADDED_READS]
   sanitize: [-g, "-fsanitize=address,undefined", -fno-sanitize-recover=all, -fno-omit-frame-pointer]
   sanitize_link: ["-fsanitize=address,undefined"]
   clang_sanitize_link: [-shared-libsan, "-Wl,-rpath,{folders}"]

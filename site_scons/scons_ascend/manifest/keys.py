@@ -158,6 +158,7 @@ SETTINGS = {
     "sanitize": BOOLEAN.about("Build with the toolchain's sanitizer."),
     "auto_sync": BOOLEAN.about("Let the compiler insert pipeline synchronisation."),
     "auto_sync_log": TEXT.about("File that the compiler logs inserted synchronisation to."),
+    "padded_reads": BOOLEAN.about("On the CPU, let a DataCopy read up to 31 bytes beyond a tensor."),
 }
 _SETTINGS_PER_CORE = {
     "cube": layer("cube", SETTINGS).about("Settings for the cube pass alone."),

@@ -29,6 +29,7 @@ class Settings(NamedTuple):
     sanitize: bool = False
     auto_sync: bool = False
     auto_sync_log: str = ""
+    padded_reads: bool = False
 
 
 class TargetKeys(NamedTuple):

@@ -23,6 +23,8 @@ from scons_ascend.formats.cxx.kernel_functions import (
 from scons_ascend.formats.cxx.lexer import Source, has_word
 from scons_ascend.formats.cxx.parameters import Parameter as Parameter
 from scons_ascend.formats.cxx.parameters import read_parameters
+from scons_ascend.formats.cxx.template_keys import TemplateKey, TensorCondition, template_keys_in
+from scons_ascend.formats.cxx.tiling_structs import RegisteredStruct, registered_structs_in
 from scons_ascend.formats.cxx.tokens import Tokenizer, integer_value
 
 #: The names whose use makes the cores of a kernel wait for each other.
@@ -38,6 +40,7 @@ SYNCHRONISING_NAMES = (
     "KfcServer",
     "KfcCommClient",
 )
+_MATRIX_NAMES = ("Mmad", "REGIST_MATMUL_OBJ")
 _FFTS_SETTERS = ("set_ffts_base_addr", "SetSyncBaseAddr")
 
 # Plain kernels seldom need this, so it is compiled on first use.
@@ -77,6 +80,10 @@ class KernelDeclarations(NamedTuple):
     keys: tuple[tuple[int | str, Position], ...] = ()
     synchronises: bool = False
     sets_ffts: bool = False
+    #: Whether it needs a cube core.
+    multiplies_matrices: bool = False
+    template_keys: tuple[TemplateKey, ...] = ()
+    tiling_structs: tuple[RegisteredStruct, ...] = ()
 
     def joined(self, other: KernelDeclarations) -> KernelDeclarations:
         """Add another core's view of the same source."""
@@ -92,6 +99,9 @@ class KernelDeclarations(NamedTuple):
             keys=tuple(dict.fromkeys(self.keys + other.keys)),
             synchronises=self.synchronises or other.synchronises,
             sets_ffts=self.sets_ffts or other.sets_ffts,
+            multiplies_matrices=self.multiplies_matrices or other.multiplies_matrices,
+            template_keys=tuple(dict.fromkeys(self.template_keys + other.template_keys)),
+            tiling_structs=tuple(dict.fromkeys(self.tiling_structs + other.tiling_structs)),
         )
 
     def all_types(self) -> list[Declared]:
@@ -117,11 +127,18 @@ def from_json(data: bytes, name_of: Callable[[str], str]) -> KernelDeclarations:
         parameters = tuple(Parameter(*parameter) for parameter in raw.parameters)
         return raw._replace(parameters=parameters, types=tuple(map(declared, raw.types)), at=position(raw.at))
 
+    def template_key(row: Sequence[Any]) -> TemplateKey:
+        raw = TemplateKey(*row)
+        conditions = tuple(TensorCondition(*condition) for condition in raw.conditions)
+        return raw._replace(arguments=tuple(raw.arguments), at=position(raw.at), conditions=conditions)
+
     found = KernelDeclarations(*json.loads(data))
     return found._replace(
         entries=tuple(map(entry, found.entries)),
         types=tuple(map(declared, found.types)),
         keys=tuple((key, position(at)) for key, at in found.keys),
+        template_keys=tuple(map(template_key, found.template_keys)),
+        tiling_structs=tuple(RegisteredStruct(*row) for row in found.tiling_structs),
     )
 
 
@@ -164,6 +181,9 @@ def declarations_in(source: Source) -> KernelDeclarations:
         keys=tuple(_tested_keys(tokenizer)),
         synchronises=has_word(tokenizer.code, SYNCHRONISING_NAMES),
         sets_ffts=has_word(tokenizer.code, _FFTS_SETTERS),
+        multiplies_matrices=has_word(tokenizer.code, _MATRIX_NAMES),
+        template_keys=template_keys_in(source),
+        tiling_structs=registered_structs_in(source),
     )
 
 

@@ -13,7 +13,7 @@ from scons_ascend.rules.common import command_lines
 from scons_ascend.rules.kernel.expected_image import expected_image
 from scons_ascend.rules.kernel.kernel_pass import Pass
 from scons_ascend.rules.kernel.link_action import LinkImage
-from scons_ascend.rules.kernel.products import image_files
+from scons_ascend.rules.kernel.products import ImageFiles, image_files
 from scons_ascend.workspace.settings import Settings
 
 _CLANG_HEADERS = re.compile(r"/clang/[\d.]+/include$")
@@ -49,9 +49,13 @@ def link_image(
     passes: Sequence[Pass],
     other_objects: Sequence[str] = (),
     image_type: KernelType | None = None,
+    files: ImageFiles | None = None,
 ) -> None:
-    """Add the link step. By default the image has the type of the pass whose type uses the most cores."""
-    files = image_files(plan.target, plan.config)
+    """Add the link step.
+
+    By default the image has the type of the pass whose type uses the most cores, and is the target's product.
+    """
+    files = files or image_files(plan.target, plan.config)
     merges = _Merges(plan)
     objects = [*_merge_by_scope(plan, passes, merges), *other_objects]
     if settings.sanitize:

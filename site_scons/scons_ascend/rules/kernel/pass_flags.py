@@ -69,4 +69,6 @@ def _chosen_options(settings: Settings) -> list[str]:
         names.append("sanitize")
     if settings.auto_sync:
         names.append("auto_sync")
+    if settings.padded_reads:
+        names.append("padded_reads")
     return names

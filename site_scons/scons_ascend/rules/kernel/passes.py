@@ -22,7 +22,7 @@ def list_passes(kernel: ResolvedKernel, analysis: SourceAnalysis) -> list[Pass]:
     passes_by_output: dict[str, Pass] = {}
     for group in analysis.groups:
         # An object's name has only as much as is needed to tell it from the others.
-        stem = plan.stem(kernel.origin(group.source))
+        stem = kernel.stem(group.source)
         if group.tiling_key is not None:
             stem += f".{group.tiling_key}"
         if type_counts[group.source, group.tiling_key] > 1:
@@ -87,7 +87,8 @@ def _step(kernel: ResolvedKernel, kernel_pass: Pass, files: PassFiles, action: A
     command_lines.check_arch(plan, kernel.layers(group.source, core), settings, [arch])
 
     flags = device_flags(plan, settings, core, group.type, _key_literal(group.tiling_key))
-    flags += command_lines.before_each("-include", files.included)
+    included = (*kernel.forced_headers, *files.included)
+    flags += command_lines.before_each("-include", included)
     depfile = f"{kernel_pass.output}.d"
     values = {
         "source": command_lines.as_argument(files.main),
@@ -104,7 +105,7 @@ def _step(kernel: ResolvedKernel, kernel_pass: Pass, files: PassFiles, action: A
         owner=plan.target.name,
         label=_label(kernel, kernel_pass),
         outputs=(kernel_pass.output,),
-        inputs=(*files.included, files.main, *command_lines.named_files(plan, settings.flags)),
+        inputs=(*included, files.main, *command_lines.named_files(plan, settings.flags)),
         commands=command_lines.commands(plan, template, values),
         after=tuple(plan.external),
         depfiles=(depfile,),
@@ -128,4 +129,4 @@ def _label(kernel: ResolvedKernel, kernel_pass: Pass) -> str:
     if group.tiling_key is not None:
         detail += f", key {group.tiling_key}"
     source = plan.config.roots.shown(kernel.origin(group.source))
-    return f"{plan.target.display_name} ({detail}) {source}"
+    return f"{kernel.display_name} ({detail}) {source}"

@@ -26,6 +26,11 @@ def front_end_of(source: str) -> str:
 
 
 class ResolvedKernel:
+    #: What tells this kernel from the others of its target, if that has several, as an operator does.
+    part = ""
+    #: Generated headers that each compile reads ahead of the source.
+    forced_headers: tuple[str, ...] = ()
+
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
         self.keys = merge(TargetKeys, active_layers(plan.target, plan.config))
@@ -50,6 +55,17 @@ class ResolvedKernel:
 
     def origin(self, source: str) -> str:
         return self.origins.get(source, source)
+
+    def stem(self, source: str) -> str:
+        """Name a source's intermediates."""
+        stem = self.plan.stem(self.origin(source))
+        if self.part:
+            stem += f".{self.part}"
+        return stem
+
+    @property
+    def display_name(self) -> str:
+        return f"{self.plan.target.display_name} {self.part}".rstrip()
 
     def layers(self, source: str = "", core: str = "") -> list[SettingsLayer]:
         """Return the layers of one pass. With no ``core``, those of both cores count."""

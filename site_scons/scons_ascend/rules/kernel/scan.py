@@ -21,13 +21,13 @@ def scan_sources(kernel: ResolvedKernel, prescans: Mapping[str, Prescan]) -> dic
     plan = kernel.plan
     outputs = {}
     for source, prescan in prescans.items():
-        step = plan.add(_scan_step(kernel, source, prescan))
+        step = plan.add(scan_step(kernel, source, prescan))
         outputs[source] = step.main_output
     plan.wait_for(outputs.values())
-    return {source: _read_output(plan, output) for source, output in outputs.items()}
+    return {source: read_scan(plan, output) for source, output in outputs.items()}
 
 
-def _read_output(plan: Plan, path: str) -> KernelDeclarations:
+def read_scan(plan: Plan, path: str) -> KernelDeclarations:
     try:
         return from_json(plan.tracker.read(path) or b"", plan.config.roots.shown)
     except (ValueError, TypeError):
@@ -35,10 +35,10 @@ def _read_output(plan: Plan, path: str) -> KernelDeclarations:
         return KernelDeclarations()
 
 
-def _scan_step(kernel: ResolvedKernel, source: str, prescan: Prescan) -> Step:
+def scan_step(kernel: ResolvedKernel, source: str, prescan: Prescan) -> Step:
     plan = kernel.plan
     origin = kernel.origin(source)
-    stem = f"{plan.obj}/{plan.stem(origin)}"
+    stem = f"{plan.obj}/{kernel.stem(source)}"
     preprocessor = command_lines.tool_for(plan, "preprocess")
     action = _scan_action(kernel, source, prescan)
 
@@ -68,7 +68,7 @@ def _scan_step(kernel: ResolvedKernel, source: str, prescan: Prescan) -> Step:
     return Step(
         action,
         owner=plan.target.name,
-        label=f"{plan.target.display_name} {plan.config.roots.shown(origin)}",
+        label=f"{kernel.display_name} {plan.config.roots.shown(origin)}",
         outputs=(f"{stem}.json",),
         inputs=(source, *command_lines.named_files(plan, kernel.settings(source).flags)),
         after=tuple(plan.external),

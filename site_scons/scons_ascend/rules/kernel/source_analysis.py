@@ -29,7 +29,7 @@ class SourceAnalysis(NamedTuple):
 def analyse_sources(kernel: ResolvedKernel, is_embedded: bool = False) -> SourceAnalysis:
     """This adds any translations and scans to the plan."""
     plan = kernel.plan
-    prescans = _prescan_sources(kernel, _ascend_c_sources(kernel))
+    prescans = prescan_sources(kernel, _ascend_c_sources(kernel))
     is_wrapped = wrapper_policy.manifest_needs_wrapper(kernel)
 
     # A plain kernel of a known type costs one compiler call for each pass. Any other is scanned first.
@@ -81,7 +81,7 @@ def _mark_supplied_parameters(kernel: ResolvedKernel, declarations: dict[str, Ke
         declarations[translation] = pyasc.with_supplied(declarations[translation])
 
 
-def _prescan_sources(kernel: ResolvedKernel, files: Sequence[str]) -> dict[str, Prescan]:
+def prescan_sources(kernel: ResolvedKernel, files: Sequence[str]) -> dict[str, Prescan]:
     plan = kernel.plan
     # Only the project's headers are read, so the compiler's own folders are left out.
     compiler = command_lines.tool_for(plan, "compile")._replace(system_dirs=())

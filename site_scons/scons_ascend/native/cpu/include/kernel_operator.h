@@ -13,4 +13,5 @@
 #include "scons_ascend/sync.h"
 #include "scons_ascend/system.h"
 #include "scons_ascend/tensor.h"
+#include "scons_ascend/tensor_types.h"
 #include "scons_ascend/vector.h"

@@ -93,9 +93,23 @@ inline bool is_loader(const LocalSpan& dst) {
     return is_mover(dst, "dst");
 }
 
+// A device pads its allocations, so the last block of a copy may run over the end of a tensor.
+#ifdef SCONS_ASCEND_PADDED_READS
+constexpr uint64_t readable_padding = block_bytes - 1;
+#else
+constexpr uint64_t readable_padding = 0;
+#endif
+
 inline void copy_rows(const LocalSpan& dst, const GlobalSpan& src, const Rows& rows) {
     uint8_t* to = dst.access("DataCopy", "dst", dst.memory(), rows.dst_bytes());
-    rows.copy(to, src.access("DataCopy", "src", rows.src_bytes(), false));
+    const uint8_t* from = src.access("DataCopy", "src", rows.src_bytes(), false, readable_padding);
+    if (!from) return;
+    const uint64_t padding = readable_padding ? src.bytes_past_array(rows.src_bytes()) : 0;
+    const uint64_t last = rows.count - 1;
+    Rows{last, rows.length, rows.src_pitch, rows.dst_pitch}.copy(to, from);
+    __builtin_memmove(to + last * rows.dst_pitch, from + last * rows.src_pitch, rows.length - padding);
+    // Like memory that was never written, the padding reads as all ones.
+    __builtin_memset(to + rows.dst_bytes() - padding, 0xff, padding);
 }
 
 inline void copy_rows(const GlobalSpan& dst, const LocalSpan& src, const Rows& rows) {

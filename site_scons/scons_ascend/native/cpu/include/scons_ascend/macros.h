@@ -1,4 +1,4 @@
-// The macros that kernels use to talk to the build: kernel types and tiling keys.
+// The macros that kernels use to talk to the build: kernel types, tiling keys and tiling structs.
 #pragma once
 
 #include "keywords.h"
@@ -21,10 +21,16 @@
 #endif
 // The text of a single-source file goes on to be compiled.
 #if defined(__CHECK_FEATURE_AT_PRECOMPILE) && !defined(SCONS_ASCEND_SINGLE_SOURCE)
+#define SCONS_ASCEND_IS_SCAN
 #define SCONS_ASCEND_LIST_MARK "TILING_KEY_LIST"
+#define SCONS_ASCEND_DECLARE_STRUCT(condition, type) auto __enable_custom_tiling type = condition
 #else
 #define SCONS_ASCEND_LIST_MARK
+#define SCONS_ASCEND_DECLARE_STRUCT(condition, type)
 #endif
+
+#define REGISTER_TILING_DEFAULT(type) SCONS_ASCEND_DECLARE_STRUCT(default, type)
+#define REGISTER_TILING_FOR_TILINGKEY(condition, type) SCONS_ASCEND_DECLARE_STRUCT(condition, type)
 
 #define KERNEL_TASK_TYPE(key, type) SCONS_ASCEND_DECLARE_TYPE(key, type)
 #define KERNEL_TASK_TYPE_DEFAULT(type) SCONS_ASCEND_DECLARE_TYPE(default, type)

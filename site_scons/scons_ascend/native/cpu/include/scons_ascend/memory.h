@@ -104,14 +104,16 @@ struct GlobalSpan {
     uint64_t size = unsized;
     uint64_t offset = 0;
 
-    SCONS_ASCEND_OUTLINE uint8_t* access(const char* api, const char* role, uint64_t bytes, bool writes) const {
+    // The last `spare` bytes may lie beyond the tensor, and the caller must then not touch them.
+    SCONS_ASCEND_OUTLINE uint8_t* access(const char* api, const char* role, uint64_t bytes, bool writes,
+                                         uint64_t spare = 0) const {
         if (!bytes) return nullptr;
         if (!origin) fail(api, "%s has no memory; SetGlobalBuffer was not called, or got a null pointer", role);
-        if (size != unsized && (offset > size || bytes > size - offset)) {
+        if (size != unsized && (offset > size || bytes - spare > size - offset)) {
             fail(api, "%s needs bytes %ld to %ld of global memory, but SetGlobalBuffer gave it %lu", role,
                  int64_t(offset), int64_t(offset + bytes), size);
         }
-        check_ranges(api, role, bytes);
+        check_ranges(api, role, bytes, spare);
         spend(bytes);
         uint8_t* address = reinterpret_cast<uint8_t*>(origin + offset);
         Slice& slice = core().slice;
@@ -121,9 +123,22 @@ struct GlobalSpan {
         return address;
     }
 
+    // How many of some bytes lie beyond the launch's array in which they start.
+    uint64_t bytes_past_array(uint64_t bytes) const {
+        const scons_ascend_job& job = *core().launch->job;
+        for (uint64_t index = 0; index < job.range_count; ++index) {
+            const scons_ascend_range& range = job.ranges[index];
+            const uint64_t at = origin + offset - reinterpret_cast<uintptr_t>(range.base);
+            if (at >= range.size) continue;
+            const uint64_t left = range.size - at;
+            return bytes > left ? bytes - left : 0;
+        }
+        return 0;
+    }
+
 private:
     // A tensor stays within the array that it began in, even when another array follows directly.
-    void check_ranges(const char* api, const char* role, uint64_t bytes) const {
+    void check_ranges(const char* api, const char* role, uint64_t bytes, uint64_t spare) const {
         const scons_ascend_job& job = *core().launch->job;
         const scons_ascend_range* home = nullptr;
         const scons_ascend_range* just_before = nullptr;
@@ -133,7 +148,7 @@ private:
             lets_pass |= !range.base && origin;
             if (!range.base) continue;
             const uint64_t begin = origin - reinterpret_cast<uintptr_t>(range.base), at = begin + offset;
-            const bool inside = at <= range.size && bytes <= range.size - at;
+            const bool inside = at <= range.size && bytes - spare <= range.size - at;
             if (begin < range.size && inside) return;
             if (begin < range.size) home = &range;
             if (begin == range.size) just_before = &range;

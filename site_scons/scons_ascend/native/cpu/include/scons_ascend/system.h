@@ -44,6 +44,7 @@ inline GM_ADDR GetSysWorkSpacePtr() { return scons_ascend::core().workspace; }
 
 namespace AscendC {
 
+constexpr uint16_t ONE_BLK_SIZE = scons_ascend::block_bytes;
 constexpr size_t RESERVED_WORKSPACE = 16 << 20;
 
 inline int64_t GetBlockNum() { return get_block_num(); }
