@@ -207,3 +207,20 @@ def test_any_change_to_json_with_comments_reads_back(old, new, comment, trailing
 def test_what_is_no_json_is_refused(text):
     with pytest.raises(AscendError, match="f:1:"):
         Document(text, "f")
+
+
+def test_the_users_own_entries_and_files_survive(npu, tmp_path):
+    npu.kernels(k="aiv_only")
+    tasks = [{"label": f"ascend: {label}", "command": "mine"} for label in ("flash board", "check", "build x to debug")]
+    launch = {"name": "ascend: debug on the board", "preLaunchTask": "ascend: flash board"}
+    npu.write(".vscode/tasks.json", json.dumps({"tasks": tasks}))
+    npu.write(".vscode/launch.json", json.dumps({"configurations": [launch]}))
+    npu.write(".vscode/ascend-manifest.schema.json", "{}")
+    npu.write("../shared-settings.json", "{}")
+    (npu / ".vscode/settings.json").symlink_to(tmp_path / "shared-settings.json")
+    run = npu.scons("ide")
+    assert read(npu, "tasks")["tasks"][:3] == tasks
+    assert [task["label"] for task in read(npu, "tasks")["tasks"]].count("ascend: check") == 1
+    assert read(npu, "launch")["configurations"][0] == launch
+    assert read(npu, "settings") == read(npu, "ascend-manifest.schema") == {}
+    assert run.err.count("so this file is left as it is") == 2

@@ -111,6 +111,8 @@ def test_the_example_installs_both_ways_and_needs_no_build_folder(example, tmp_p
     pip(example, "install", wheel, "--target", tmp_path / "site")
     names = zipfile.ZipFile(wheel).namelist()
     assert len(names) == len(set(names))
+    assert "fastadd/.ascend-files" not in names
+    assert use(example, tmp_path / "editable").out == "45150.0\n"
     example.write("csrc/add.cpp", "syntax error")
     assert "csrc/add.cpp" in pip(example, "wheel", ".", "-w", tmp_path / "never", fails=True).text
     assert list((tmp_path / "never").glob("*.whl")) == []

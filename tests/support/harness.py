@@ -28,6 +28,13 @@ def need(program):
     return shutil.which(program) or pytest.skip(f"{program} is not installed")
 
 
+def without_privileges():
+    """The words that make a command obey the permissions of files, as root does not."""
+    if os.getuid() != 0:
+        return []
+    return [need("setpriv"), "--bounding-set=-dac_override,-dac_read_search,-fowner"]
+
+
 class Run:
     def __init__(self, done, result_file):
         self.status, self.out, self.err = done.returncode, done.stdout, done.stderr

@@ -22,6 +22,7 @@ from scons_ascend.workspace.configuration import Configuration
 
 if TYPE_CHECKING:
     from scons_ascend.engine.records import Records
+    from scons_ascend.engine.removal import Remover
     from scons_ascend.engine.runner import Runner
     from scons_ascend.engine.services import Services
     from scons_ascend.engine.step import Step
@@ -69,6 +70,12 @@ class BuildState(PlanContext):
         from scons_ascend.engine.records import Records
 
         return Records(self.config.layout)
+
+    @cached_property
+    def remover(self) -> Remover:
+        from scons_ascend.engine.removal import Remover
+
+        return Remover(self.config, self.tracker)
 
     @cached_property
     def runner(self) -> Runner:
@@ -165,8 +172,9 @@ class BuildState(PlanContext):
             target = pending.pop().target
             if target.name not in removed:
                 removed.add(target.name)
-                for path in self.config.products(target):
-                    self.tracker.remove(path)
+                # The step's failure is the error to report. A product that stays is still out of date.
+                with suppress(OSError):
+                    self.remover.planned(self.config.products(target))
                 pending += [plan for plan in plans if target.name in plan.used]
 
     def forget_target(self, name: str) -> None:

@@ -32,7 +32,7 @@ class RebuildReasons:
         if step.action.always_runs_because:
             return [step.action.always_runs_because]
         is_forced = self._config.workspace.variables.cache == "force"
-        if is_forced and step.cacheable and step.main_output not in self.renewed:
+        if is_forced and step.main_output not in self.renewed:
             return ["cache=force"]
         record = self._records.get(step)
         if record is None:
@@ -71,10 +71,13 @@ class RebuildReasons:
     def _changed_outputs(self, step: Step, record: Record) -> list[str]:
         reasons = []
         planned = [self._roots.portable(path) for path in step.outputs]
+        was_executable = dict(zip(record.outputs, record.executable, strict=True))
         for path in dict.fromkeys([*record.outputs, *planned]):
             digest = self._tracker.digest(self._roots.real(path))
             if digest is None:
                 reasons.append(f"{self._roots.shown(path)} is missing")
             elif digest != record.outputs.get(path):
                 reasons.append(f"{self._roots.shown(path)} was altered")
+            elif self._tracker.is_executable(self._roots.real(path)) != was_executable[path]:
+                reasons.append(f"the mode of {self._roots.shown(path)} was altered")
         return reasons

@@ -36,15 +36,18 @@ def entry_of_finished_job(
 
     blobs = [read_blob(job.path(path)) for path in step.outputs]
     outputs = {roots.portable(path): blob.digest for path, blob in zip(step.outputs, blobs, strict=True)}
+    executable = [blob.executable for blob in blobs]
     for path in job.also_wrote:
         tracker.wrote(path)
         outputs[roots.portable(path)] = tracker.digest(path) or ""
+        executable.append(tracker.is_executable(path))
 
     record = Record(
         fingerprint=known,
         reads=own_reads,
         shared_id=shared_id,
         outputs=outputs,
+        executable=executable,
         pinned=_roots_inside(job, blobs),
         messages=roots.portable(job.messages),
         seconds=round(seconds, 3),

@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
 from scons_ascend.files.io import digest_of, write_atomically
+from scons_ascend.files.portable_paths import PortablePaths
 from scons_ascend.workspace.layout import OutputLayout
 
 if TYPE_CHECKING:
@@ -19,8 +20,6 @@ if TYPE_CHECKING:
 FORMAT = 2
 _MARK = b"scons-ascend %d " % FORMAT
 _SUFFIX = ".record"
-#: How a portable path spells the folder of a SoC and profile.
-_BUILD_ROOT = "<build>"
 
 
 class Fingerprint(NamedTuple):
@@ -46,6 +45,8 @@ class Record(NamedTuple):
     shared_id: str
     #: Each file that the step wrote, and its digest.
     outputs: dict[str, str]
+    #: For each of those files in turn, whether it is executable.
+    executable: list[bool]
     #: The roots whose real place ended up inside an output.
     pinned: dict[str, str]
     messages: str
@@ -78,7 +79,10 @@ def encode(record: Record) -> bytes:
 
 
 def decode(data: bytes) -> Record:
-    fingerprint, *other_fields = json.loads(data)
+    fields = json.loads(data)
+    if len(fields) != len(Record._fields):
+        raise ValueError("a record of another shape")
+    fingerprint, *other_fields = fields
     return Record(Fingerprint(*fingerprint), *other_fields)
 
 
@@ -116,16 +120,12 @@ class Records:
             return []
         return [f"{folder}/{file}" for file in sorted(os.listdir(folder)) if file.endswith(_SUFFIX)]
 
-    def outputs_in_build_folder(self, record_files: Iterable[str]) -> list[str]:
-        """Return the files in the build folder that records vouch for. Those elsewhere are the user's to remove."""
-        outputs = []
+    def outputs_of(self, record_files: Iterable[str], roots: PortablePaths) -> dict[str, str]:
+        """Return the files that some records vouch for, each with its digest."""
+        outputs = {}
         for record_file in record_files:
-            record = self.load(record_file)
-            if record is None:
-                continue
-            for path in record.outputs:
-                if path.startswith(f"{_BUILD_ROOT}/"):
-                    outputs.append(self._layout.root + path.removeprefix(_BUILD_ROOT))
+            if record := self.load(record_file):
+                outputs.update({roots.real(path): digest for path, digest in record.outputs.items()})
         return outputs
 
     def shared_reads(self, shared_id: str) -> bytes:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import os
 from functools import partial
 
 from scons_ascend.engine.cache import Blob, Entry, Lookup
 from scons_ascend.engine.rebuild_reasons import RebuildReasons
 from scons_ascend.engine.services import Services
 from scons_ascend.engine.step import Step
+from scons_ascend.files.io import is_executable
 
 
 def find_earlier_result(step: Step, key: str, reasons: RebuildReasons, services: Services) -> Lookup:
@@ -41,6 +41,8 @@ def _from_equal_step(step: Step, key: str, reasons: RebuildReasons, services: Se
         blobs = [read_blob(path) for path in equal_step.outputs]
         if [blob.digest for blob in blobs] != list(record.outputs.values()):
             return None
+        if [blob.executable for blob in blobs] != record.executable:
+            return None
         if not record.shared_id:
             return Entry(record, blobs, b"")
         return Entry(record, blobs, records.shared_reads(record.shared_id))
@@ -50,4 +52,4 @@ def _from_equal_step(step: Step, key: str, reasons: RebuildReasons, services: Se
 
 def read_blob(path: str) -> Blob:
     with open(path, "rb") as file:
-        return Blob(file.read(), os.access(path, os.X_OK))
+        return Blob(file.read(), is_executable(path))

@@ -8,7 +8,7 @@ import shlex
 import shutil
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -20,6 +20,7 @@ from scons_ascend.engine.job import Job
 from scons_ascend.engine.rebuild_reasons import RebuildReasons
 from scons_ascend.engine.recording import entry_of_finished_job
 from scons_ascend.engine.records import Fingerprint, Records
+from scons_ascend.engine.removal import Remover
 from scons_ascend.engine.reuse import find_earlier_result
 from scons_ascend.engine.services import Services
 from scons_ascend.engine.step import Step
@@ -53,6 +54,7 @@ class Runner:
         self._tracker = tracker
         self._records = records
         self._services = services
+        self._remover = Remover(config, tracker)
         self.reasons = RebuildReasons(config, tracker, records)
 
     def reasons_with(self, step: Step, changes: ScriptChanges) -> list[str]:
@@ -70,12 +72,11 @@ class Runner:
         known = fingerprint(step, self._config, self._tracker, changes.added_inputs)
         turn = self._services.turn_of(known.key) if step.cacheable else nullcontext()
         with turn:
-            old_peak_rss = self._remove_old_outputs(step)
             earlier = Lookup(None)
             if step.cacheable and not changes.forced_because:
                 earlier = find_earlier_result(step, known.key, self.reasons, self._services)
             result = self._announce(step, reasons, changes.line, earlier)
-            self._produce(step, known, earlier.entry, old_peak_rss, result)
+            self._produce(step, known, earlier.entry, result)
         self.reasons.renewed.add(step.main_output)
 
     def show_without_running(self, step: Step, reasons: list[str], changes: ScriptChanges) -> None:
@@ -83,22 +84,21 @@ class Runner:
 
     def _remove_old_outputs(self, step: Step) -> int:
         """Remove what the step wrote last time. Return the memory that it needed then, or 0."""
-        for path in step.outputs:
-            self._tracker.remove(path)
+        for path in (*step.written, step.output_folder):
+            self._remover.folder.require_inside(path)
+        self._remover.planned(step.outputs)
+        if step.output_folder:
+            self._remover.private(step.output_folder)
+        self._remover.recorded(self._records.outputs_of([self._records.path(step)], self._config.roots))
         record = self._records.get(step)
-        if record is None:
-            return 0
-        for path in record.outputs:
-            self._tracker.remove(self._config.roots.real(path))
-        return record.peak_rss
+        return record.peak_rss if record else 0
 
-    def _produce(
-        self, step: Step, known: Fingerprint, earlier: Entry | None, old_peak_rss: int, result: StepResult
-    ) -> None:
+    def _produce(self, step: Step, known: Fingerprint, earlier: Entry | None, result: StepResult) -> None:
         """Restore the outputs from an ``earlier`` result, or else carry the step out. Fill in its ``result``."""
         result.outcome = "failed"
         messages = ""
         try:
+            old_peak_rss = self._remove_old_outputs(step)
             with self._scratch_folder(step) as folder:
                 job = Job(step, self._config.for_target(step.owner), folder, self._services.console.colour)
                 try:
@@ -222,7 +222,9 @@ class Runner:
         try:
             yield scratch
         finally:
-            shutil.rmtree(scratch, ignore_errors=True)
+            # The next build removes what is left.
+            with suppress(OSError):
+                self._remover.folder.remove_private(scratch)
 
 
 def _move(source: str, destination: str) -> None:

@@ -3,14 +3,25 @@
 from __future__ import annotations
 
 import os
-import shutil
-from collections.abc import Collection
-from contextlib import suppress
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 
 from scons_ascend.engine.build_state import BuildState
 from scons_ascend.engine.plan import Plan
+from scons_ascend.errors import AscendError
 
 
+@contextmanager
+def _failure_as_error() -> Iterator[None]:
+    """A stale output that stayed would be installed, or read by a compiler."""
+    try:
+        yield
+    except OSError as error:
+        message = f"cannot remove {error.filename}, which is out of date: {error.strerror}"
+        raise AscendError(message, fix="Make its folder writable, or remove it yourself.") from None
+
+
+@_failure_as_error()
 def remove_departed_targets(state: BuildState) -> None:
     layout = state.config.layout
     built: set[str] = set()
@@ -18,7 +29,7 @@ def remove_departed_targets(state: BuildState) -> None:
         built = set(os.listdir(layout.all_obj))
     # A killed build leaves its scratch folders behind.
     if os.path.basename(layout.scratch) in built:
-        shutil.rmtree(layout.scratch, ignore_errors=True)
+        state.remover.private(layout.scratch)
     departed = [name for name in built.difference(state.project.kinds) if not name.startswith(".")]
     for name in departed:
         _remove_target(state, name)
@@ -27,6 +38,7 @@ def remove_departed_targets(state: BuildState) -> None:
         _remove_orphaned_products(state)
 
 
+@_failure_as_error()
 def remove_departed_steps(state: BuildState, plan: Plan) -> None:
     """``plan`` must be final. It has no steps if its target is skipped on this SoC."""
     name = plan.target.name
@@ -55,22 +67,26 @@ def _remove_orphaned_products(state: BuildState) -> None:
     for path in orphans:
         stem = os.path.splitext(path)[0]
         if stem not in claimed_stems:
-            state.tracker.remove(path)
+            state.remover.planned([path])
             _remove_target(state, os.path.basename(stem))
 
 
 def _remove_target(state: BuildState, name: str) -> None:
     _remove_recorded(state, state.records.files_of_target(name))
-    shutil.rmtree(state.config.layout.gen(name), ignore_errors=True)
-    shutil.rmtree(state.config.layout.obj(name), ignore_errors=True)
+    state.remover.private(state.config.layout.gen(name))
+    state.remover.private(state.config.layout.obj(name))
     state.forget_target(name)
 
 
 def _remove_recorded(state: BuildState, record_files: Collection[str]) -> None:
-    for path in state.records.outputs_in_build_folder(record_files):
-        # Another step may have taken the file over.
-        if path not in state.producers:
-            state.tracker.remove(path)
+    if not record_files:
+        return
+    layout = state.config.layout
+    stale = {}
+    for path, digest in state.records.outputs_of(record_files, state.config.roots).items():
+        # Another step may have taken a file over, and one outside the build folder is the user's to remove.
+        if layout.holds(path) and path not in state.producers:
+            stale[path] = digest
+    state.remover.recorded(stale)
     for record_file in record_files:
-        with suppress(OSError):
-            os.unlink(record_file)
+        state.remover.private(record_file)

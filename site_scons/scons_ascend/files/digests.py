@@ -42,6 +42,8 @@ class FileDigests:
     def __init__(self) -> None:
         self._signatures: dict[str, int] = {}
         self._digests: dict[str, str | None] = {}
+        #: The files that their owner may run.
+        self._executables: set[str] = set()
         self._listings: dict[str, frozenset[str]] = {}
         #: Folders that this build has written into since it last looked at them.
         self._doubted: set[str] = set()
@@ -93,6 +95,10 @@ class FileDigests:
         may_exist = name in ("", ".", "..") or name in self.listing(folder)
         return may_exist and stat.S_ISDIR(self._mode(path))
 
+    def is_executable(self, path: str) -> bool:
+        """Tell whether a path leads to a file that its owner may run."""
+        return self.digest(path) is not None and path in self._executables
+
     def refresh(self, path: str, ours: bool = False) -> os.stat_result | None:
         """Bring one path up to date with the disk. A file that is ``ours`` has no other writer to race with."""
         try:
@@ -113,6 +119,7 @@ class FileDigests:
             self._listings.pop(path, None)
             signature = UNTRUSTED
             digest = None
+        self._learn_mode(path, stat.S_ISREG(status.st_mode) and bool(status.st_mode & stat.S_IXUSR))
         self._learn(path, signature, digest)
         self._count_hashing(status.st_size)
         return status
@@ -137,12 +144,6 @@ class FileDigests:
             path = parent
             if path in self._digests:
                 self._doubted.add(path)
-
-    def remove(self, path: str) -> None:
-        """Remove a file, if it is there."""
-        with suppress(OSError):
-            os.unlink(path)
-            self.wrote(path)
 
     def _on_use(self, path: str) -> None:
         pass
@@ -185,6 +186,19 @@ class FileDigests:
         if has_changed:
             # Another thread may have begun to use the old digest since the first call.
             self._on_change(path)
+            self.changes += 1
+
+    def _learn_mode(self, path: str, is_executable: bool) -> None:
+        """A new mode is a change to a file, but leaves its digest as it is."""
+        if is_executable == (path in self._executables):
+            return
+        if is_executable:
+            self._executables.add(path)
+        else:
+            self._executables.discard(path)
+        if self._digests.get(path):
+            self._on_change(path)
+            self._needs_saving = True
             self.changes += 1
 
     def _mode(self, path: str) -> int:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import os
+import stat
 import threading
 from contextlib import suppress
 
@@ -25,6 +26,11 @@ def write_atomically(path: str, data: bytes) -> None:
         with suppress(OSError):
             os.unlink(temporary)
         raise
+
+
+def is_executable(path: str) -> bool:
+    """Go by the owner's bit. Unlike ``os.access``, that says the same for every user and on every file system."""
+    return bool(os.stat(path).st_mode & stat.S_IXUSR)
 
 
 def files_below(folder: str, prefix: str = "") -> dict[str, str]:

@@ -224,7 +224,8 @@ class FileTracker(FileDigests):
         paths = list(filter(self._digests.__contains__, names))
         signatures = list(map(self._signatures.__getitem__, paths))
         digests = list(map(self._digests.__getitem__, paths))
-        body = marshal.dumps((paths, signatures, digests, answers))
+        executables = list(filter(self._executables.__contains__, paths))
+        body = marshal.dumps((paths, signatures, digests, executables, answers))
         self._checksum = zlib.crc32(body)
         with suppress(OSError):
             write_atomically(self._file, self._head() + body)
@@ -240,7 +241,8 @@ class FileTracker(FileDigests):
         self._checksum = zlib.crc32(body)
         if head != self._head():
             return
-        paths, signatures, digests, self._answers = marshal.loads(body)
+        paths, signatures, digests, executables, self._answers = marshal.loads(body)
+        self._executables = set(executables)
         self._signatures = dict(zip(paths, signatures, strict=True))
         self._digests = dict(zip(paths, digests, strict=True))
         self._refresh_all(paths, signatures)

@@ -8,10 +8,11 @@ from collections.abc import Iterable
 from typing import Any
 
 from scons_ascend.errors import Position, diagnostic
+from scons_ascend.files.ownership import Folder
 from scons_ascend.ide.clang_commands import MARK_PREFIX, mark
 from scons_ascend.ide.target_views import Description
 from scons_ascend.ide.writing import write_if_changed
-from scons_ascend.workspace.layout import DATABASE
+from scons_ascend.workspace.layout import DATABASE, BuildLayout
 from scons_ascend.workspace.workspace import Workspace
 
 DatabaseEntry = dict[str, Any]
@@ -27,8 +28,8 @@ def write(workspace: Workspace, description: Description, take_over: bool) -> se
         _write_editor_database(workspace, description, existing)
     # No source lies below this folder, so clangd never picks this database by itself.
     compiler_database = f"{workspace.layout.compiler_database}/{DATABASE}"
-    write_if_changed(compiler_database, _json_array(description.compiler_entries))
-    headers = _write_headers(workspace.layout.provisional_headers, description.provisional_headers)
+    write_if_changed(compiler_database, _json_array(description.compiler_entries), within=workspace.layout.root)
+    headers = _write_headers(workspace.layout, description.provisional_headers)
     return {DATABASE, compiler_database, *headers}
 
 
@@ -46,19 +47,23 @@ def _write_editor_database(workspace: Workspace, description: Description, exist
             arguments = [*command.shared, *command.own, path]
             entries.append({"directory": workspace.root, "file": path, "arguments": arguments})
     lines = [json.dumps(entry, ensure_ascii=False) for entry in entries]
-    write_if_changed(DATABASE, _json_array(lines))
+    # CMake's habit is a link from the project to a database in the build folder, wherever that lies.
+    is_in_build_folder = Folder(workspace.layout.root).surrounds(DATABASE)
+    within = workspace.layout.root if is_in_build_folder else workspace.root
+    write_if_changed(DATABASE, _json_array(lines), within)
 
 
-def _write_headers(folder: str, headers: dict[str, str]) -> list[str]:
-    """Make a folder hold these headers and nothing else. Return their paths."""
+def _write_headers(layout: BuildLayout, headers: dict[str, str]) -> list[str]:
+    """Make their private folder hold these headers and nothing else. Return their paths."""
+    folder = layout.provisional_headers
     os.makedirs(folder, exist_ok=True)
     for name in os.listdir(folder):
         if name not in headers:
-            os.unlink(f"{folder}/{name}")
+            Folder(layout.root).remove_private(f"{folder}/{name}")
     paths = []
     for name, text in headers.items():
         path = f"{folder}/{name}"
-        write_if_changed(path, text)
+        write_if_changed(path, text, within=layout.root)
         paths.append(path)
     return paths
 

@@ -14,6 +14,7 @@ from hatchling.plugin import hookimpl
 from scons_ascend.errors import AscendError, Position
 from scons_ascend.manifest.variables import FULL_PREFIX
 from scons_ascend.packaging import wheel_files
+from scons_ascend.packaging.delivery import Delivery, Destination
 
 
 class Hook(BuildHookInterface[Any]):
@@ -28,15 +29,27 @@ class Hook(BuildHookInterface[Any]):
         prefix = Path(self._staging.name)
         self._install(prefix)
 
-        files = wheel_files.package_files(prefix)
-        wheel_files.remove_editable_files(source_folder)
-        if version == "editable":
-            wheel_files.add_editable_files(source_folder, files)
-        else:
-            for name, file in files.items():
-                build_data["force_include"][str(file)] = f"{package}/{name}"
-            build_data["artifacts"].append(f"!{wheel_files.EDITABLE_LISTING}")
+        try:
+            delivery = wheel_files.package_files(prefix)
+            sources = wheel_files.source_package(source_folder)
+            if version == "editable":
+                sources.update(delivery, earlier_names=list(sources.written))
+            else:
+                self._add_to_wheel(delivery, sources, package, build_data)
+        except AscendError as error:
+            sys.exit(str(error))
+        except OSError as error:
+            sys.exit(str(AscendError(f"cannot write into {source_folder}: {error.strerror}")))
         build_data.update(pure_python=False, infer_tag=True)
+
+    def _add_to_wheel(self, delivery: Delivery, sources: Destination, package: str, build_data: dict[str, Any]) -> None:
+        """The files of an editable install stay in the source tree, and out of the wheel."""
+        # A built file would silently take the place of a source with its name.
+        sources.refuse_others_files(sources.outdated(delivery), stale=set(sources.written))
+        for name, content in delivery.contents.items():
+            build_data["force_include"][content.source] = f"{package}/{name}"
+        for name in (wheel_files.EDITABLE_LISTING, *filter(sources.is_ours, sources.written)):
+            self.build_config.build_reserved_paths.add(f"{package}/{name}")
 
     def finalize(self, version: str, build_data: dict[str, Any], artifact_path: str) -> None:
         if self.target_name == "wheel":

@@ -2,23 +2,22 @@
 
 from __future__ import annotations
 
-import filecmp
 import json
 import os
-import shutil
 from collections.abc import Sequence
-from contextlib import suppress
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from scons_ascend.errors import AscendError
-from scons_ascend.files.io import digest_of, files_below, write_atomically
+from scons_ascend.files.io import digest_of, files_below
 from scons_ascend.packaging.cmake import package_file
+from scons_ascend.packaging.delivery import Delivery, Destination, read_json, read_written, write_written
 from scons_ascend.rules.registry import KINDS
 from scons_ascend.workspace.configuration import Configuration
 
 #: Lists what was built for which SoC. The path is relative to the prefix.
 INDEX = "share/scons-ascend/socs.json"
+#: Lists what was written under the prefix, by any project and from any build folder.
+_LISTING = "share/scons-ascend/installed.json"
 
 
 class FileCounts(NamedTuple):
@@ -27,58 +26,48 @@ class FileCounts(NamedTuple):
     total: int
 
 
-class _Contents(NamedTuple):
-    """What an install consists of. The keys are paths below the prefix."""
-
-    #: The file to copy to each path.
-    copies: dict[str, str]
-    #: The text to write to each path.
-    texts: dict[str, str]
-
-
 def install(configs: Sequence[Configuration], prefix: str) -> FileCounts:
-    contents = _contents_of(configs)
-    names = [*contents.copies, *contents.texts]
-    copied = 0
+    delivery = _delivery_of(configs)
+    destination = Destination(prefix, _LISTING)
+    # Several projects may share a prefix, so only the build folder can tell which files came from this one.
+    own_listing = _own_listing(configs, prefix)
+    last_install = read_written(own_listing)
+    for name, digests in last_install.items():
+        destination.written.setdefault(name, digests)
     try:
-        for name, source in contents.copies.items():
-            if _copy_if_changed(source, Path(prefix, name)):
-                copied += 1
-        for name, text in contents.texts.items():
-            if _write_if_changed(text, Path(prefix, name)):
-                copied += 1
-        listing = _listing_file(configs, prefix)
-        _remove_stale_files(listing, prefix, names)
-        _write_listing(listing, prefix, names)
+        earlier_names = [*last_install, *_adopt_old_install(destination, delivery, own_listing)]
+        copied = destination.update(delivery, earlier_names)
+        own_files = {name: destination.written[name] for name in delivery.contents if name in destination.written}
+        write_written(own_listing, own_files)
     except OSError as error:
-        message = f"cannot install {error.filename}: {error.strerror}"
+        message = f"cannot install {error.filename2 or error.filename or prefix}: {error.strerror}"
         raise AscendError(message, fix="Choose another prefix=.") from None
-    return FileCounts(copied=copied, total=len(names))
+    return FileCounts(copied=copied, total=len(delivery.contents))
 
 
-def _contents_of(configs: Sequence[Configuration]) -> _Contents:
+def _delivery_of(configs: Sequence[Configuration]) -> Delivery:
     """Several SoCs get a folder each."""
-    contents = _Contents(copies={}, texts={})
+    delivery = Delivery()
     index = []
     for config in configs:
         folder = config.soc.name if len(configs) > 1 else ""
-        _add_configuration(contents, config, folder)
+        _add_configuration(delivery, config, folder)
         index.append(_index_entry(config, folder))
-    contents.texts[INDEX] = json.dumps(index, indent=2) + "\n"
-    return contents
+    delivery.add_text(INDEX, json.dumps(index, indent=2) + "\n")
+    return delivery
 
 
-def _add_configuration(contents: _Contents, config: Configuration, folder: str) -> None:
+def _add_configuration(delivery: Delivery, config: Configuration, folder: str) -> None:
     for target in config.workspace.project.targets():
         if not config.builds(target):
             continue
         for name, path in KINDS[target.kind].installed_files(target, config).items():
-            contents.copies[os.path.join(folder, name)] = path
+            delivery.add_copy(os.path.join(folder, name), path)
         if text := package_file(config, target):
             name = f"lib/cmake/{target.name}/{target.name}Config.cmake"
-            contents.texts[os.path.join(folder, name)] = text
+            delivery.add_text(os.path.join(folder, name), text)
     for name, path in files_below(config.layout.include, "include").items():
-        contents.copies[os.path.join(folder, name)] = path
+        delivery.add_copy(os.path.join(folder, name), path)
 
 
 def _index_entry(config: Configuration, folder: str) -> dict[str, Any]:
@@ -92,40 +81,28 @@ def _index_entry(config: Configuration, folder: str) -> dict[str, Any]:
     return {"soc": config.soc.name, "folder": folder, "runs_on": sorted(runs_on)}
 
 
-def _copy_if_changed(source: str, destination: Path) -> bool:
-    if destination.is_file() and filecmp.cmp(source, destination, shallow=False):
-        return False
-    destination.parent.mkdir(parents=True, exist_ok=True)
-    # A running program may be using the old file, so the new one takes its place by renaming.
-    temporary = f"{destination}.{os.getpid()}.tmp"
-    shutil.copy(source, temporary)
-    os.replace(temporary, destination)
-    return True
-
-
-def _write_if_changed(text: str, destination: Path) -> bool:
-    data = text.encode()
-    if destination.is_file() and destination.read_bytes() == data:
-        return False
-    write_atomically(str(destination), data)
-    return True
-
-
-def _listing_file(configs: Sequence[Configuration], prefix: str) -> str:
+def _own_listing(configs: Sequence[Configuration], prefix: str) -> str:
     """Return the file that lists the last install of these configurations to this prefix."""
     key = digest_of(prefix, [config.layout.root for config in configs])[:16]
     return configs[0].workspace.layout.install_listing(key)
 
 
-def _remove_stale_files(listing: str, prefix: str, names: list[str]) -> None:
-    """Remove the files of the last install that are not among ``names``, unless someone has replaced them since."""
-    with suppress(OSError, ValueError):
-        for name, modified_at in json.loads(Path(listing).read_bytes()).items():
-            file = Path(prefix, name)
-            if name not in names and file.is_file() and file.stat().st_mtime_ns == modified_at:
-                file.unlink()
+def _adopt_old_install(destination: Destination, delivery: Delivery, own_listing: str) -> list[str]:
+    """Take over what a release that kept no digests has installed. Return the names that may be removed.
 
-
-def _write_listing(listing: str, prefix: str, names: list[str]) -> None:
-    modified_at = {name: Path(prefix, name).stat().st_mtime_ns for name in names}
-    write_atomically(listing, json.dumps(modified_at).encode())
+    Such a release left the time of each file in the build folder. If that is gone, only its index shows its work.
+    """
+    times = read_json(own_listing)
+    if not isinstance(times, dict) or not isinstance(times.get(INDEX), int):
+        if os.path.exists(destination.path(INDEX)) and not os.path.lexists(destination.listing):
+            destination.adopt(delivery.contents)
+        return []
+    names = []
+    for name, modified_at in times.items():
+        path = destination.path(name)
+        # The list also has the files that were found equal and never copied, and a header among them may be a source.
+        may_be_a_source = "include" in name.split("/") and name not in delivery.contents
+        if not may_be_a_source and os.path.isfile(path) and os.stat(path).st_mtime_ns == modified_at:
+            names.append(name)
+    destination.adopt(names)
+    return names

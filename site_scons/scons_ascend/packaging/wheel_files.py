@@ -9,28 +9,31 @@ from pathlib import Path
 
 from scons_ascend import PACKAGE
 from scons_ascend.files.io import files_below
+from scons_ascend.packaging.delivery import Delivery, Destination, read_json
 from scons_ascend.packaging.install import INDEX
 
-#: Lists what an editable install put into the source tree, so that the next install can remove it.
+#: Lists what an editable install put into the source tree, so that the next one can replace it.
 EDITABLE_LISTING = ".ascend-files"
 _LOADER = "_ascend.py"
 _LOADER_DATA = "_ascend.json"
 _FOLDERS_FOR_CXX = ("include/", "lib/cmake/", "share/scons-ascend/")
 
 
-def package_files(prefix: Path) -> dict[str, Path]:
-    """Return the file for each path in the package. Leave out what only a C++ build needs."""
-    files = {}
+def package_files(prefix: Path) -> Delivery:
+    """Return the files of the package. Leave out what only a C++ build needs."""
+    delivery = Delivery()
     for build in json.loads((prefix / INDEX).read_bytes()):
         folder = build["folder"]
         for name, path in files_below(str(prefix / folder)).items():
             if name.startswith(_FOLDERS_FOR_CXX) or name.endswith(".a"):
                 continue
-            files[os.path.join(folder, _name_in_package(name))] = Path(path)
+            delivery.add_copy(os.path.join(folder, _name_in_package(name)), path)
     # The wheel gets the permissions of this copy. Those of the installed original may be read-only.
-    files[_LOADER] = shutil.copyfile(Path(PACKAGE, "packaging", "wheel_loader.py"), prefix / _LOADER)
-    files[_LOADER_DATA] = prefix / INDEX
-    return files
+    loader = (prefix / INDEX).with_name(_LOADER)
+    shutil.copyfile(Path(PACKAGE, "packaging", "wheel_loader.py"), loader)
+    delivery.add_copy(_LOADER, str(loader))
+    delivery.add_copy(_LOADER_DATA, str(prefix / INDEX))
+    return delivery
 
 
 def _name_in_package(name: str) -> str:
@@ -42,20 +45,15 @@ def _name_in_package(name: str) -> str:
     return name
 
 
-def add_editable_files(package: Path, files: dict[str, Path]) -> None:
-    """Copy files into the source package, and list them there."""
-    for name, file in files.items():
-        destination = package / name
-        destination.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copy(file, destination)
-    (package / EDITABLE_LISTING).write_text(json.dumps(list(files)))
-
-
-def remove_editable_files(package: Path) -> None:
-    """Remove what an earlier editable install copied into the source package."""
-    listing = package / EDITABLE_LISTING
-    if not listing.is_file():
-        return
-    for name in json.loads(listing.read_bytes()):
-        (package / name).unlink(missing_ok=True)
-    listing.unlink()
+def source_package(folder: Path) -> Destination:
+    """Return the package in the source tree, with what an editable install has put into it."""
+    package = Destination(str(folder), EDITABLE_LISTING)
+    # Earlier releases listed only names, right after they had copied the files.
+    names = read_json(package.listing)
+    if isinstance(names, list):
+        listed_at = os.stat(package.listing).st_mtime_ns
+        for name in map(str, names):
+            path = package.path(name)
+            if os.path.isfile(path) and os.stat(path).st_mtime_ns <= listed_at:
+                package.adopt([name])
+    return package

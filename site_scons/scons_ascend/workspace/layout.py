@@ -5,6 +5,7 @@ ide/                     files for editors
 install/                 the default prefix
 <soc>/<profile>/
     kernels/, lib/, bin/, include/      the public outputs
+    set-aside/           former outputs that someone had changed
     obj/<target>/        intermediates, and the records of the target's steps
     gen/<target>/        generated sources
 """
@@ -64,6 +65,7 @@ class OutputLayout:
         self.lib = f"{root}/lib"
         self.bin = f"{root}/bin"
         self.include = f"{root}/include"
+        self.set_aside = f"{root}/set-aside"
         self.all_obj = f"{root}/obj"
         self.all_gen = f"{root}/gen"
         # The next three start with a dot, which the name of a target cannot.

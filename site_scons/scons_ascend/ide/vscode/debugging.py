@@ -59,7 +59,14 @@ def debug_entries(workspace: Workspace, call: SconsCall) -> DebugEntries:
 def update_launches(content: JsonObject, launches: list[JsonObject]) -> None:
     content.setdefault("version", "0.2.0")
     existing = list_at(content, "configurations")
-    content["configurations"] = with_our_items(existing, launches, name_key="name")
+    content["configurations"] = with_our_items(existing, launches, name_key="name", is_ours=_is_our_launch)
+
+
+def _is_our_launch(launch: JsonObject) -> bool:
+    """Each of ours first runs the task that is named after it."""
+    label = str(launch.get("name")).removeprefix(f"{NAME_PREFIX}debug ")
+    has_our_name = launch.get("name") == f"{NAME_PREFIX}debug {label}"
+    return has_our_name and launch.get("preLaunchTask") == f"{NAME_PREFIX}build {label} to debug"
 
 
 def _debug_build(workspace: Workspace) -> Configuration | None:

@@ -17,7 +17,7 @@ def write_vscode_folder(configs: Sequence[Configuration], typed: TypedCommand) -
     workspace = configs[0].workspace
     call = SconsCall(configs, typed)
     debug = debug_entries(workspace, call)
-    write_schemas()
+    write_schemas(workspace)
     edit_file(workspace, "tasks.json", partial(update_tasks, call=call, debug_tasks=debug.tasks))
     edit_file(workspace, "launch.json", partial(update_launches, launches=debug.launches))
     edit_file(workspace, "settings.json", partial(update_settings, project=workspace.project))

@@ -4,19 +4,27 @@ from __future__ import annotations
 
 import json
 import os
+from pathlib import Path
 
+from scons_ascend.errors import AscendError
 from scons_ascend.ide.schemas import schemas
-from scons_ascend.ide.vscode.json_files import PROJECT_FOLDER, JsonObject, list_at, object_at
+from scons_ascend.ide.vscode.json_files import PROJECT_FOLDER, JsonObject, list_at, object_at, warning_if_left_alone
 from scons_ascend.ide.writing import write_if_changed
 from scons_ascend.manifest.project import Project
+from scons_ascend.workspace.workspace import Workspace
 
 _LANGUAGES = {"*.asc": "cpp", "*.cce": "cpp", "SConstruct": "python", "SConscript": "python"}
 _EXTENSIONS = ("llvm-vs-code-extensions.vscode-clangd", "redhat.vscode-yaml", "ms-vscode.cpptools")
 
 
-def write_schemas() -> None:
+def write_schemas(workspace: Workspace) -> None:
+    """A file that has the name of a schema, but not its title, is the user's."""
     for name, schema in schemas().items():
-        write_if_changed(_schema_file(name), json.dumps(schema, indent=1) + "\n")
+        path = _schema_file(name)
+        with warning_if_left_alone(workspace, os.path.normpath(path)):
+            if os.path.exists(path) and json.dumps(schema["title"]).encode() not in Path(path).read_bytes():
+                raise AscendError("scons-ascend did not write this schema")
+            write_if_changed(path, json.dumps(schema, indent=1) + "\n")
 
 
 def update_settings(content: JsonObject, project: Project) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import sys
 from collections.abc import Mapping, Sequence
 
@@ -9,6 +10,7 @@ from scons_ascend.ide.vscode.json_files import NAME_PREFIX, PROJECT_FOLDER, Json
 from scons_ascend.ide.vscode.scons_call import SconsCall
 from scons_ascend.model import NOTHING
 
+_OUR_LABELS = re.compile(f"{NAME_PREFIX}(build|build this file|check|clean|build .+ to debug)")
 _PROBLEM_MATCHER = {
     "owner": "ascend",
     "source": "scons",
@@ -53,7 +55,16 @@ def update_tasks(content: JsonObject, call: SconsCall, debug_tasks: list[JsonObj
     clean = scons_task(call, "clean", ["-c"])
 
     ours = [build, build_file, check, clean, *debug_tasks]
-    content["tasks"] = with_our_items(existing, ours, name_key="label")
+    content["tasks"] = with_our_items(existing, ours, name_key="label", is_ours=_is_our_task)
+
+
+def _is_our_task(task: JsonObject) -> bool:
+    """A task with one of our labels is the user's if it runs anything but SCons."""
+    if not _OUR_LABELS.fullmatch(str(task.get("label"))):
+        return False
+    arguments = task.get("args")
+    runs_scons = isinstance(arguments, list) and arguments[:2] == ["-m", "SCons"]
+    return runs_scons or task.keys().isdisjoint(("command", "dependsOn"))
 
 
 def _is_default_build(task: object) -> bool:

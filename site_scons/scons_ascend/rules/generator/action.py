@@ -5,7 +5,6 @@ from __future__ import annotations
 import hashlib
 import json
 import os
-import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -53,7 +52,6 @@ class Generate(Action):
 
     def _make_folders(self, job: Job) -> None:
         out = job.step.output_folder
-        shutil.rmtree(out, ignore_errors=True)
         os.makedirs(out, exist_ok=True)
         os.makedirs(job.config.layout.generator_work(job.step.owner), exist_ok=True)
         for output in self.outputs:

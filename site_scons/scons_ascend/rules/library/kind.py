@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
@@ -62,17 +61,12 @@ class Library(_LinkedKind):
         return LIBRARY_KEYS
 
     def installed_files(self, target: Target, config: Configuration) -> dict[str, str]:
-        from scons_ascend.files import globs
         from scons_ascend.files.io import files_below
         from scons_ascend.rules.backends.choice import backend_for
+        from scons_ascend.rules.library.installed_headers import installed_headers
 
         files = super().installed_files(target, config)
-        for pattern in target.get("headers", ()):
-            headers = globs.expand(pattern.folder, pattern.text, config.workspace.tracker)
-            if not headers:
-                raise globs.no_match(pattern)
-            for header in headers:
-                files[f"include/{os.path.basename(header)}"] = header
+        files.update(installed_headers(target, config))
         for folder, installed_folder in backend_for(config).installed_header_dirs().items():
             files.update(files_below(folder, installed_folder))
         return files

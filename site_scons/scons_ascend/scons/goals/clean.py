@@ -4,19 +4,32 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
+from contextlib import nullcontext, suppress
 
 from SCons.Builder import Builder
 
+from scons_ascend.engine.lock import locked
 from scons_ascend.engine.records import Records
+from scons_ascend.files.ownership import Folder
+from scons_ascend.files.portable_paths import PortablePaths
 from scons_ascend.manifest.project import Project
 from scons_ascend.scons import node_access
 from scons_ascend.scons.patches import SConsBuild
 from scons_ascend.scons.selection import Selection
-from scons_ascend.scons.session import Session
+from scons_ascend.scons.session import Session, is_dry_run
 from scons_ascend.workspace.configuration import Configuration
 
 
 def clean(configs: Sequence[Configuration], session: Session, selection: Selection, scons: SConsBuild) -> None:
+    build_folder = session.workspace.layout.root
+    needs_lock = os.path.isdir(build_folder) and not is_dry_run()
+    with locked(build_folder, session.console.say) if needs_lock else nullcontext():
+        _remove_outputs(configs, session, selection, scons)
+
+
+def _remove_outputs(
+    configs: Sequence[Configuration], session: Session, selection: Selection, scons: SConsBuild
+) -> None:
     """Give a builder to what has been built, so that SCons removes it and honours NoClean."""
     project = session.workspace.project
     paths = []
@@ -61,23 +74,47 @@ def _is_everything(config: Configuration, names: list[str]) -> bool:
 
 
 def _built_files(config: Configuration, names: list[str]) -> list[str]:
-    paths: list[str] = []
-    for name in names:
-        paths += config.products(config.workspace.project.target(name))
+    """Return the outputs, apart from those in private folders, that are still as they were written."""
+    layout = config.layout
+    folder = Folder(layout.root)
+    records = Records(layout)
+    # The configuration's own roots would need the toolkit.
+    roots = PortablePaths({"project": config.workspace.root, "build": layout.root})
+    project = config.workspace.project
+    products = {name: config.products(project.target(name)) for name in names}
     # Cleaning everything takes in the targets that have left the project.
-    if _is_everything(config, names) and os.path.isdir(config.layout.all_obj):
-        names = os.listdir(config.layout.all_obj)
-    records = Records(config.layout)
-    for name in names:
-        paths += records.outputs_in_build_folder(records.files_of_target(name))
+    if _is_everything(config, names) and os.path.isdir(layout.all_obj):
+        names = [*names, *os.listdir(layout.all_obj)]
+
+    paths = []
+    for name in dict.fromkeys(names):
+        record_files = records.files_of_target(name)
+        digests = records.outputs_of(record_files, roots)
+        for path, digest in digests.items():
+            is_public = not layout.private_owner(path) and (layout.holds(path) or name in products)
+            if is_public and folder.is_unchanged(path, [digest]):
+                paths.append(path)
+            elif is_public and os.path.lexists(path):
+                config.workspace.notify(f"ascend: {roots.shown(path)} stays, as it has been changed since it was built")
+        # A record that is damaged, or of another release, still shows that the target was built.
+        if not all(map(records.load, record_files)):
+            recorded = set(map(os.path.abspath, digests))
+            unrecorded = [path for path in products.get(name, ()) if os.path.abspath(path) not in recorded]
+            paths += [path for path in unrecorded if not folder.link_out(path)]
     return paths
 
 
 def _private_folders(config: Configuration, names: list[str]) -> list[str]:
+    """Return the private folders to remove, and see to it that SCons can."""
     layout = config.layout
-    if _is_everything(config, names):
-        return [layout.all_obj, layout.all_gen]
-    folders = []
-    for name in names:
-        folders += [layout.obj(name), layout.gen(name)]
-    return folders
+    private = [layout.all_obj, layout.all_gen]
+    if not _is_everything(config, names):
+        private = [place(name) for name in names for place in (layout.obj, layout.gen)]
+    folder = Folder(layout.root)
+    private = [path for path in private if not folder.link_out(path)]
+    if not is_dry_run():
+        for path in private:
+            # SCons reports what it then cannot remove.
+            with suppress(OSError):
+                folder.unlock_private(path)
+    return private

@@ -1,0 +1,85 @@
+"""Builds and 'scons -c' remove only what they wrote, and an output's mode is part of it."""
+
+import fcntl
+import os
+import subprocess
+import sys
+
+import pytest
+
+from harness import A2, HOST, without_privileges
+
+pytestmark = pytest.mark.slow
+
+GENERATOR = "socs: [host]\ngenerated: {g: {command: [sh, gen.sh, '{out}'], outputs: ['*'], install: bin}}"
+
+
+@pytest.mark.parametrize("link", ['ln -s "$PWD/inc" "$1/inc"', 'rmdir "$1"; ln -s "$PWD" "$1"; exit 1'])
+def test_a_generators_link_to_the_sources_is_not_followed(project, link):
+    project.write("inc/v.h", "mine")
+    project.manifest(GENERATOR)
+    project.write("gen.sh", 'cp -r inc "$1/inc"')
+    project.scons()
+    project.write("gen.sh", link)
+    project.scons(fails=True)
+    project.scons(fails=True)
+    project.scons("-c")
+    assert (project / "inc/v.h").read_text() == "mine"
+    assert not (project / HOST / "gen").exists()
+
+
+def test_a_generators_read_only_folder_is_emptied_and_cleaned(project):
+    scons = (*without_privileges(), sys.executable, "-m", "SCons")
+    project.manifest(GENERATOR)
+    for name in ("first", "second"):
+        project.write("gen.sh", f'mkdir "$1/{name}"; touch "$1/{name}/file"; chmod 500 "$1/{name}"')
+        project.command(*scons)
+        assert os.listdir(project / HOST / "gen/g") == [name]
+    project.command(*scons, "-c")
+    assert not (project / HOST / "gen").exists()
+
+
+def test_a_changed_output_is_set_aside_by_a_build_and_left_by_clean(npu):
+    npu.kernels(a="aiv_only", b="aiv_only")
+    npu.write(f"{A2}/kernels/a.o", "here before the first build")
+    npu.scons("-c")
+    assert (npu / A2 / "kernels/a.o").exists()
+    npu.scons()
+    for name in ("a.o", "b.json"):
+        npu.write(f"{A2}/kernels/{name}", "mine")
+    npu.manifest(
+        "kernels: {b: {sources: b.cpp, type: aiv_only}}\ngenerated: {g: {command: [touch, '{out}/x'], outputs: x}}"
+    )
+    assert f"it is now {A2}/set-aside/a.o" in npu.scons("g").err
+    assert "kernels/b.json stays" in npu.scons("-c").err
+    left = {str(path.relative_to(npu / A2)): path.read_text() for path in (npu / A2).rglob("*") if path.is_file()}
+    assert left == {"set-aside/a.o": "mine", "kernels/b.json": "mine"}
+
+
+def test_clean_waits_for_the_lock(project):
+    project.manifest(GENERATOR)
+    project.write("gen.sh", 'touch "$1/file"')
+    project.scons()
+    argv = [sys.executable, "-m", "SCons", "-Q", "-c"]
+    with open(project / "build/.state/lock") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        clean = subprocess.Popen(argv, cwd=project.root, env=project.environment, stdout=subprocess.PIPE, text=True)
+        assert "waiting for another build" in clean.stdout.readline()
+        assert (project / HOST / "gen/g/file").exists()
+    clean.communicate()
+    assert not (project / HOST / "gen").exists()
+
+
+def test_a_lost_execute_bit_comes_back_from_the_cache_and_in_the_prefix(project):
+    project.write("main.c", "int main() { return 0; }")
+    project.write("gen.sh", 'touch "$1/tool"; chmod +x "$1/tool"')
+    project.manifest(f"{GENERATOR}\nprograms: {{main: {{host_sources: main.c}}}}")
+    project.scons("install")
+    files = [project / path for path in (f"{HOST}/bin/main", f"{HOST}/gen/g/tool")]
+    files += (project / "build/install/bin").iterdir()
+    for file in files:
+        file.chmod(0o644)
+    run = project.scons("install", "explain=1")
+    assert sorted(run.steps) == ["generate g", f"link {HOST}/bin/main (from cache)"]
+    assert f"because the mode of {HOST}/bin/main was altered" in run.out
+    assert [file.stat().st_mode & 0o100 for file in files] == [0o100] * 4
