@@ -11,6 +11,9 @@ ambiguous:
 synonyms:
   Ascend910B-c100: Ascend910B
 
+packages:
+  "910": {soc: ascend910, chip: Ascend910A}
+
 cores:
   aicore: {arch: dav-c100, macros: [__DAV_C100__]}
 

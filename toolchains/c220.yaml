@@ -11,6 +11,10 @@ aliases:
   910c: Ascend910_9392
   ascend910_93: Ascend910_9391
 
+packages:
+  A2: {soc: ascend910b, chip: Ascend910B1, folders: [arch22, arch32]}
+  A3: {soc: ascend910_93, chip: Ascend910_9391, folders: [arch22, arch32]}
+
 cores:
   cube: {arch: dav-c220-cube, macros: [__DAV_C220_CUBE__, __DAV_CUBE__]}
   vec: {arch: dav-c220-vec, macros: [__DAV_C220_VEC__, __DAV_VEC__]}

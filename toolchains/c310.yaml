@@ -25,6 +25,10 @@ synonyms:
   Ascend910_958b: Ascend950PR_958b
   Ascend910_9599: Ascend950PR_9599
 
+packages:
+  A5: {soc: ascend950, chip: Ascend950PR_9599, folders: [arch35]}
+  "350": {soc: ascend350, chip: Ascend350_354f, folders: [arch35]}
+
 cores:
   cube:
     arch: dav-c310-cube

@@ -1,5 +1,5 @@
 # The vendor's compiler and linker, for every NPU family.
-extends: base
+extends: operators
 device: true
 settings: {opt_level: 3, auto_sync: true}
 

@@ -8,6 +8,9 @@ aliases:
   310p: Ascend310P1
   ascend310p: Ascend310P3
 
+packages:
+  310P: {soc: ascend310p, chip: Ascend310P3, folders: [arch20]}
+
 cores:
   aicore: {arch: dav-m200, macros: [__DAV_M200__]}
   vec: {arch: dav-m200-vec, macros: [__DAV_M200_VEC__], flags: [-D__ENABLE_VECTOR_CORE__]}

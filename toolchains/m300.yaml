@@ -6,6 +6,9 @@ socs:
 aliases:
   ascend310b: Ascend310B1
 
+packages:
+  310B: {soc: ascend310b, chip: Ascend310B1, folders: [arch30]}
+
 cores:
   aicore: {arch: dav-m300, macros: [__DAV_M300__]}
 

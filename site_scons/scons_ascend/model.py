@@ -105,6 +105,17 @@ class KernelType(NamedTuple):
     cross_core: bool
 
 
+class PackageLine(NamedTuple):
+    """How operator packages know one product line."""
+
+    #: Its name in definitions and in a package's tree.
+    soc: str = ""
+    #: The chip that stands for the line when its binaries are compiled.
+    chip: str = ""
+    #: The folders under op_host, such as arch22, whose code is for this line.
+    folders: tuple[str, ...] = ()
+
+
 class Toolchain(NamedTuple):
     """A toolchain file, merged over the files that it extends. docs/toolchains.md explains the keys."""
 
@@ -123,6 +134,7 @@ class Toolchain(NamedTuple):
     wrapper: Mapping[str, tuple[str, ...]]
     values: Mapping[str, str]
     acl_options: Mapping[str, str]
+    packages: Mapping[str, PackageLine]
     settings: SettingsLayer
     profiles: Mapping[str, SettingsLayer]
 

@@ -175,6 +175,8 @@ class BuildState(PlanContext):
                 # The step's failure is the error to report. A product that stays is still out of date.
                 with suppress(OSError):
                     self.remover.planned(self.config.products(target))
+                    if folder := self.kinds[target.kind].product_folder(target, self.config.layout):
+                        self.remover.private(folder)
                 pending += [plan for plan in plans if target.name in plan.used]
 
     def forget_target(self, name: str) -> None:

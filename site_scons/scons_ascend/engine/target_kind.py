@@ -6,6 +6,7 @@ import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
+from scons_ascend.files.tracker import FileTracker
 from scons_ascend.manifest.project import REFERENCE_KEYS
 from scons_ascend.model import SettingsLayer, Target, Toolchain
 from scons_ascend.workspace.configuration import Configuration
@@ -29,6 +30,10 @@ class OtherInputs(NamedTuple):
     flags: Sequence[str] = ()
     #: The names of the targets that it is built from.
     targets: Sequence[str] = ()
+    #: Files that it compiles, so that their headers count too.
+    sources: Sequence[str] = ()
+    #: Folders that its compiles may search for headers.
+    include_dirs: Sequence[str] = ()
 
 
 class TargetKind:
@@ -56,6 +61,10 @@ class TargetKind:
         """Return the keys that a target takes, in a manifest and as keyword arguments."""
         raise NotImplementedError
 
+    def with_members(self, target: Target, tracker: FileTracker, build_dir: str) -> list[Target]:
+        """Return a declared target, and the targets that it is built from if its declaration brings them about."""
+        return [target]
+
     def plan(self, plan: Plan) -> None:
         """Add the steps of ``plan.target``."""
         raise NotImplementedError
@@ -63,6 +72,10 @@ class TargetKind:
     def products(self, target: Target, layout: OutputLayout, toolchain: Toolchain) -> tuple[str, ...]:
         """Return the public files of a target. They must be known without planning it."""
         return ()
+
+    def product_folder(self, target: Target, layout: OutputLayout) -> str:
+        """Return a folder that the target fills, and that is of no use without its products. It may have none."""
+        return ""
 
     def files_for_scripts(self, target: Target, config: Configuration) -> tuple[str, ...]:
         """Return the files whose nodes a SConscript gets when it declares a target."""

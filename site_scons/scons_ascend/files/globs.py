@@ -43,6 +43,19 @@ def expand(folder: str, text: str, tracker: FileTracker, skip: str = "") -> list
     return sorted(found)
 
 
+def expand_folders(folder: str, text: str, tracker: FileTracker, skip: str = "") -> list[str]:
+    """Return the folders that match, sorted. The rules are those of ``expand``."""
+    literal = os.path.normpath(os.path.join(folder, text))
+    if tracker.is_dir(literal):
+        return [literal]
+    parts = _split(text)
+    if not is_glob(text) or _is_too_deep(parts):
+        return []
+    start = "/" if os.path.isabs(text) else folder
+    found = {os.path.normpath(path) for path in _walk_folders(start, parts, tracker, skip)}
+    return sorted(filter(tracker.is_dir, found))
+
+
 def matches(path: str, pattern: str) -> bool:
     """Tell whether ``expand`` would find a file if it were there.
 
@@ -110,19 +123,27 @@ def _names_match(names: list[str], parts: list[str]) -> bool:
 
 def _walk(folder: str, parts: list[str], tracker: FileTracker, skip: str) -> Iterator[str]:
     """Yield the files below a folder that match the parts of a pattern."""
+    *folder_parts, file_part = parts
+    for parent in _walk_folders(folder, folder_parts, tracker, skip):
+        yield from _files(parent, file_part, tracker)
+
+
+def _walk_folders(folder: str, parts: list[str], tracker: FileTracker, skip: str) -> Iterator[str]:
+    """Yield the folders that the parts of a pattern lead to. One that a plain name leads to may not exist."""
+    if not parts:
+        yield folder
+        return
     part, *later_parts = parts
-    if not later_parts:
-        yield from _files(folder, part, tracker)
-    elif part == _ANY_FOLDERS:
-        yield from _walk(folder, later_parts, tracker, skip)
+    if part == _ANY_FOLDERS:
+        yield from _walk_folders(folder, later_parts, tracker, skip)
         for subfolder in _subfolders(folder, part, tracker, skip):
             if not os.path.islink(subfolder):
-                yield from _walk(subfolder, parts, tracker, skip)
+                yield from _walk_folders(subfolder, parts, tracker, skip)
     elif is_glob(part):
         for subfolder in _subfolders(folder, part, tracker, skip):
-            yield from _walk(subfolder, later_parts, tracker, skip)
+            yield from _walk_folders(subfolder, later_parts, tracker, skip)
     else:
-        yield from _walk(os.path.join(folder, part), later_parts, tracker, skip)
+        yield from _walk_folders(os.path.join(folder, part), later_parts, tracker, skip)
 
 
 def _entries(folder: str, part: str, tracker: FileTracker) -> Iterator[str]:

@@ -128,3 +128,9 @@ def _without_leading_dot(name: str) -> str:
     if name.startswith("./"):
         return name.removeprefix("./").lstrip("/")
     return name
+
+
+def depfile_text(paths: Iterable[str]) -> str:
+    """Return a rule that ``read_depfile`` reads back as these paths."""
+    escaped = [re.sub(r"([ \t#])", r"\\\1", path).replace("$", "$$") for path in paths]
+    return "output: " + " \\\n ".join(escaped) + "\n"

@@ -8,7 +8,7 @@ from scons_ascend.formats.package_json import JsonValue
 
 #: The index that a generated aclnn API reads. A hand-written API reads the index of its own operator.
 MAIN_INDEX = "binary_info_config.json"
-_TWIN_INDEX = "relocatable_kernel_info_config.json"
+TWIN_INDEX = "relocatable_kernel_info_config.json"
 
 
 class IndexedFile(NamedTuple):
@@ -23,7 +23,7 @@ class IndexedFile(NamedTuple):
 def read(index: Path, kernel_folder: Path) -> list[IndexedFile]:
     """Return each file that an index names, once. The paths in an index start from `kernel_folder`."""
     top = package_json.read(index)
-    if index.name in (MAIN_INDEX, _TWIN_INDEX):
+    if index.name in (MAIN_INDEX, TWIN_INDEX):
         files = _files_of_all_operators(top, kernel_folder)
     else:
         files = _files_of_one_operator(top, kernel_folder)

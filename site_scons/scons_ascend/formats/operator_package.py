@@ -14,9 +14,9 @@ from scons_ascend.formats.operator_binary import Binary
 from scons_ascend.formats.operator_index import IndexedFile
 from scons_ascend.formats.ops_info import OperatorDefinition
 
-_OPS_INFO_FOLDER = "op_impl/ai_core/tbe/config"
-_KERNEL_FOLDER = "op_impl/ai_core/tbe/kernel"
-_INDEX_FOLDER = f"{_KERNEL_FOLDER}/config"
+OPS_INFO_FOLDER = "op_impl/ai_core/tbe/config"
+KERNEL_FOLDER = "op_impl/ai_core/tbe/kernel"
+_INDEX_FOLDER = f"{KERNEL_FOLDER}/config"
 
 _UNREAD_PARTS = {
     "op_impl/cpu": "AI CPU operators",
@@ -30,7 +30,7 @@ class Operator(NamedTuple):
     """One operator on one SoC."""
 
     type: str
-    #: A family, such as "ascend910b".
+    #: The name of a product line, as the tree has it.
     soc: str
     #: None if ops-info lacks the operator.
     definition: OperatorDefinition | None
@@ -63,7 +63,7 @@ def find(folder: Path) -> list[Path]:
 
 
 def read(folder: Path) -> OperatorPackage:
-    kernel_folder = folder / _KERNEL_FOLDER
+    kernel_folder = folder / KERNEL_FOLDER
     indexed_files = []
     for index in sorted(folder.glob(f"{_INDEX_FOLDER}/*/*.json")):
         indexed_files += operator_index.read(index, kernel_folder)
@@ -95,7 +95,7 @@ def _is_package(folder: Path) -> bool:
 
 def _definitions(folder: Path) -> dict[_TypeOnSoc, OperatorDefinition]:
     definitions = {}
-    for file in sorted(folder.glob(f"{_OPS_INFO_FOLDER}/*/aic-*-ops-info*.json")):
+    for file in sorted(folder.glob(f"{OPS_INFO_FOLDER}/*/aic-*-ops-info*.json")):
         for operator_type, definition in ops_info.read(file).items():
             definitions[_TypeOnSoc(operator_type, soc=file.parent.name)] = definition
     return definitions
@@ -105,7 +105,7 @@ def _binaries(folder: Path, indexed_files: list[IndexedFile]) -> dict[_TypeOnSoc
     """A binary's JSON does not state the operator's type. An index does, and so does the name `<Type>_<hash>`."""
     indexed_types = {indexed.file: indexed.operator_type for indexed in indexed_files if indexed.operator_type}
     binaries = defaultdict(list)
-    for file in sorted(folder.glob(f"{_KERNEL_FOLDER}/*/*/*.json")):
+    for file in sorted(folder.glob(f"{KERNEL_FOLDER}/*/*/*.json")):
         soc_folder = file.parent.parent
         if soc_folder == folder / _INDEX_FOLDER:
             continue

@@ -6,7 +6,7 @@ The reader, the keyword arguments of a SConscript and the editor's schema all co
 from __future__ import annotations
 
 import shlex
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from scons_ascend.errors import AscendError
 from scons_ascend.manifest import versions
@@ -30,7 +30,7 @@ from scons_ascend.manifest.schema import (
     record,
 )
 from scons_ascend.manifest.yaml_tree import YamlNode
-from scons_ascend.model import KERNEL_TYPES, Located
+from scons_ascend.model import KERNEL_TYPES, NOTHING, Located
 
 _MAX_NAME_BYTES = 100
 
@@ -194,10 +194,12 @@ _PACKAGE_KEYS = {
 USES = map_of(layer("uses", _PACKAGE_KEYS), NAME)
 
 
-def conditional(own_keys: dict[str, ValueType]) -> dict[str, ValueType]:
+def conditional(
+    own_keys: dict[str, ValueType], more_conditions: Mapping[str, ValueType] = NOTHING
+) -> dict[str, ValueType]:
     """Return ``own_keys`` and the settings, and a ``when`` that can hold all of them."""
     unconditional = {**own_keys, **SETTINGS, **_SETTINGS_PER_CORE}
-    when = list_of(layer("when", {**_CONDITIONS, **unconditional}))
+    when = list_of(layer("when", {**_CONDITIONS, **more_conditions, **unconditional}))
     return {**unconditional, "when": when.about("Keys that apply conditionally.")}
 
 

@@ -12,6 +12,7 @@ from scons_ascend.files.io import digest_of
 from scons_ascend.model import Located, Pattern, SettingsLayer, Target
 
 if TYPE_CHECKING:
+    from scons_ascend.files.tracker import FileTracker
     from scons_ascend.manifest.schema import ValueType
 
 #: The built-in targets.
@@ -21,8 +22,10 @@ GOALS = {
     "plan": "write plan.json, which describes every step",
     "install": "copy libraries, programs, headers and kernels to prefix=",
 }
+#: The key under which a target names those that came from its own declaration. No manifest has it.
+MEMBERS_KEY = "members"
 #: The keys under which one target names others.
-REFERENCE_KEYS = ("needs", "kernels", "libraries")
+REFERENCE_KEYS = ("needs", "kernels", "libraries", MEMBERS_KEY)
 
 
 class DeclarableKind(Protocol):
@@ -32,6 +35,8 @@ class DeclarableKind(Protocol):
     section: str
 
     def keys(self) -> Mapping[str, ValueType]: ...
+
+    def with_members(self, target: Target, tracker: FileTracker, build_dir: str) -> list[Target]: ...
 
 
 class Project:

@@ -24,12 +24,14 @@ _MAX_HASHED_BYTES = 1 << 26
 
 def read_manifests(first: Pattern, kinds: Iterable[DeclarableKind], tracker: FileTracker, build_dir: str) -> Project:
     """Read a manifest and all that it lists."""
-    reader = _ManifestReader(kinds, tracker, build_dir)
+    kinds_by_name = {kind.name: kind for kind in kinds}
+    reader = _ManifestReader(kinds_by_name.values(), tracker, build_dir)
     reader.read(first, defaults=(), chain={})
     check_totals(reader.declarations)
     for declaration in reader.declarations:
-        for target in declaration.targets():
-            reader.project.add(target)
+        for declared in declaration.targets():
+            for target in kinds_by_name[declared.kind].with_members(declared, tracker, build_dir):
+                reader.project.add(target)
     return reader.project
 
 

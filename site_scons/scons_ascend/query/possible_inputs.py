@@ -143,11 +143,14 @@ class _TargetInputs:
                 self._build_lists.append(patterns)
         self._needs = needs_of(plan, keys.needs, chain.from_iterable(self._build_lists))
         self._generators = finder.targets_named(word.text for word in self._needs.generators)
+        #: The include folders that only the target's kind knows of.
+        self._other_folders: list[Folder] = []
 
     def find(self) -> PossibleInputs:
         config = self._plan.config
         listed_files = self._files_of(self._build_lists)
         other = self._kind.other_inputs(self._plan, self._layers, listed_files)
+        self._other_folders = [Folder(path, certain=False) for path in other.include_dirs]
         named_files = [*other.files, *self._needs.external_files]
         named_files += self._flags.named_files(other.flags)
         named_files += self._finder.added_dependencies(self._plan.target)
@@ -155,7 +158,7 @@ class _TargetInputs:
 
         if self._kind.takes_settings:
             # A target with compiler settings may compile any file that it lists.
-            read = self._read_files(sources=listed_files, data_files=named_files)
+            read = self._read_files(sources=[*listed_files, *other.sources], data_files=named_files)
         else:
             read = self._read_files(sources=[], data_files=[*listed_files, *named_files])
         files = {}
@@ -220,7 +223,7 @@ class _TargetInputs:
         requests = [Request(asker="", include=Include(name)) for name in self._flags.forced_includes()]
         for path in templates:
             requests += includes.mentioned_in(path)
-        search = self._flags.include_path(self._needs.external_folders)
+        search = [*self._other_folders, *self._flags.include_path(self._needs.external_folders)]
         included = includes.follow(sources, requests, search, self._flags.defines())
 
         header_globs = []

@@ -11,6 +11,7 @@ _FOLDERS = (
     "generator",
     "kernel",
     "library",
+    "operator",
 )
 
 

@@ -19,7 +19,7 @@ from scons_ascend.workspace.workspace import Workspace
 
 #: The keys that take nodes as well as text. Only in the first group is $VAR substituted.
 _SOURCE_KEYS = ("sources", "host_sources", "inputs")
-_PATH_LIST_KEYS = ("include_dirs",)
+_PATH_LIST_KEYS = ("include_dirs", "operators")
 _SINGLE_PATH_KEYS = ("check", "precompiled_header")
 
 
@@ -41,9 +41,12 @@ class Call:
         """Declare one target, or its variants, with a manifest's keys."""
         from scons_ascend.manifest.reader import declare
 
-        targets = declare(KINDS[kind], name, self._as_manifest_values(keywords), self.at, self.folder)
+        declared_targets = declare(KINDS[kind], name, self._as_manifest_values(keywords), self.at, self.folder)
 
         def add_targets(workspace: Workspace) -> list[str]:
+            targets = []
+            for declared in declared_targets:
+                targets += KINDS[kind].with_members(declared, workspace.tracker, workspace.layout.root)
             for target in targets:
                 workspace.project.add(target)
             return [target.name for target in targets]

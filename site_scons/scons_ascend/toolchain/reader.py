@@ -63,6 +63,7 @@ def _is_complete(command: tuple[str, ...]) -> bool:
 
 
 _COMMANDS = list_of(_FLAGS).then(_check_commands)
+_PACKAGE_LINE = record({"soc": TEXT, "chip": TEXT, "folders": list_of(TEXT)})
 _SETTINGS = keys.conditional({})
 _NAMES = list_of(keys.NAME)
 #: The keys that only planners read. They may differ between releases of the toolkit.
@@ -100,6 +101,7 @@ TOOLCHAIN = record(
         "arch_flags": _FLAGS.about("Starts of the flags that choose an architecture."),
         "values": map_of(TEXT).about("More placeholders for commands and options."),
         "acl_options": keys.ACL_OPTIONS,
+        "packages": map_of(_PACKAGE_LINE).about("For each product line, how operator packages know it."),
         "settings": layer("toolchain", _SETTINGS),
         "profiles": map_of(layer("toolchain profile", _SETTINGS)),
     }

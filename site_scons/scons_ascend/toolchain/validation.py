@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from scons_ascend.errors import AscendError, Position, suggest
-from scons_ascend.model import Core, KernelType, Located, SettingsLayer, Toolchain
+from scons_ascend.model import Core, KernelType, Located, PackageLine, SettingsLayer, Toolchain
 
 _REQUIRED_JOBS = ("compile", "preprocess", "link")
 _REQUIRED_TYPE_KEYS = ("cores", "ratio", "magic", "core_type", "meta")
@@ -39,6 +39,7 @@ def checked_toolchain(family: str, values: Mapping[str, Any], at: Position) -> T
         wrapper=_without_nulls(values.get("wrapper", {})),
         values=values.get("values", {}),
         acl_options=values.get("acl_options", {}),
+        packages={line: PackageLine(**names) for line, names in values.get("packages", {}).items()},
         settings=values.get("settings", SettingsLayer("toolchain", at, {})),
         profiles=values.get("profiles", {"release": SettingsLayer("toolchain profile", at, {})}),
     )

@@ -4,7 +4,7 @@
 ide/                     files for editors
 install/                 the default prefix
 <soc>/<profile>/
-    kernels/, lib/, bin/, include/      the public outputs
+    kernels/, lib/, bin/, include/, vendors/      the public outputs
     set-aside/           former outputs that someone had changed
     obj/<target>/        intermediates, and the records of the target's steps
     gen/<target>/        generated sources
@@ -81,6 +81,17 @@ class OutputLayout:
 
     def gen(self, target: str) -> str:
         return f"{self.all_gen}/{target}"
+
+    def package(self, name: str) -> str:
+        """The tree of an operator package."""
+        return f"{self.root}/vendors/{name}"
+
+    def package_mark(self, name: str) -> str:
+        """The file of a package's tree that is put in place last, and so stands for the whole."""
+        return f"{self.package(name)}/version.info"
+
+    def installer(self, package: str) -> str:
+        return f"{self.root}/vendors/{package}.run"
 
     def generator_listing(self, generator: str) -> str:
         """The file that lists what a generator wrote."""

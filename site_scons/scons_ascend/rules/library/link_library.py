@@ -97,8 +97,7 @@ def add_archive_step(plan: Plan, output: str, objects: Sequence[str]) -> None:
 def add_link_step(plan: Plan, form: str, output: str, inputs: LinkInputs) -> None:
     """``form`` is shared, python or program."""
     flow = _flow_of_link(plan, inputs)
-    template = f"{flow}_link"
-    driver = command_lines.tool_for(plan, template)
+    driver = command_lines.tool_for(plan, f"{flow}_link")
     later_flags = [
         *inputs.users_flags,
         *_package_flags(plan, form, inputs),
@@ -115,24 +114,46 @@ def add_link_step(plan: Plan, form: str, output: str, inputs: LinkInputs) -> Non
         *inputs.library_files,
         *later_flags,
     ]
+    _add_step(plan, flow, output, inputs.objects, inputs.library_files, flags, later_flags)
+
+
+def add_plain_link_step(plan: Plan, output: str, objects: Sequence[str], flags: Sequence[str]) -> None:
+    """Link host objects with no flags but the given ones and the system's."""
+    driver = command_lines.tool_for(plan, "host_link")
+    all_flags = [*flags, *command_lines.option(plan, driver, "system_link")]
+    _add_step(plan, "host", output, objects, (), all_flags, all_flags)
+
+
+def _add_step(
+    plan: Plan,
+    flow: str,
+    output: str,
+    objects: Sequence[str],
+    library_files: Sequence[str],
+    flags: Sequence[str],
+    outside_flags: Sequence[str],
+) -> None:
+    """``outside_flags`` are those of the ``flags`` that may name files which this project does not build."""
+    template = f"{flow}_link"
+    linker = _linker_behind(plan, command_lines.tool_for(plan, template), flow, outside_flags)
     depfiles = []
     if linker.lists_its_reads:
         depfile = f"{plan.obj}/{os.path.basename(output)}.d"
         depfiles.append(depfile)
-        flags += ["-Xlinker", "--dependency-file", "-Xlinker", depfile]
+        flags = [*flags, "-Xlinker", "--dependency-file", "-Xlinker", depfile]
 
     # These also count where the linker lists nothing, and another SCons builder may have to make them first.
-    named_files = command_lines.named_files(plan, later_flags)
-    values = {"objects": inputs.objects, "output": output, "flags": flags}
+    named_files = command_lines.named_files(plan, outside_flags)
+    values = {"objects": objects, "output": output, "flags": flags}
     step = Step(
         action=Link(),
         owner=plan.target.name,
         label=plan.config.roots.shown(output),
         outputs=(output,),
-        inputs=tuple(dict.fromkeys((*inputs.objects, *inputs.library_files, *named_files))),
+        inputs=tuple(dict.fromkeys((*objects, *library_files, *named_files))),
         commands=command_lines.commands(plan, template, values),
         depfiles=tuple(depfiles),
-        library_search=(*command_lines.library_dirs(plan, later_flags), *linker.library_dirs),
+        library_search=(*command_lines.library_dirs(plan, outside_flags), *linker.library_dirs),
     )
     plan.add(step)
 

@@ -1,0 +1,80 @@
+"""Sorting the files of an operator's folder by what they are for."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Collection
+from typing import NamedTuple
+
+from scons_ascend.engine.plan import Plan
+from scons_ascend.formats.cxx.lexer import Source
+from scons_ascend.rules.common.patterns import matching_files
+
+SOURCE_SUFFIXES = (".cpp", ".cc", ".cxx")
+_DEFINITION = re.compile(r"\bOP_ADD\s*\(")
+#: Code in a file with OP_ADD that must also run outside op_build.
+_REGISTRATION = re.compile(r"\b(SetTiling|SetInfer\w+|SetCheckSupport|SetOpSelectFormat|IMPL_OP\w*|REGISTER_\w+)\s*\(")
+#: The name of a folder with the code for some chips only.
+_CHIP_FOLDER = re.compile(r"arch\d+|ascend\d\w*")
+#: The folders of an operator that are not built, and what each holds.
+_UNBUILT_FOLDERS = {"op_kernel_aicpu": "AI CPU kernel", "framework": "framework plugins", "op_graph": "graph code"}
+
+
+class OperatorFiles(NamedTuple):
+    #: The host files with an OP_ADD.
+    definitions: list[str]
+    #: Those of the definitions that also register functions, such as tiling.
+    registering_definitions: list[str]
+    #: All other host files but the API's: tiling, shape inference and their helpers.
+    functions: list[str]
+    #: The hand-written aclnn API.
+    api_sources: list[str]
+    api_headers: list[str]
+    #: Says what each part holds that is left out, such as "AI CPU kernel (op_kernel_aicpu)".
+    unbuilt_parts: list[str]
+
+
+def find_files(plan: Plan, folder: str, left_out: Collection[str]) -> OperatorFiles:
+    """Go by what a file holds, as its name need not tell."""
+    files = OperatorFiles([], [], [], [], [], _unbuilt_parts(plan, folder))
+    for path in [*matching_files(plan, folder, "op_host/**"), *matching_files(plan, folder, "op_api/**")]:
+        *subfolders, name = os.path.relpath(path, folder).split("/")
+        if path in left_out or _is_for_other_chips(plan, subfolders):
+            continue
+        if name.startswith("aclnn_") and name.endswith(".h"):
+            files.api_headers.append(path)
+        elif not name.endswith(SOURCE_SUFFIXES):
+            continue
+        elif "op_api" in subfolders or name.startswith("aclnn_"):
+            files.api_sources.append(path)
+        elif _DEFINITION.search(code := code_of(plan, path)):
+            files.definitions.append(path)
+            if _REGISTRATION.search(code):
+                files.registering_definitions.append(path)
+        else:
+            files.functions.append(path)
+    return files
+
+
+def source_of(plan: Plan, path: str) -> Source:
+    return Source.from_file(os.fsdecode(plan.tracker.read(path) or b""))
+
+
+def code_of(plan: Plan, path: str) -> str:
+    """Return a file's text without its comments."""
+    return source_of(plan, path).code
+
+
+def _is_for_other_chips(plan: Plan, subfolders: list[str]) -> bool:
+    line = plan.toolchain.packages[plan.config.soc.line]
+    own_names = (line.soc, *line.folders)
+    return any(_CHIP_FOLDER.fullmatch(name) and name not in own_names for name in subfolders)
+
+
+def _unbuilt_parts(plan: Plan, folder: str) -> list[str]:
+    parts = []
+    for name, what in _UNBUILT_FOLDERS.items():
+        if any(path.endswith(SOURCE_SUFFIXES) for path in matching_files(plan, folder, f"{name}/**")):
+            parts.append(f"{what} ({name})")
+    return parts

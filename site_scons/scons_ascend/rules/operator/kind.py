@@ -1,0 +1,92 @@
+"""An operator package as a kind of target, and the kinds of the targets that it is built from."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from scons_ascend.engine.target_kind import OtherInputs, TargetKind
+from scons_ascend.files.tracker import FileTracker
+from scons_ascend.model import SettingsLayer, Target, Toolchain
+from scons_ascend.workspace.configuration import Configuration
+from scons_ascend.workspace.layout import OutputLayout
+
+if TYPE_CHECKING:
+    from scons_ascend.engine.plan import Plan
+    from scons_ascend.manifest.schema import ValueType
+
+
+class Package(TargetKind):
+    name = "package"
+    section = "packages"
+    method = "AscendPackage"
+    keys_outside_the_build = ("check",)
+
+    def keys(self) -> Mapping[str, ValueType]:
+        from scons_ascend.rules.operator.keys import PACKAGE_KEYS
+
+        return PACKAGE_KEYS
+
+    def with_members(self, target: Target, tracker: FileTracker, build_dir: str) -> list[Target]:
+        from scons_ascend.rules.operator.members import package_with_members
+
+        return package_with_members(target, tracker, build_dir)
+
+    def plan(self, plan: Plan) -> None:
+        from scons_ascend.rules.operator.planner import plan_package
+
+        plan_package(plan)
+
+    def products(self, target: Target, layout: OutputLayout, toolchain: Toolchain) -> tuple[str, ...]:
+        if target.get("installer") and toolchain.needs_toolkit:
+            return (layout.package_mark(target.name), layout.installer(target.name))
+        return (layout.package_mark(target.name),)
+
+    def product_folder(self, target: Target, layout: OutputLayout) -> str:
+        return layout.package(target.name)
+
+    def installed_files(self, target: Target, config: Configuration) -> dict[str, str]:
+        from scons_ascend.files.io import files_below
+
+        return files_below(config.layout.package(target.name), f"vendors/{target.name}")
+
+
+class OperatorFolder(TargetKind):
+    """One folder of a package. Its declaration holds all that it takes from the package's."""
+
+    name = "operator"
+    plans_alone = True
+
+    def keys(self) -> Mapping[str, ValueType]:
+        from scons_ascend.rules.operator.keys import MEMBER_KEYS
+
+        return MEMBER_KEYS
+
+    def plan(self, plan: Plan) -> None:
+        from scons_ascend.rules.operator.planner import plan_operator
+
+        plan_operator(plan)
+
+    def other_inputs(self, plan: Plan, layers: Sequence[SettingsLayer], sources: Sequence[str]) -> OtherInputs:
+        from scons_ascend.rules.operator.other_inputs import other_inputs
+
+        return other_inputs(plan, layers)
+
+
+class SharedHostCode(TargetKind):
+    """A package's own 'host_sources', which all its operators link."""
+
+    name = "shared host code"
+
+    def keys(self) -> Mapping[str, ValueType]:
+        from scons_ascend.rules.operator.keys import MEMBER_KEYS
+
+        return MEMBER_KEYS
+
+    def plan(self, plan: Plan) -> None:
+        from scons_ascend.rules.operator.planner import plan_shared_host_code
+
+        plan_shared_host_code(plan)
+
+
+KINDS = [Package(), OperatorFolder(), SharedHostCode()]

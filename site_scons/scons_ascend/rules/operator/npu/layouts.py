@@ -1,0 +1,76 @@
+"""The step that checks an operator's tiling library, and writes down the layouts of its tiling structs.
+
+Those layouts are all that opc takes from the library. A binary depends on them and not on the library, so an edit to
+the tiling logic compiles no kernel.
+"""
+
+from __future__ import annotations
+
+import re
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from scons_ascend.engine.job import Job
+from scons_ascend.engine.plan import Plan
+from scons_ascend.engine.step import Action, Step
+from scons_ascend.errors import AscendError, Position
+from scons_ascend.model import Command, Tool
+from scons_ascend.rules.operator.npu import layouts_child
+from scons_ascend.rules.operator.npu.tools import SHOW_ERRORS, OperatorTools
+
+#: Parts of the symbols through which a tiling function is registered: in a definition, by itself, and the old way.
+_REGISTERS_TILING = re.compile(rb"9SetTiling|OpImplRegister(V2)?6Tiling|OpTilingFuncRegistry")
+
+
+@dataclass(frozen=True)
+class ReadLayouts(Action):
+    #: Each operator type, and the file that defines it.
+    types: Mapping[str, str]
+
+    name = "layouts"
+    uses_our_code = True
+
+    def run(self, job: Job) -> None:
+        _, *objects = job.step.inputs
+        for operator_type, file in self.types.items():
+            _require_tiling_function(operator_type, file, objects)
+        (command,) = job.step.commands
+        # The child's place must not count, so it joins the command only here.
+        result = job.attempt(Command(command.tool, (layouts_child.__file__, *command.args)), environment=SHOW_ERRORS)
+        if result.status == layouts_child.DOES_NOT_LOAD:
+            operator_type, file = next(iter(self.types.items()))
+            cause = result.text.strip().rpartition(".so: ")[2]
+            fix = "Add the file that defines it to 'host_sources', or its library to 'link_flags'."
+            raise AscendError(f"the tiling library of {operator_type} does not load: {cause}", Position(file), fix)
+        # The registry logs an error for each name that it does not know.
+        job.accept(result if result.status else result._replace(text=""))
+
+
+def _require_tiling_function(operator_type: str, file: str, objects: Sequence[str]) -> None:
+    """The toolkit's loader reports success for a library that registers nothing, so the objects are searched."""
+    for path in objects:
+        data = Path(path).read_bytes()
+        if _REGISTERS_TILING.search(data) and f"{operator_type}\0".encode() in data:
+            return
+    fix = f"Call AICore().SetTiling(f) in its definition, or write IMPL_OP_OPTILING({operator_type}).Tiling(f)."
+    raise AscendError(f"the operator {operator_type} has no tiling function", Position(file), fix)
+
+
+def add_layouts_step(
+    plan: Plan, tools: OperatorTools, library: str, objects: Sequence[str], types: Mapping[str, str]
+) -> str:
+    """One of the ``objects`` must register each type's tiling function. Return the path of the layouts."""
+    output = f"{plan.obj}/tiling-structs.json"
+    python = Tool((sys.executable, "-I"), identity=f"python with CANN {tools.toolkit.version}")
+    step = Step(
+        action=ReadLayouts(types),
+        owner=plan.target.name,
+        label=plan.target.name,
+        outputs=(output,),
+        inputs=(library, *objects),
+        commands=(Command(python, (library, output, *types)),),
+    )
+    plan.add(step)
+    return output

@@ -1,0 +1,133 @@
+"""What the steps of a binary do with a run of opc. Each writes a bundle.
+
+results/...     the images and their JSON, once they exist
+generated/...   opc's wrapper and tiling header
+compiles.json   the command of each tiling key and core, and whether it is still to run
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from scons_ascend.engine.job import Job
+from scons_ascend.engine.step import Action
+from scons_ascend.errors import AscendError, Position
+from scons_ascend.files.portable_paths import PortablePaths
+from scons_ascend.formats.depfile import depfile_text
+from scons_ascend.rules.operator.bundle import RESULT_MEMBERS, write_bundle
+from scons_ascend.rules.operator.npu.opc_run import OpcInputs, OpcRun, run_opc
+from scons_ascend.workspace.programs import COMPILE_VARIABLES
+
+GENERATED_MEMBERS = "generated/"
+_COMPILES = "compiles.json"
+_KEY_FLAG = "-DTILING_KEY_VAR="
+#: opc logs this and ends with status 0, but the binary then has no room for its tiling data.
+_NO_TILING_STRUCT = re.compile(r"do not registe?r? tiling struct", re.IGNORECASE)
+_NO_WANTED_KEY = "None of the given tiling keys are in the supported list"
+
+
+class KeyCompile(NamedTuple):
+    """The compile of one tiling key for one core."""
+
+    #: With the relay's placeholders, and without the compiler.
+    command: list[str]
+    object_name: str
+    is_postponed: bool
+
+    @property
+    def tiling_key(self) -> str:
+        return _key_in(self.command)
+
+
+def key_compiles_in(members: Mapping[str, bytes], roots: PortablePaths) -> list[KeyCompile]:
+    compiles = []
+    for command, object_name, is_postponed in json.loads(members[_COMPILES]):
+        real_command = [word if word.startswith("-D") else roots.real(word) for word in command]
+        compiles.append(KeyCompile(real_command, object_name, is_postponed))
+    return compiles
+
+
+def portable_flags(flags: list[str], roots: PortablePaths) -> list[str]:
+    """A define is the user's text, even where it looks like a path."""
+    return [flag if flag.startswith("-D") else roots.portable(flag) for flag in flags]
+
+
+@dataclass(frozen=True)
+class Opc(Action):
+    """Builds a binary. If that takes many compiles, it only finds out what they are."""
+
+    parameters: str
+    #: The flags that the adapter holds only by name, in a portable form.
+    flags: tuple[str, ...]
+    #: The product lines of one family get the same commands from opc, and so share their binaries.
+    family: str
+    inputs: OpcInputs = field(compare=False)
+    #: A binary with more compiles than this is split. Either result serves, so the number does not count.
+    split_above: int | None = field(compare=False)
+    #: For each recorded command, as JSON text, the object that a step of ours has made with it.
+    objects: Mapping[str, str] = field(compare=False)
+
+    name = "opc"
+    uses_our_code = True
+    variables = COMPILE_VARIABLES
+    typical_seconds = 5.0
+
+    def run(self, job: Job) -> None:
+        with run_opc(job, self.inputs, self.parameters, self.split_above, self.objects) as run:
+            self._check(job, run)
+            members = {_COMPILES: self._list_of_compiles(job, run)}
+            for name, data in run.generated_files().items():
+                members[GENERATED_MEMBERS + name] = self._without_this_place(data)
+            if not run.is_split():
+                members.update({RESULT_MEMBERS + name: data for name, data in run.results().items()})
+            write_bundle(job.path(job.step.main_output), members)
+            (depfile,) = job.step.depfiles
+            job.write_text(depfile, depfile_text(run.files_read()))
+            job.messages += run.warnings()
+
+    def _check(self, job: Job, run: OpcRun) -> None:
+        operator_type = self.inputs.operator_type
+        if _NO_TILING_STRUCT.search(run.result.text):
+            fix = (
+                f"Write REGISTER_TILING_DATA_CLASS({operator_type}, Struct) in its host code, "
+                "or REGISTER_TILING_DEFAULT(Struct) in its kernel."
+            )
+            raise AscendError(f"the operator {operator_type} has no tiling struct", Position(self.inputs.source), fix)
+        has_image = any(name.endswith(".o") for name in run.results())
+        if run.is_split() or (run.result.status == 0 and has_image) or _NO_WANTED_KEY in run.result.text:
+            return
+        if failed := run.failed_call():
+            job.messages += failed.text
+            how = f"{os.path.basename(failed.argv[0])} exited with status {failed.status}"
+            if key := _key_in(failed.argv):
+                how += f" for the tiling key {key}"
+            raise job.failure(how)
+        job.accept(run.result)
+        raise job.failure("opc exited with status 0 but wrote no image")
+
+    def _list_of_compiles(self, job: Job, run: OpcRun) -> bytes:
+        compiles = []
+        for call in run.key_compiles():
+            command = portable_flags(call["command"], job.config.roots)
+            compiles.append(KeyCompile(command, call["object"], call["is_postponed"]))
+        return json.dumps(compiles, indent=1).encode()
+
+    def _without_this_place(self, data: bytes) -> bytes:
+        """The wrapper includes the kernel by its absolute path."""
+        source = self.inputs.source
+        for path in (os.path.abspath(source), os.path.realpath(source)):
+            data = data.replace(os.fsencode(f'"{path}"'), os.fsencode(f'"{source}"'))
+        return data
+
+
+def _key_in(arguments: Sequence[str]) -> str:
+    """Return the tiling key that a command compiles, or an empty text."""
+    for word in arguments:
+        if word.startswith(_KEY_FLAG):
+            return word.removeprefix(_KEY_FLAG).removesuffix("UL")
+    return ""
