@@ -5,6 +5,9 @@ socs:
   "910": [Ascend910A, Ascend910ProA, Ascend910PremiumA, Ascend910B, Ascend910ProB]
 aliases:
   ascend910: Ascend910A
+# An A3 driver shows this name too, and has the chip's number in another field.
+doubtful:
+  ascend910: [Ascend910A, a3]
 # Ascend910B is the full name of a chip here, and the vendor's short name for the whole A2 line.
 ambiguous:
   Ascend910B: [Ascend910B1, Ascend910B-c100]

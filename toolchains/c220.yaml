@@ -10,6 +10,9 @@ aliases:
   a3: Ascend910_9391
   910c: Ascend910_9392
   ascend910_93: Ascend910_9391
+# What one edition of the driver calls its A2 chip.
+synonyms:
+  A2G3: Ascend910B1
 
 packages:
   A2: {soc: ascend910b, chip: Ascend910B1, folders: [arch22, arch32]}

@@ -24,6 +24,10 @@ synonyms:
   Ascend910_958a: Ascend950PR_958a
   Ascend910_958b: Ascend950PR_958b
   Ascend910_9599: Ascend950PR_9599
+unsupported:
+  Ascend910_5591: >-
+    CANN 8.5 lists it with an architecture of its own, dav-310r6. The public Ascend C headers and the vendor's CMake
+    cannot build for that, and neither A3 nor A5 code is meant for it.
 
 packages:
   A5: {soc: ascend950, chip: Ascend950PR_9599, folders: [arch35]}

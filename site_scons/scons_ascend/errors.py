@@ -4,6 +4,11 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 _MAX_CHOICES_SHOWN = 30
+_MAX_SUGGESTIONS = 3
+#: How alike two words must be, from 0 to 1, for one to be suggested for the other.
+_MIN_LIKENESS = 0.6
+#: Characters that are easily taken for each other.
+_LOOK_ALIKES = str.maketrans("lo-", "10_")
 
 
 class Position(NamedTuple):
@@ -43,8 +48,19 @@ def close_matches(word: str, choices: Iterable[str]) -> list[str]:
     import difflib
 
     spellings = _by_lower_case(choices)
-    closest = difflib.get_close_matches(word.lower(), spellings, n=3)
-    return [spellings[name] for name in closest]
+    typed = word.lower()
+
+    def nearness(name: str) -> tuple[bool, bool, float, int]:
+        looks_equal = name.translate(_LOOK_ALIKES) == typed.translate(_LOOK_ALIKES)
+        likeness = difflib.SequenceMatcher(None, name, typed).ratio()
+        # Among numbered names, this puts the neighbours of the typed number first.
+        distance = sum(abs(ord(ours) - ord(theirs)) for ours, theirs in zip(name, typed, strict=False))
+        return (name == typed, looks_equal, likeness, -distance)
+
+    similar = set(difflib.get_close_matches(typed, spellings, n=len(spellings) or 1, cutoff=_MIN_LIKENESS))
+    # Of equally near choices, the earlier one stays ahead.
+    closest = sorted((name for name in spellings if name in similar), key=nearness, reverse=True)
+    return [spellings[name] for name in closest[:_MAX_SUGGESTIONS]]
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:

@@ -35,6 +35,7 @@ ALIASES = {
     "910b": "ascend910b1",
     "910c": "ascend910_9392",
     "ascend910": "ascend910a",
+    "a2g3": "ascend910b1",
     "ascend910_93": "ascend910_9391",
     "ascend310p": "ascend310p3",
     "ascend310b": "ascend310b1",
@@ -111,7 +112,7 @@ def test_socs_lists_the_five_families_and_every_alias(project):
         "ascend910b-c100": "ascend910b",
         **{alias.lower(): soc for alias, soc in ALIASES.items()},
     }
-    assert re.search(r"^Ascend910B1 +A2 +c220 +dav-c220-cube dav-c220-vec +a2 910b$", project.cli("socs").out, re.M)
+    assert re.search(r"^Ascend910B1 +A2 +c220 +dav-c220-cube dav-c220-vec +a2 910b a2g3$", project.cli("socs").out, re.M)
 
 
 def test_one_plain_kernel_builds_for_every_alias(npu):

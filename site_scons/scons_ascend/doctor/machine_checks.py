@@ -38,12 +38,12 @@ def check_npu_smi(findings: Findings, catalog: Catalog) -> None:
         findings.add("npu-smi", NOTE, "not on PATH; only running kernels on an NPU needs the driver")
         return
     try:
-        name = detect_soc(catalog)
-        if name:
-            findings.add("npu-smi", OK, f"{program} shows {catalog.find(name).spelling}")
+        detected = detect_soc(catalog)
+        if detected.name:
+            findings.add("npu-smi", OK, f"{program} shows {catalog.find(detected.name).spelling}")
         else:
             fix = "Run 'npu-smi info' to see why. A container needs the /dev/davinci* devices."
-            findings.add("npu-smi", WARNING, f"{program} shows no chip", fix)
+            findings.add("npu-smi", WARNING, f"{program} shows no chip\n{detected.trouble}", fix)
     except AscendError as error:
         findings.add_fault("npu-smi", error, stops_build=False)
 

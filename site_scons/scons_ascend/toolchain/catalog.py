@@ -25,6 +25,10 @@ class Catalog(NamedTuple):
     synonyms: dict[str, str]
     #: Names that are refused, with the names to choose from instead.
     ambiguous: dict[str, tuple[str, ...]]
+    #: Aliases that other chips are called too, with the names to choose from instead.
+    doubtful: dict[str, tuple[str, ...]]
+    #: Chips that exist and cannot be built for, with the reason.
+    unsupported: dict[str, str]
     digest: str
     #: What the project's own files hold in vain, ready to print.
     warnings: tuple[str, ...] = ()
@@ -60,11 +64,28 @@ class Catalog(NamedTuple):
         """Return the SoC of a name that a user typed. An unknown or ambiguous name is an error."""
         name = text.strip().lower()
         if name in self.ambiguous:
-            raise AscendError(f"the SoC name '{text}' is ambiguous", at, self._fix_for_ambiguous(name))
+            raise AscendError(f"the SoC name '{text}' is ambiguous", at, self._readings(self.ambiguous[name]))
         soc = self.look_up(name)
         if soc is None:
-            raise AscendError(f"no toolchain file knows the SoC '{text}'", at, self._fix_for_unknown(text))
+            raise AscendError(f"no toolchain file knows the SoC '{text}'", at, self.fix_for_unknown(text))
         return soc
+
+    def other_readings(self, text: str) -> str:
+        """If a name is a doubtful one, say what to write for each chip that it may mean."""
+        for name in full_names(text.strip()):
+            if name in self.doubtful and name not in self.socs:
+                return self._readings(self.doubtful[name])
+        return ""
+
+    def fix_for_unknown(self, text: str) -> str:
+        for name in full_names(text.strip()):
+            if name in self.unsupported:
+                return f"{self.unsupported[name]}\nA toolchain file of your own can add it."
+        spellings = [soc.spelling for soc in self.socs.values()]
+        choices = [name for name in (*self.aliases, *spellings) if not self._is_unclear(name)]
+        plain, prefixed = full_names(text)
+        similar = suggest(prefixed if plain[:1].isdigit() else plain, choices)
+        return f"{similar}\n'scons-ascend socs' lists them. A toolchain file of your own can add one."
 
     def matches(self, soc: Soc, words: Iterable[Located]) -> bool:
         """Tell whether a ``socs`` filter admits a SoC."""
@@ -83,15 +104,13 @@ class Catalog(NamedTuple):
             return False
         return any(full_name in self.aliases for full_name in full_names(name))
 
-    def _fix_for_ambiguous(self, name: str) -> str:
+    def _is_unclear(self, name: str) -> bool:
+        return name.lower() in self.ambiguous or name.lower() in self.doubtful
+
+    def _readings(self, choices: Iterable[str]) -> str:
         lines = []
-        for choice in self.ambiguous[name]:
+        for choice in choices:
             soc = self.look_up(choice)
             if soc:
                 lines.append(f"Write {choice} for the {soc.line} chip ({soc.family}).")
         return "\n".join(lines)
-
-    def _fix_for_unknown(self, text: str) -> str:
-        spellings = [soc.spelling for soc in self.socs.values()]
-        similar = suggest(text, [*self.aliases, *spellings])
-        return f"{similar}\n'scons-ascend socs' lists them. A toolchain file of your own can add one."

@@ -12,7 +12,7 @@ from scons_ascend.model import Located, SettingsLayer
 
 SUFFIXES = (".yaml", ".yml")
 #: These keys name SoCs. A file inherits them only from a file of its own family.
-_NAME_KEYS = ("socs", "aliases", "synonyms", "ambiguous")
+_NAME_KEYS = ("socs", "aliases", "synonyms", "ambiguous", "doubtful", "unsupported")
 
 #: The keys of each toolchain file, by its path, in search order.
 _Files = Mapping[str, dict[str, Any]]

@@ -5,28 +5,54 @@ from __future__ import annotations
 import os
 import re
 import shutil
+import subprocess
+import time
+from functools import cache
+from typing import NamedTuple
 
 from scons_ascend.errors import AscendError
 from scons_ascend.toolchain.catalog import Catalog, full_names
-from scons_ascend.toolchain.identify import output_of
+
+#: The seconds that all questions together may take. A sound driver answers each in a second or two.
+TIME_LIMIT_SECONDS = 10
+_MAX_ERROR_LINES = 5
 
 
-def detect_soc(catalog: Catalog) -> str | None:
-    """Return a name that the catalog has for the chip, or None if there is no driver or no chip."""
+class Detection(NamedTuple):
+    #: A name that the catalog has for the chip. It is empty if there is no driver or no chip.
+    name: str = ""
+    #: What went wrong with npu-smi, in its own words.
+    trouble: str = ""
+
+
+class _Sighting(NamedTuple):
+    #: The chip's name as the driver spells it. The table of all cards may give several candidates.
+    names: tuple[str, ...] = ()
+    trouble: str = ""
+
+
+def detect_soc(catalog: Catalog) -> Detection:
     program = shutil.which("npu-smi")
     if not program:
-        return None
-    shown = _name_on_board(program) or _name_in_table(program, catalog)
-    if not shown:
-        return None
+        return Detection()
+    sighting = _look_once(program)
+    if not sighting.names:
+        return Detection(trouble=sighting.trouble)
+    known = [name for name in sighting.names if catalog.look_up(name)]
+    shown, *_ = known or sighting.names
+    return Detection(_name_in_catalog(shown, catalog))
+
+
+def _name_in_catalog(shown: str, catalog: Catalog) -> str:
     # The driver shows a SoC's own name, so that goes before an alias with the same spelling.
     name = _own_name(shown, catalog) or shown
     name = _unambiguous(name, catalog)
-    try:
-        catalog.find(name)
-    except AscendError as error:
+    if readings := catalog.other_readings(name):
+        message = f"npu-smi shows only '{shown}', which chips of several generations are called"
+        raise AscendError(message, fix=f"Name the chip with soc=.\n{readings}")
+    if not catalog.look_up(name):
         message = f"npu-smi shows the chip '{shown}', which no toolchain file knows"
-        raise AscendError(message, fix=f"{error.fix}\nOr name the chip with soc=.") from None
+        raise AscendError(message, fix=f"{catalog.fix_for_unknown(shown)}\nOr name the chip with soc=.")
     return name
 
 
@@ -46,12 +72,32 @@ def _unambiguous(name: str, catalog: Catalog) -> str:
     return name
 
 
-def _name_on_board(program: str) -> str:
-    """Return the chip's name from the details of the first card, or nothing."""
-    card = _field("NPU ID", _info(program, "-l")) or "0"
-    board = _info(program, "-t", "board", "-i", card)
+@cache
+def _look_once(program: str) -> _Sighting:
+    driver = _Driver(program)
+    try:
+        return _Sighting(_chip_names(driver), driver.trouble)
+    except subprocess.TimeoutExpired:
+        return _Sighting(trouble=f"{program} gave no answer within {TIME_LIMIT_SECONDS} s.")
+
+
+def _chip_names(driver: _Driver) -> tuple[str, ...]:
+    cards = driver.info("-l")
+    if driver.trouble:
+        # It cannot reach the driver, so every other question would fail in the same way.
+        return ()
+    if name := _name_on_board(driver, card=_field("NPU ID", cards) or "0"):
+        return (name,)
+    # A row starts with a bar, the card's number and the chip's name. Other rows have a plain number there.
+    words = re.findall(r"^\|\s*\d+\s+(\w[\w-]*)", driver.info(), re.MULTILINE)
+    return tuple(word for word in words if len(word) > 2)
+
+
+def _name_on_board(driver: _Driver, card: str) -> str:
+    """Return the chip's name from the details of a card, or nothing."""
+    board = driver.info("-t", "board", "-i", card)
     if not _field("Chip Name", board):
-        board = _info(program, "-t", "board", "-i", card, "-c", "0")
+        board = driver.info("-t", "board", "-i", card, "-c", "0")
     chip_name = _field("Chip Name", board)
     npu_name = _field("NPU Name", board)
     if chip_name and npu_name:
@@ -60,20 +106,36 @@ def _name_on_board(program: str) -> str:
     return chip_name or npu_name
 
 
-def _name_in_table(program: str, catalog: Catalog) -> str:
-    """Return the first known chip in the table of all cards, or nothing."""
-    # A row starts with a bar, the card's number and the chip's name.
-    names: list[str] = re.findall(r"^\|\s*\d+\s+(\w[\w-]*)", _info(program), re.MULTILINE)
-    for name in names:
-        if _own_name(name, catalog):
-            return name
-    return ""
+class _Driver:
+    """Runs npu-smi, within one time limit for all its runs."""
 
+    def __init__(self, program: str) -> None:
+        self._program = program
+        self._deadline = time.monotonic() + TIME_LIMIT_SECONDS
+        #: What the last run that failed has said.
+        self.trouble = ""
 
-def _info(program: str, *arguments: str) -> str:
-    """Return what 'npu-smi info' prints, or nothing if it fails."""
-    output = output_of([program, "info", *arguments], os.environ)
-    return output.text if output.succeeded else ""
+    def info(self, *arguments: str) -> str:
+        """Return what 'npu-smi info' prints, or nothing if it fails."""
+        command = " ".join(("npu-smi", "info", *arguments))
+        try:
+            done = subprocess.run(
+                [self._program, "info", *arguments],
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                env={**os.environ, "LC_ALL": "C"},
+                errors="replace",
+                timeout=self._deadline - time.monotonic(),
+            )
+        except OSError as error:
+            self.trouble = f"'{command}' could not start: {error.strerror}"
+            return ""
+        if done.returncode == 0:
+            return done.stdout
+        lines = done.stdout.strip().splitlines()[:_MAX_ERROR_LINES]
+        self.trouble = "\n  ".join([f"'{command}' failed with status {done.returncode}.", *lines])
+        return ""
 
 
 def _field(name: str, text: str) -> str:

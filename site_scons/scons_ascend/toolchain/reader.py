@@ -89,6 +89,8 @@ TOOLCHAIN = record(
         "aliases": map_of(WORD).about("Short names. In a 'socs' filter each stands for its product line."),
         "synonyms": map_of(WORD).about("Other spellings of one SoC."),
         "ambiguous": map_of(list_of(TEXT)).about("Names to refuse, with the readings to offer."),
+        "doubtful": map_of(list_of(TEXT)).about("Aliases that other chips are called too, with the readings to offer."),
+        "unsupported": map_of(TEXT).about("Chips that cannot be built for, with the reason."),
         "device": BOOLEAN.about("Whether it needs the CANN toolkit."),
         "image_suffix": matching(r"\.(?!json$)\w+", "a file suffix such as .o"),
         "entry_prefix": TEXT,
@@ -135,6 +137,8 @@ def read_catalog(folders: Sequence[Pattern], tracker: FileTracker) -> Catalog:
         aliases=_checked_soc_names(names.aliases, names.socs),
         synonyms=_checked_soc_names(names.synonyms, names.socs),
         ambiguous=names.ambiguous,
+        doubtful=names.doubtful,
+        unsupported=names.unsupported,
         digest=digest_of(files),
         warnings=warnings_of_unused_keys(
             own_files=[trees[path] for path in own_paths],
@@ -192,12 +196,20 @@ class _SocNames:
         self.aliases: dict[str, Located] = {}
         self.synonyms: dict[str, Located] = {}
         self.ambiguous: dict[str, tuple[str, ...]] = {}
+        self.doubtful: dict[str, tuple[str, ...]] = {}
+        self.unsupported: dict[str, str] = {}
 
     def add(self, family: str, values: Mapping[str, Any]) -> None:
         for line, spellings in values.get("socs", {}).items():
             for spelling in spellings:
                 name = spelling.text.lower()
                 self.socs.setdefault(name, Soc(name, spelling.text, line, family))
+        for name, choices in values.get("doubtful", {}).items():
+            # A file that was read earlier has settled what its alias means.
+            if name.lower() not in self.aliases:
+                self.doubtful.setdefault(name.lower(), choices)
+        for name, reason in values.get("unsupported", {}).items():
+            self.unsupported.setdefault(name.lower(), reason)
         for alias, soc in values.get("aliases", {}).items():
             self.aliases.setdefault(alias.lower(), soc)
         for synonym, soc in values.get("synonyms", {}).items():

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any, NamedTuple, Protocol
 
 from scons_ascend import PACKAGE
-from scons_ascend.errors import AscendError
+from scons_ascend.errors import AscendError, Position, diagnostic
 from scons_ascend.files.io import digest_of
 from scons_ascend.files.tracker import FileTracker
 from scons_ascend.manifest.project import DeclarableKind, Project
@@ -148,9 +148,9 @@ class Workspace:
             self.notify(warning)
         names = self.variables.soc.replace(",", " ").split()
         if names:
-            return SocChoice(list(dict.fromkeys(catalog.find(name) for name in names)))
+            return SocChoice(list(dict.fromkeys(self._named_soc(name) for name in names)))
 
-        listed = list(dict.fromkeys(catalog.find(word.text, word.at) for word in self.project.socs))
+        listed = list(dict.fromkeys(self._named_soc(word.text, word.at) for word in self.project.socs))
         if self.project.fallback:
             fallback = catalog.find(self.project.fallback.text, self.project.fallback.at)
             npus = tuple(soc for soc in listed if catalog.toolchains[soc.family].needs_toolkit)
@@ -163,7 +163,16 @@ class Workspace:
         from scons_ascend.toolchain.npu_smi import detect_soc
 
         detected = detect_soc(catalog)
-        if not detected:
+        if not detected.name:
             fix = "Pass soc=a2 (or soc=host for the CPU), set SOC_VERSION, or add 'socs: [a2]' to the manifest."
-            raise AscendError("nothing says which SoC to build for, and npu-smi shows none", fix=fix)
-        return SocChoice([catalog.find(detected)])
+            message = "nothing says which SoC to build for, and npu-smi shows none"
+            raise AscendError(message, fix=f"{detected.trouble}\n{fix}".strip())
+        return SocChoice([catalog.find(detected.name)])
+
+    def _named_soc(self, name: str, at: Position | None = None) -> Soc:
+        catalog = self.catalog()
+        soc = catalog.find(name, at)
+        if readings := catalog.other_readings(name):
+            message = f"'{name}' is taken for {soc.spelling}, but chips of another generation are called so too"
+            self.notify(diagnostic("warning", message, at, readings))
+        return soc
