@@ -87,8 +87,7 @@ def test_every_soc_builds_with_the_flags_of_its_family(project, tmp_path, layout
     assert sorted(path.name for path in (project / "build").glob("a*")) == sorted(map(folder, everything))
 
     compiles = {}
-    compiles = [call["argv"] for call in toolkit.calls() if "-c" in call["argv"]]
-    for argv in compiles:
+    for argv in [call["argv"] for call in toolkit.calls() if "-c" in call["argv"]]:
         own = argv[argv.index("-std=c++17") : argv.index("-DTILING_KEY_VAR=0")]
         compiles[argv[6].removeprefix("--cce-aicore-arch=")] = " ".join(own).replace("-mllvm -cce-aicore-", "m:")
         assert argv[1:5] + argv[7:8] == ["-c", "-x", "cce", "-O3", "--cce-aicore-only"]
