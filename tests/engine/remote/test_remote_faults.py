@@ -65,6 +65,59 @@ def test_a_stream_that_ends_early_is_taken_up_again(one, farm):
     assert (counts(run), run.err) == ((1, 0, 0), "") and proxy.requests("WaitExecution")
 
 
+def test_a_stream_that_breaks_is_taken_up_again_and_results_hold_only_listed_files(one, farm):
+    proxy = farm.proxy()
+    contexts = []
+    proxy.before["Execute"] = contexts.append
+    updates = []
+
+    def break_after_the_first(update):
+        if updates:
+            contexts[-1].abort(grpc.StatusCode.UNAVAILABLE, "connection reset")
+        updates.append(update)
+        return Operation(name=Operation.FromString(update).name).SerializeToString()
+
+    proxy.after["Execute"] = break_after_the_first
+    run = one.scons(*farm.through(proxy))
+    assert (counts(run), run.err, len(proxy.requests("Execute"))) == ((1, 0, 0), "", 1)
+    assert proxy.requests("WaitExecution")
+
+    sent = {part.digest.hash: part.data for batch in proxy.requests("BatchUpdateBlobs") for part in batch.requests}
+    assert proxy.requests("UpdateActionResult")
+    for request in proxy.requests("UpdateActionResult"):
+        action = api.Action.FromString(sent[request.action_digest.hash])
+        listed = api.Command.FromString(sent[action.command_digest.hash]).output_paths
+        assert {file.path for file in request.action_result.output_files} <= set(listed)
+
+
+def test_the_failure_of_one_action_leaves_the_server_in_use(npu, farm):
+    npu.kernels(add="aiv_only", sub="aiv_only", mul="aiv_only")
+    proxy = farm.proxy()
+    codes = [grpc.StatusCode.DEADLINE_EXCEEDED, grpc.StatusCode.INVALID_ARGUMENT]
+
+    def fail(response):
+        if codes:
+            response.status.code = codes.pop().value[0]
+
+    edit_results(proxy, fail)
+    run = npu.scons(*farm.through(proxy), "-j1")
+    assert (counts(run), run.err.count("warning"), "giving up" in run.err) == ((1, 0, 2), 1, False)
+
+
+def test_a_server_with_other_digests_or_versions_gets_one_message(one, farm):
+    def other_digests(capabilities):
+        capabilities.cache_capabilities.digest_function[:] = [api.DigestFunction.SHA1]
+
+    def later_version(capabilities):
+        capabilities.low_api_version.major = capabilities.high_api_version.major = 3
+
+    for change, said in ((other_digests, "does not take SHA-256"), (later_version, "speaks versions 3 to 3")):
+        proxy = farm.proxy()
+        proxy.edit("GetCapabilities", api.ServerCapabilities, change)
+        run = one.scons(*farm.through(proxy), "cache=force")
+        assert (said in run.err, run.err.count("warning"), len(proxy.calls)) == (True, 1, 1)
+
+
 def test_a_slow_server_is_given_up(one, farm):
     proxy, release = farm.proxy(), threading.Event()
     proxy.before["Execute"] = lambda _: release.wait()

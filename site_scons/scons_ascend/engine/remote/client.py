@@ -120,7 +120,7 @@ class Client:
                 self._count(_FROM_CACHE)
                 return 0, messages
 
-        result = self._server.call(lambda: self._upload_and_execute(work, action))
+        result = self._server.call(lambda: self._upload_and_execute(work, action), expected=["INVALID_ARGUMENT"])
         messages = accept_reply(download_reply(result, work, self._store), work)
         self._count(_EXECUTED)
         return result.exit_code, messages

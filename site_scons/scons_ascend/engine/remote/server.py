@@ -22,6 +22,10 @@ _POLL_PAUSE = 0.2
 #: The seconds allowed for a request that carries no files and runs nothing.
 _LOOKUP_TIMEOUT = 20
 _MAX_WARNING_LENGTH = 600
+#: The major version of the Remote Execution API that this client speaks.
+_API_VERSION = 2
+#: How often in a row a broken stream of updates is taken up again.
+_MAX_BREAKS = 3
 #: The failures after which another try may succeed.
 _TEMPORARY_FAILURES = (
     "UNAVAILABLE",
@@ -33,6 +37,8 @@ _TEMPORARY_FAILURES = (
     "FAILED_PRECONDITION",  # The server has dropped a blob.
     "NOT_FOUND",  # The server has dropped an operation.
 )
+#: The failures of a stream that say nothing about the action behind it.
+_BROKEN_STREAM = ("UNAVAILABLE", "INTERNAL", "UNKNOWN", "CANCELLED")
 
 
 class Server:
@@ -71,6 +77,9 @@ class Server:
         stub = services.CapabilitiesStub(self._channel)
         request = api.GetCapabilitiesRequest(instance_name=self.instance)
         self.capabilities = self.call(lambda: stub.GetCapabilities(request, **self.quick_options))
+        if problem := _incompatibility(self.capabilities):
+            self._give_up(problem)
+            raise Unusable
 
     def call(self, make_request: Callable[[], T], expected: Collection[str] = ()) -> T:
         """Try a request up to three times.
@@ -97,8 +106,7 @@ class Server:
             if failure.code in _TEMPORARY_FAILURES and pauses:
                 time.sleep(pauses.pop(0))
             else:
-                self.warn("lost", f"giving up on {self.url}: {failure}", "The build goes on without it.")
-                self.close()
+                self._give_up(str(failure))
         raise Unusable
 
     def cached_result(self, action: Digest) -> Any:
@@ -119,14 +127,21 @@ class Server:
         deadline = time.monotonic() + self.slow_options["timeout"]
         updates = self._execution.Execute(request, **self.slow_options)
         operation_name = ""
+        breaks = 0
         while True:
-            for operation in updates:
-                operation_name = operation.name
-                if operation.done:
-                    return _result_of(operation)
+            try:
+                for operation in updates:
+                    operation_name = operation.name
+                    breaks = 0
+                    if operation.done:
+                        return _result_of(operation)
+            except grpc.RpcError as error:
+                breaks += 1
+                if not operation_name or breaks > _MAX_BREAKS or error.code().name not in _BROKEN_STREAM:
+                    raise
             if not operation_name:
                 raise Refused("UNAVAILABLE", "it did not answer a request to execute")
-            # A server may stop sending updates before the action ends. We then ask for more.
+            # The updates may end or break off while the action goes on. We then ask for more.
             time.sleep(_POLL_PAUSE)
             seconds_left = max(deadline - time.monotonic(), 0)
             options = {**self.slow_options, "timeout": seconds_left}
@@ -152,6 +167,22 @@ class Server:
         self.is_closed = True
         self._channel.close()
 
+    def _give_up(self, reason: str) -> None:
+        self.warn("lost", f"giving up on {self.url}: {reason}", "The build goes on without it.")
+        self.close()
+
+
+def _incompatibility(capabilities: Any) -> str:
+    """Say why this client cannot use a server. What a server leaves unsaid is taken to fit."""
+    lowest = capabilities.low_api_version.major
+    highest = capabilities.high_api_version.major
+    if highest and not lowest <= _API_VERSION <= highest:
+        return f"it speaks versions {lowest} to {highest} of the Remote Execution API, and we need {_API_VERSION}"
+    functions = capabilities.cache_capabilities.digest_function
+    if functions and api.DigestFunction.SHA256 not in functions:
+        return "it does not take SHA-256 digests, which are the only ones that we make"
+    return ""
+
 
 def _open_channel(endpoint: Endpoint) -> Any:
     target = f"dns:///{endpoint.address}"
@@ -169,5 +200,11 @@ def _open_channel(endpoint: Endpoint) -> Any:
 def _result_of(operation: Any) -> Any:
     check_status(operation.error)
     response = api.ExecuteResponse.FromString(operation.response.value)
-    check_status(response.status)
+    try:
+        check_status(response.status)
+    except Refused as failure:
+        if failure.code in _TEMPORARY_FAILURES:
+            raise
+        # This status is about one action, such as its time limit. The server may well run the others.
+        raise Unusable(str(failure)) from None
     return response.result

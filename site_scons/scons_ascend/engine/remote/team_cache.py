@@ -44,7 +44,7 @@ class TeamCache:
         self._may_write = True
 
     def find(self, step: Step, key: str, mismatches: Mismatches) -> Entry | None:
-        action = _add_action_for(key, InputRoot())
+        action = _add_action_for(key, len(step.outputs), InputRoot())
         for variant in self._variants(action):
             try:
                 entry = self._try_variant(step, key, variant, mismatches)
@@ -62,7 +62,7 @@ class TeamCache:
             return
         server = self._server
         root = InputRoot()
-        action = _add_action_for(entry.record.fingerprint.key, root)
+        action = _add_action_for(entry.record.fingerprint.key, len(entry.blobs), root)
         new_variant = _add_variant(entry, root)
         variants = [new_variant]
         for old_variant in self._variants(action):
@@ -137,8 +137,12 @@ class TeamCache:
         return self._store.download([digest])[digest]
 
 
-def _add_action_for(key: str, root: InputRoot) -> Digest:
-    outputs = [f"{folder}/record" for folder in _VARIANT_FOLDERS]
+def _add_action_for(key: str, output_count: int, root: InputRoot) -> Digest:
+    """The protocol lets a result hold only files that its command lists."""
+    names = ["record", "shared", *(f"output{number}" for number in range(output_count))]
+    outputs = []
+    for folder in _VARIANT_FOLDERS:
+        outputs += [f"{folder}/{name}" for name in names]
     return root.add_action(argv=["scons-ascend-entry", key], outputs=outputs)
 
 
