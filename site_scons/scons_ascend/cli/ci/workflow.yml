@@ -11,8 +11,8 @@ permissions:
   contents: read
 
 env:
-  # What pip installs. A git+https URL or the path of a wheel will do too.
-  SCONS_ASCEND: "{requirement}"
+  # What pip installs: a git+https URL, or the URL or path of a wheel.
+  SCONS_ASCEND: {requirement}
 
 jobs:
   matrix:

@@ -7,6 +7,7 @@ import os
 from pathlib import Path
 
 from scons_ascend import shipped
+from scons_ascend.errors import AscendError
 
 _FILES = {
     "SConstruct": """\
@@ -27,11 +28,15 @@ manifests: [kernels/*/kernel.yaml]  # a folder for each kernel
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", nargs="?", default=".", help="where to write it (default: here)")
     parser.add_argument("--ci", action="store_true", help="add a GitHub workflow and dev containers")
+    about = "with --ci: where CI gets scons-ascend, as for pip (default: where this copy came from)"
+    parser.add_argument("--install-from", metavar="URL", default="", help=about)
 
 
 def run(arguments: argparse.Namespace) -> int:
     folder = Path(arguments.folder)
     files = _sample_project()
+    if arguments.install_from and not arguments.ci:
+        raise AscendError("--install-from is for the files that --ci writes", fix="Add --ci.")
     if arguments.ci:
         # This is imported here because it loads the YAML library.
         from scons_ascend.cli import ci_files
@@ -40,7 +45,7 @@ def run(arguments: argparse.Namespace) -> int:
         if (folder / "SConstruct").exists():
             # A project that exists has no use for the samples.
             files.clear()
-        files.update(ci_files.workflow_and_containers())
+        files.update(ci_files.workflow_and_containers(arguments.install_from))
     for name, text in files.items():
         _write_unless_present(folder / name, text)
 
