@@ -22,6 +22,12 @@ commands:
        -o, "{output}", "{mode}", --asc-aicore-lang, "{source}", -MD, -MF, "{depfile}"]
   asc_probe:
     - ["{compiler}", -std=c++17, "--npu-arch={npu_arch}", "{flags}", -o, "{output}", -c, --asc-aicore-lang, "{source}"]
+  # CANN 8.5 and the betas of 9.0 choose the ASC language with -x.
+  asc_x_compile:
+    - ["{compiler}", -std=c++17, "-O{opt_level}", -fPIC, "--npu-arch={npu_arch}", "{flags}",
+       -o, "{output}", "{mode}", -x, asc, "{source}", -MD, -MF, "{depfile}"]
+  asc_x_probe:
+    - ["{compiler}", -std=c++17, "--npu-arch={npu_arch}", "{flags}", -o, "{output}", -c, -x, asc, "{source}"]
   asc_link:
     - ["{compiler}", "--npu-arch={npu_arch}", "{objects}", -o, "{output}", "{flags}"]
   cce_compile:

@@ -12,6 +12,7 @@ import kernel_json
 import published
 from elf_files import MIXED, damaged, host
 from harness import A2, HOST, kernel_source
+from operator_trees import ScaleTree, update_json
 from scons_ascend.cli.commands import inspect
 from scons_ascend.errors import AscendError
 from scons_ascend.formats import embedded_kernels
@@ -84,6 +85,16 @@ def test_an_embedded_json_that_cannot_be_read_gives_the_reason(tmp_path, show):
     (tmp_path / "lib.so").write_bytes(host({embedded_kernels.SECTION: head + text + MIXED}))
     with pytest.raises(AscendError, match=r"lib\.so: error: the description of an embedded kernel .*\n.*format 2"):
         show(tmp_path / "lib.so")
+
+
+def test_an_operators_vector_image_and_its_relocatable_twin(tmp_path, show):
+    binaries = ScaleTree(tmp_path).binaries
+    for name, is_linked in (("Scale_0a", True), ("Scale_0a_relocatable", False)):
+        (image,) = show(binaries / f"{name}.o")
+        assert (image["linked"], [entry["cores"] for entry in image["entries"]]) == (is_linked, [["vec"], ["vec"]])
+        assert ("not linked" in show(binaries / f"{name}.o", as_json=False)) != is_linked
+    update_json(binaries / "Scale_0a.json", sha256="of another image")
+    assert "cores not recorded" in show(binaries / "Scale_0a.o", as_json=False)
 
 
 @pytest.mark.installs

@@ -111,7 +111,9 @@ def test_socs_lists_the_five_families_and_every_alias(project):
         "ascend910b-c100": "ascend910b",
         **{alias.lower(): soc for alias, soc in ALIASES.items()},
     }
-    assert re.search(r"^Ascend910B1 +A2 +c220 +dav-c220-cube dav-c220-vec +a2 910b a2g3$", project.cli("socs").out, re.M)
+    assert re.search(
+        r"^Ascend910B1 +A2 +c220 +dav-c220-cube dav-c220-vec +a2 910b a2g3$", project.cli("socs").out, re.M
+    )
 
 
 def test_one_plain_kernel_builds_for_every_alias(npu):

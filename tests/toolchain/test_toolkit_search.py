@@ -182,6 +182,15 @@ def test_cxx_headers_that_the_compiler_misses_are_added(npu, toolkit, tmp_path):
     assert "-isystem" not in compiles(toolkit)[0]["argv"]
 
 
+def test_the_version_header_of_cann_8_5(tmp_path):
+    root = tmp_path / "cann"
+    script(root / "compiler/ccec_compiler/bin/bisheng", "")
+    (root / "compiler/asc").mkdir()
+    header = script(root / "include/ascendc/asc_devkit_version.h", '#define ASC_DEVKIT_VERSION_STR "8.5.0"')
+    toolkit = find_toolkit(candidates(str(root)), "", FileTracker(str(tmp_path / "none"), "")).toolkit
+    assert (toolkit.forced_includes, toolkit.version) == ((str(header),), "8.5.0")
+
+
 def test_without_npu_smi_a_named_soc_builds_and_none_is_not_guessed(npu, toolkit, tmp_path):
     on_path(npu, script(tmp_path / "driver/npu-smi", f'touch "{tmp_path}/asked"; exit 1').parent)
     assert npu.scons().linked == ["k.o"]

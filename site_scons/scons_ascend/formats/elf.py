@@ -44,16 +44,20 @@ def read_image(data: bytes, name: str) -> Image:
         raise _unreadable(name, error) from None
 
 
-def find_images(data: bytes, name: str) -> list[Image]:
-    """Return the linked kernel images that a file is or holds, also those for the CPU. Finding none is an error."""
+def find_images(data: bytes, name: str, or_unlinked: bool = False) -> list[Image]:
+    """Return the linked kernel images that a file is or holds, also those for the CPU. Finding none is an error.
+
+    With ``or_unlinked``, a file that has no linked image gives its other device code.
+    """
     # Every link imports this module, and a link has no use for the containers.
     from scons_ascend.formats.image_containers import CPU_ENTRY_PREFIX, stored_images
 
     images = []
     try:
         found = stored_images(data)
+        takes_unlinked = or_unlinked and not any(stored.file.linked for stored in found)
         for stored in found:
-            if not stored.file.linked:
+            if not stored.file.linked and not takes_unlinked:
                 continue
             image = _image_of(stored.file)._replace(soc=stored.soc, description=stored.description)
             if image.machine != DEVICE_MACHINE:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from scons_ascend.errors import AscendError, Position
-from scons_ascend.formats import elf, kernel_json
+from scons_ascend.formats import elf, kernel_json, operator_binary
 from scons_ascend.formats.cxx.mangling import source_name
 from scons_ascend.formats.kernel_json import JsonEntry, KernelJson
 
@@ -16,6 +16,8 @@ from scons_ascend.formats.kernel_json import JsonEntry, KernelJson
 #: Types 6 and 7 are kernels that were compiled as mixed, and turned out to have code for one kind of core only.
 _CORES_BY_KERNEL_TYPE = {1: "aicore", 2: "cube", 3: "vec", 6: "cube", 7: "vec"}
 _CORES_BY_SUFFIX = {"_mix_aic": "cube", "_mix_aiv": "vec"}
+#: "AiCore" is a cube core on some chips, and a whole core on others.
+_CORES_BY_CORE_TYPE = {"VectorCore": "vec", "AiCore": "aicore"}
 #: A symbol with such an ending is not an entry.
 _HELPER_SUFFIXES = (".cube", ".vector")
 
@@ -40,6 +42,7 @@ class _ImageReport(NamedTuple):
     soc: str | None
     stack_size: int | None
     entries: list[_EntryReport]
+    linked: bool = True
 
 
 def as_json(file: str) -> dict[str, Any]:
@@ -56,14 +59,14 @@ def _reports(file: str) -> list[_ImageReport]:
     if path.exists() and not path.is_file():
         raise AscendError("this is not a regular file", Position(file))
     data = path.read_bytes()
-    images = elf.find_images(data, file)
+    images = elf.find_images(data, file, or_unlinked=True)
     json_beside = _json_beside(path, data)
 
     reports = []
     for image in images:
         description = json_beside or _embedded_json(image, file)
         if description is None:
-            reports.append(_report_from_metadata(image))
+            reports.append(_report_from_metadata(image, _cores_in_operators_json(path, data)))
         else:
             reports.append(_report_from_json(image, description))
     return reports
@@ -79,6 +82,17 @@ def _json_beside(image_path: Path, image: bytes) -> KernelJson | None:
     if description.sha256 != hashlib.sha256(image).hexdigest():
         return None
     return description
+
+
+def _cores_in_operators_json(image_path: Path, image: bytes) -> list[str]:
+    """Return the core that the vendor's JSON beside an operator's image names for all its entries, if any."""
+    try:
+        binary = operator_binary.read(image_path.resolve().with_suffix(".json"))
+    except (OSError, AscendError):
+        return []
+    if binary.sha256 != hashlib.sha256(image).hexdigest() or binary.core_type not in _CORES_BY_CORE_TYPE:
+        return []
+    return [_CORES_BY_CORE_TYPE[binary.core_type]]
 
 
 def _embedded_json(image: elf.Image, file: str) -> KernelJson | None:
@@ -115,7 +129,7 @@ def _entry_from_json(entry: JsonEntry) -> _EntryReport:
     )
 
 
-def _report_from_metadata(image: elf.Image) -> _ImageReport:
+def _report_from_metadata(image: elf.Image, default_cores: list[str]) -> _ImageReport:
     """Pair the two halves of a mixed entry by their names, as the loader does."""
     symbols_by_function: dict[str, list[elf.Symbol]] = {}
     for symbol in image.symbols:
@@ -125,8 +139,10 @@ def _report_from_metadata(image: elf.Image) -> _ImageReport:
 
     entries = []
     for function in sorted(symbols_by_function):
-        entries.append(_entry_from_metadata(function, symbols_by_function[function]))
-    return _ImageReport(kernel=None, soc=image.soc or None, stack_size=image.stack_size, entries=entries)
+        entry = _entry_from_metadata(function, symbols_by_function[function])
+        entries.append(entry._replace(cores=entry.cores or default_cores))
+    soc = image.soc or None
+    return _ImageReport(kernel=None, soc=soc, stack_size=image.stack_size, entries=entries, linked=image.linked)
 
 
 def _entry_from_metadata(function: str, symbols: list[elf.Symbol]) -> _EntryReport:
@@ -178,6 +194,8 @@ def _image_text(number: int, report: _ImageReport) -> str:
         facts.append(report.kernel)
     if report.soc:
         facts.append(f"for {report.soc}")
+    if not report.linked:
+        facts.append("not linked")
     if report.stack_size:
         facts.append(f"stack {report.stack_size} bytes")
 

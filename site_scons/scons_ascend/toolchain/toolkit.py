@@ -47,11 +47,13 @@ _ASC_INCLUDE_DIRS = (
 )
 #: The same for an older toolkit, whose headers are in 'tikcpp/tikcfw'.
 _TIKCFW_INCLUDE_DIRS = (".", "impl", "interface")
+#: Where such a toolkit has the header with its version: from CANN 9.0 on, and in 8.5.
+_ASC_VERSION_HEADERS = ("include/version/asc_devkit_version.h", "include/ascendc/asc_devkit_version.h")
 #: The files that may state the version, in the order that they are tried, and how each states it.
 _VERSION_PATTERNS = {
     "{host}/ascend_toolkit_install.info": r"^version\s*=\s*(\S+)",
     "version.cfg": r"^\w*running_version\s*=\s*\[[^:\]]*:([^\]]+)\]",
-    "include/version/asc_devkit_version.h": r'ASC_DEVKIT_VERSION_STR\s+"([^"]+)"',
+    **dict.fromkeys(_ASC_VERSION_HEADERS, r'ASC_DEVKIT_VERSION_STR\s+"([^"]+)"'),
     "share/info/asc-devkit/version.info": r"^Version\s*=\s*(\S+)",
     "share/info/runtime/version.info": r"^Version\s*=\s*(\S+)",
 }
@@ -237,14 +239,15 @@ def _examine(root: str, origin: str, tracker: FileTracker) -> Toolkit:
     headers = _header_root(root, host, tracker)
     if headers.endswith("/asc"):
         include_dirs: tuple[str, ...] = _ASC_INCLUDE_DIRS
-        version_header = f"{root}/include/version/asc_devkit_version.h"
+        version_headers: tuple[str, ...] = _ASC_VERSION_HEADERS
     else:
         include_dirs = _TIKCFW_INCLUDE_DIRS
-        version_header = f"{root}/include/version/cann_version.h"
+        version_headers = ("include/version/cann_version.h",)
     include_root = headers or f"{root}/compiler/tikcpp/tikcfw"
     forced_includes = []
-    if tracker.is_file(version_header):
-        forced_includes.append(version_header)
+    for name in version_headers:
+        if not forced_includes and tracker.is_file(f"{root}/{name}"):
+            forced_includes.append(f"{root}/{name}")
     return Toolkit(
         root=root,
         origin=origin,

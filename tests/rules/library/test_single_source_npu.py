@@ -98,3 +98,14 @@ def test_the_stand_in_refuses_what_the_vendors_driver_does(project, tmp_path):
     ]:
         assert message in project.command(*argv, "-o", "out", fails=True).err
     project.command(new, "-shared", "-fPIC", *asc, "-o", "libk.so")
+
+
+def test_the_asc_flow_is_found_in_either_spelling_and_its_absence_is_said(npu, toolkit):
+    npu.write("k.asc", '#include "kernel_operator.h"\n__global__ __aicore__ void f(GM_ADDR x) { x[0] = 1; }\n')
+    npu.manifest("libraries: {ops: {sources: k.asc}}")
+    refusals = [{"match": [flag], "fail": "error: unknown"} for flag in ("--asc-aicore-lang", "-x asc")]
+    toolkit.faults(refusals[0])
+    run = npu.scons("verbose=1")
+    assert (" -x asc k.asc " in run.out, run.err, run.linked) == (True, "", ["libops.so"])
+    toolkit.faults(*refusals)
+    assert "warning: k.asc is compiled by the CCE flow" in npu.scons("-n", "cache=force").err

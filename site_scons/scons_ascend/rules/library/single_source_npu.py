@@ -15,6 +15,7 @@ from scons_ascend.rules.library.compile_step import (
     add_compile_step,
     wait_for_external_headers,
 )
+from scons_ascend.rules.library.flows import compile_template, warn_if_flow_fell_back
 from scons_ascend.workspace.settings import Settings, TargetKeys
 
 
@@ -23,7 +24,8 @@ def compile_for_npu(context: CompileContext, source: str, flow: str) -> str:
     plan = context.plan
     settings = context.settings_for(source)
     keys = context.keys_for(source)
-    template = f"{flow}_compile"
+    warn_if_flow_fell_back(plan, keys, source, flow)
+    template = compile_template(plan, flow)
     compiler = command_lines.tool_for(plan, template)
 
     cce_arch = _cce_arch(plan, keys)
