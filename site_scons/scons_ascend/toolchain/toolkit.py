@@ -244,7 +244,7 @@ def _examine(root: str, origin: str, tracker: FileTracker) -> Toolkit:
         include_dirs = _TIKCFW_INCLUDE_DIRS
         version_headers = ("include/version/cann_version.h",)
     include_root = headers or f"{root}/compiler/tikcpp/tikcfw"
-    forced_includes = []
+    forced_includes: list[str] = []
     for name in version_headers:
         if not forced_includes and tracker.is_file(f"{root}/{name}"):
             forced_includes.append(f"{root}/{name}")

@@ -178,7 +178,9 @@ def _incompatibility(capabilities: Any) -> str:
     highest = capabilities.high_api_version.major
     if highest and not lowest <= _API_VERSION <= highest:
         return f"it speaks versions {lowest} to {highest} of the Remote Execution API, and we need {_API_VERSION}"
-    functions = capabilities.cache_capabilities.digest_function
+    cache = capabilities.cache_capabilities
+    # The protocol has renamed its list of digest functions, and kept the field's number.
+    functions = getattr(cache, cache.DESCRIPTOR.fields_by_number[1].name)
     if functions and api.DigestFunction.SHA256 not in functions:
         return "it does not take SHA-256 digests, which are the only ones that we make"
     return ""
