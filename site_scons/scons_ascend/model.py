@@ -116,6 +116,17 @@ class PackageLine(NamedTuple):
     folders: tuple[str, ...] = ()
 
 
+class Remedy(NamedTuple):
+    """What helps against one error of the device compiler."""
+
+    #: Words of which the compiler's message has at least one.
+    errors: tuple[str, ...] = ()
+    #: The flags to try again with.
+    flags: tuple[str, ...] = ()
+    #: What to tell the user if the compile still fails.
+    advice: str = ""
+
+
 class Toolchain(NamedTuple):
     """A toolchain file, merged over the files that it extends. docs/toolchains.md explains the keys."""
 
@@ -131,6 +142,9 @@ class Toolchain(NamedTuple):
     options: Mapping[str, tuple[str, ...]]
     probed: tuple[str, ...]
     arch_flags: tuple[str, ...]
+    remedies: tuple[Remedy, ...]
+    #: For each core, the bit patterns of the instructions that show work for it.
+    instructions: Mapping[str, tuple[str, ...]]
     wrapper: Mapping[str, tuple[str, ...]]
     values: Mapping[str, str]
     acl_options: Mapping[str, str]

@@ -36,6 +36,8 @@ _Commands = tuple[tuple[str, ...], ...]
 
 _FLAGS = keys.ARGUMENTS
 _CORE = record({"arch": TEXT, "flags": _FLAGS, "macros": list_of(TEXT)})
+_REMEDY = record({"errors": list_of(TEXT), "flags": _FLAGS, "advice": TEXT})
+_INSTRUCTION = matching(r"!?(?=.{1,33}$)[01x]*\*[01x]*", "up to 32 of 0, 1 and x, with one * for the other bits")
 _TYPE = record(
     {
         "cores": list_of(WORD).about("One compiler pass for each."),
@@ -100,6 +102,8 @@ TOOLCHAIN = record(
         **_RELEASE_KEYS,
         "releases": list_of(_RELEASE).about("What differs in some releases of the toolkit."),
         "probed": _FLAGS.about("Flags that are used only if the compiler accepts them."),
+        "remedies": map_of(optional(_REMEDY)).about("What helps against particular errors of the compiler."),
+        "instructions": map_of(optional(list_of(_INSTRUCTION))).about("The machine code that shows work for a core."),
         "arch_flags": _FLAGS.about("Starts of the flags that choose an architecture."),
         "values": map_of(TEXT).about("More placeholders for commands and options."),
         "acl_options": keys.ACL_OPTIONS,

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from scons_ascend.errors import AscendError, Position, suggest
-from scons_ascend.model import Core, KernelType, Located, PackageLine, SettingsLayer, Toolchain
+from scons_ascend.model import Core, KernelType, Located, PackageLine, Remedy, SettingsLayer, Toolchain
 
 _REQUIRED_JOBS = ("compile", "preprocess", "link")
 _REQUIRED_TYPE_KEYS = ("cores", "ratio", "magic", "core_type", "meta")
@@ -35,6 +35,8 @@ def checked_toolchain(family: str, values: Mapping[str, Any], at: Position) -> T
         defines=values.get("defines", {}),
         options=_without_nulls(values.get("options", {})),
         probed=values.get("probed", ()),
+        remedies=_remedies(_without_nulls(values.get("remedies", {})), at),
+        instructions=_without_nulls(values.get("instructions", {})),
         arch_flags=values.get("arch_flags", ()),
         wrapper=_without_nulls(values.get("wrapper", {})),
         values=values.get("values", {}),
@@ -48,6 +50,16 @@ def checked_toolchain(family: str, values: Mapping[str, Any], at: Position) -> T
 def _without_nulls(mapping: Mapping[str, Any]) -> dict[str, Any]:
     """A file removes an inherited core, type, option or part of the wrapper by setting it to null."""
     return {name: value for name, value in mapping.items() if value is not None}
+
+
+def _remedies(declared: Mapping[str, Any], at: Position) -> tuple[Remedy, ...]:
+    remedies = []
+    for name, values in declared.items():
+        remedy = Remedy(**values)
+        if not remedy.errors or not (remedy.flags or remedy.advice):
+            raise AscendError(f"the remedy '{name}' needs 'errors', and 'flags' or 'advice'", at)
+        remedies.append(remedy)
+    return tuple(remedies)
 
 
 def _check_jobs(jobs: Mapping[str, tuple[tuple[str, ...], ...]], at: Position) -> None:

@@ -1,23 +1,16 @@
-"""What a compile step does: run the compiler, and try once more if its code generator fails."""
+"""What a compile step does: run the compiler, and try again if its code generator fails."""
 
 from __future__ import annotations
 
 import os
-import re
-import signal
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from scons_ascend.engine.console import without_colour
-from scons_ascend.engine.job import Job, Result
+from scons_ascend.engine.job import Job
 from scons_ascend.engine.step import Action
-from scons_ascend.model import Command
+from scons_ascend.model import Remedy
+from scons_ascend.rules.common.retries import attempt_with_retries
 from scons_ascend.workspace.programs import COMPILE_VARIABLES
-
-_SOURCE_ERROR = r"(?m)^.+?:\d+(?::\d+)?: (?:fatal )?error: (.*)"
-_CODEGEN_ERROR = r"(?i)stack (frame|size|overflow|space|usage)|exceeds? .*stack|spill|in backend|out of registers"
-#: The statuses of a compiler that was stopped from outside, directly or behind a shell.
-_STOPPED = (-signal.SIGKILL, -signal.SIGINT, -signal.SIGTERM, 128 + signal.SIGKILL, 128 + signal.SIGINT)
 
 
 @dataclass(frozen=True)
@@ -28,6 +21,8 @@ class Compile(Action):
     view: str = field(compare=False)
     #: The flags to add for a second attempt.
     retry: tuple[str, ...]
+    #: What the toolchain knows of particular errors.
+    remedies: tuple[Remedy, ...] = field(default=(), kw_only=True)
 
     name = "compile"
     is_compile = True
@@ -47,23 +42,8 @@ class Compile(Action):
 
     def run(self, job: Job) -> None:
         for command in job.step.commands:
-            result = job.attempt(command)
-            if self.retry and _is_worth_retrying(result):
-                result = self._retry(job, command, result)
-            job.accept(result)
+            job.accept(attempt_with_retries(job, command, self.retry, self.remedies))
             job.require(command)
-
-    def _retry(self, job: Job, command: Command, first: Result) -> Result:
-        """Return the result of a second attempt if that succeeds, and else the first one."""
-        second = job.attempt(command, self.retry)
-        if second.status != 0:
-            return first
-        first_line, _, _ = without_colour(first.text).strip().partition("\n")
-        # An editor must not take the quoted line for an error.
-        said = first_line.replace("error:", "error,") or f"status {first.status}"
-        message = f"{job.step.label} compiled only on a retry with {' '.join(self.retry)}"
-        job.warn(message, f"That can cost some speed. The first attempt said: {said}")
-        return second
 
 
 class Preprocess(Action):
@@ -74,14 +54,6 @@ class Preprocess(Action):
 
     def run(self, job: Job) -> None:
         job.run_all()
-
-
-def _is_worth_retrying(result: Result) -> bool:
-    """Other flags cannot mend a mistake in the source."""
-    if result.status == 0 or result.status in _STOPPED:
-        return False
-    errors = re.findall(_SOURCE_ERROR, without_colour(result.text))
-    return all(re.search(_CODEGEN_ERROR, error) for error in errors)
 
 
 def users_file_namer(job: Job) -> Callable[[str], str | None]:

@@ -57,6 +57,17 @@ def needed_folders(plan: Plan, needs: Iterable[Located], patterns: Iterable[Patt
     return list(dict.fromkeys([*folders, *needed.external_folders]))
 
 
+def find_code(plan: Plan, patterns: Iterable[Pattern], generated: Sequence[str] = ()) -> dict[str, Pattern]:
+    """Find sources that are to be compiled for the host or the AI Core."""
+    found = find_sources(plan, patterns, generated)
+    for source, pattern in found.items():
+        if source.lower().endswith(".aicpu"):
+            message = f"{plan.config.roots.shown(source)} is code for the AI CPU, which this tool does not compile"
+            fix = "Take it out of the sources. A generator can build it, and 'link_flags' can name its object."
+            raise AscendError(message, pattern.at, fix)
+    return found
+
+
 def find_sources(plan: Plan, patterns: Iterable[Pattern], generated: Sequence[str] = ()) -> dict[str, Pattern]:
     """Return each source with the pattern that found it. A pattern that finds no file is an error."""
 

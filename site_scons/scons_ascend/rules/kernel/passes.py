@@ -56,7 +56,9 @@ def add_compile_steps(kernel: ResolvedKernel, analysis: SourceAnalysis, passes: 
     for kernel_pass, files in zip(passes, files_of_passes, strict=True):
         compiler = command_lines.tool_for(plan, "compile")
         retry = tuple(command_lines.option(plan, compiler, "retry"))
-        action = Compile(source=kernel_pass.group.source, view=kernel_pass.core, retry=retry)
+        action = Compile(
+            source=kernel_pass.group.source, view=kernel_pass.core, retry=retry, remedies=plan.toolchain.remedies
+        )
         plan.add(_step(kernel, kernel_pass, files, action, template="compile"))
         if plan.config.workspace.variables.intermediates:
             to_text = kernel_pass._replace(output=kernel_pass.output.removesuffix(".o") + ".ii")

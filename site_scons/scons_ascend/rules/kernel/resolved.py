@@ -46,7 +46,7 @@ class ResolvedKernel:
             self._generator_layers.append(SettingsLayer("needs", plan.target.at, {"include_dirs": generated}))
 
         #: Each source, and the pattern that found it.
-        self.sources = sources.find_sources(plan, self.keys.sources, generated)
+        self.sources = sources.find_code(plan, self.keys.sources, generated)
         if not self.sources:
             fix = "Add 'sources: [file.cpp]'."
             raise AscendError(f"'{plan.target.name}' has no sources", plan.target.at, fix)

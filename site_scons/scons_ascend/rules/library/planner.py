@@ -72,10 +72,10 @@ def _compile_all(context: CompileContext, keys: TargetKeys, kernels: Sequence[Ta
     if keys.acl_options is not None:
         objects.append(compile_acl_options(context, keys.acl_options))
 
-    host_sources = sources.find_sources(plan, keys.host_sources, context.generated_folders)
+    host_sources = sources.find_code(plan, keys.host_sources, context.generated_folders)
     objects += compile_host_sources(context, list(host_sources), keys.precompiled_header)
 
-    for source in sources.find_sources(plan, keys.sources, context.generated_folders):
+    for source in sources.find_code(plan, keys.sources, context.generated_folders):
         flow = flow_of(plan, keys)
         if flow == "host":
             objects.append(compile_for_cpu(context, source))

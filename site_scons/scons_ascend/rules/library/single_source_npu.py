@@ -42,7 +42,7 @@ def compile_for_npu(context: CompileContext, source: str, flow: str) -> str:
 
     mode = "-dc" if keys.separable else "-c"
     request = CompileRequest(
-        action=Compile(source=source, view=flow, retry=()),
+        action=Compile(source=source, view=flow, retry=(), remedies=plan.toolchain.remedies),
         template=template,
         flags=flags,
         values={"opt_level": settings.opt_level, "arch": cce_arch, "mode": mode},

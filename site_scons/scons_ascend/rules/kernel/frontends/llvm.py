@@ -133,7 +133,7 @@ def _add_compile_step(kernel: ResolvedKernel, source: str, rewritten: str, core:
     }
     retry_flags = tuple(command_lines.option(plan, compiler, "retry"))
     step = Step(
-        action=Compile(source=rewritten, view=core, retry=retry_flags),
+        action=Compile(source=rewritten, view=core, retry=retry_flags, remedies=plan.toolchain.remedies),
         owner=plan.target.name,
         label=f"{plan.target.name} ({core}) {plan.config.roots.shown(source)}",
         outputs=(output,),

@@ -65,6 +65,7 @@ struct Launch {
     uint32_t core_count, per_block;
     void (*pause)(Core&);    // Gives the turn back to the scheduler.
     void (*abandon)(Core&);  // Leaves the kernel; does not return.
+    bool used_a_unit, missed_a_unit;  // Whether any vector or cube operation was carried out, or skipped.
     bool failed;
     char error[400];
 };
@@ -92,8 +93,17 @@ inline thread_local Core* current_core = nullptr;
 inline Core& core() { return *current_core; }
 
 // On the device, an operation that belongs to the other kind of core is skipped.
-inline bool has_vector_unit() { return core().kind != Kind::cube; }
-inline bool has_cube_unit() { return core().kind != Kind::vec; }
+inline bool has_unit_unless(Kind other) {
+    Core& self = core();
+    if (self.kind == other) {
+        self.launch->missed_a_unit = true;
+        return false;
+    }
+    self.launch->used_a_unit = true;
+    return true;
+}
+inline bool has_vector_unit() { return has_unit_unless(Kind::cube); }
+inline bool has_cube_unit() { return has_unit_unless(Kind::vec); }
 
 // Keeps the first failure of a launch, and says on which core it was.
 __attribute__((cold)) inline void record_failure(const Core& at, const char* api, const char* problem) {

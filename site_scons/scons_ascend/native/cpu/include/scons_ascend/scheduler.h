@@ -4,6 +4,7 @@
 
 #include <pthread.h>
 #include <setjmp.h>
+#include <stdio.h>
 #include <time.h>
 
 #include "core.h"
@@ -45,10 +46,21 @@ public:
             check_leftover_flags(worker);
         }
         __builtin_free(workers);
+        warn_if_all_work_was_skipped();
         return failed ? error : nullptr;
     }
 
 private:
+    void warn_if_all_work_was_skipped() const {
+        const bool has_one_kind = !job->cube_per_block || !job->vec_per_block;
+        if (used_a_unit || !missed_a_unit || !has_one_kind) return;
+        const char* problem = "vector operations, as it ran on cube cores alone. Should its type be aiv_only?";
+        if (job->vec_per_block) {
+            problem = "cube operations, as it ran on vector cores alone. Should its type be aic_only?";
+        }
+        fprintf(stderr, "ascend: warning: a kernel did nothing but skip %s\n", problem);
+    }
+
     struct Worker : Core {
         pthread_t thread;
         pthread_cond_t wake;
