@@ -74,7 +74,7 @@ class KernelSteps:
         stand_ins = stand_ins_for(self._plan, options.flags)
         adapter_flags = [stand_ins.get(flag, flag) for flag in options.flags]
         generated = add_generators_step(self._plan, self._tools, operator_type, ini, adapter_flags)
-        self._add_files_for_compiling_at_run_time(operator_type, generated)
+        self._add_files_for_compiling_at_run_time(operator_type, source, generated.adapter)
         to_build = TypeToBuild(
             inputs=self._opc_inputs(operator_type, source, generated, stand_ins),
             entry=operator_type.entry,
@@ -112,13 +112,16 @@ class KernelSteps:
             return 0
         return self._operator.keys.split_above
 
-    def _add_files_for_compiling_at_run_time(self, operator_type: OperatorType, generated: Generated) -> None:
-        folder = f"op_impl/ai_core/tbe/{self._plan.target.get('package')}_impl"
-        self._files[f"{folder}/dynamic/{operator_type.file_stem}.py"] = generated.adapter
-        kernel_folder = os.path.join(self._operator.folder, "op_kernel")
-        for path in matching_files(self._plan, kernel_folder, "**"):
+    def _add_files_for_compiling_at_run_time(self, operator_type: OperatorType, source: str, adapter: str) -> None:
+        """A graph with fixed shapes compiles the kernel again. The adapter then seeks it under the type's file name."""
+        top = f"op_impl/ai_core/tbe/{self._plan.target.get('package')}_impl"
+        stem = operator_type.file_stem
+        self._files[f"{top}/dynamic/{stem}.py"] = adapter
+        source_folder = os.path.dirname(source)
+        for path in matching_files(self._plan, source_folder, "**"):
             if os.path.basename(path) != "CMakeLists.txt":
-                self._files[f"{folder}/ascendc/{operator_type.file_stem}/{os.path.relpath(path, kernel_folder)}"] = path
+                self._files[f"{top}/ascendc/{stem}/{os.path.relpath(path, source_folder)}"] = path
+        self._files[f"{top}/ascendc/{stem}/{stem}.cpp"] = source
 
     def _require_wanted_keys(self, bundles: Sequence[str]) -> None:
         """A binary that has none of the wanted keys is left out, but some binary must have each key."""
