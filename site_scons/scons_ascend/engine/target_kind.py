@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from scons_ascend.files.tracker import FileTracker
 from scons_ascend.manifest.project import REFERENCE_KEYS
-from scons_ascend.model import SettingsLayer, Target, Toolchain
+from scons_ascend.model import NOTHING, SettingsLayer, Target, Toolchain
 from scons_ascend.workspace.configuration import Configuration
 from scons_ascend.workspace.layout import OutputLayout
 
@@ -34,6 +34,14 @@ class OtherInputs(NamedTuple):
     sources: Sequence[str] = ()
     #: Folders that its compiles may search for headers.
     include_dirs: Sequence[str] = ()
+
+
+class MergedFiles(NamedTuple):
+    """What several SoCs install together, and not each into a folder of its own."""
+
+    #: For each path below the prefix, the file to put there.
+    files: Mapping[str, str] = NOTHING
+    socs: Sequence[str] = ()
 
 
 class TargetKind:
@@ -69,6 +77,9 @@ class TargetKind:
         """Add the steps of ``plan.target``."""
         raise NotImplementedError
 
+    def add_editor_steps(self, plan: Plan) -> None:
+        """Add a compile for each of the user's files that the plan cannot show before a build. These never run."""
+
     def products(self, target: Target, layout: OutputLayout, toolchain: Toolchain) -> tuple[str, ...]:
         """Return the public files of a target. They must be known without planning it."""
         return ()
@@ -101,6 +112,10 @@ class TargetKind:
     def installed_files(self, target: Target, config: Configuration) -> dict[str, str]:
         """Return what 'install' copies: for each path below the prefix, the file to put there."""
         return {os.path.relpath(path, config.layout.root): path for path in config.products(target)}
+
+    def merged_installed_files(self, target: Target, configs: Sequence[Configuration]) -> MergedFiles:
+        """``configs`` are those of an install that build the target."""
+        return MergedFiles()
 
     def writer_lookup(self, config: Configuration) -> WriterLookup:
         """Return a function that finds the targets of this kind which write a public file."""

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+
 from scons_ascend.engine.plan import ExternalFiles, Plan, PlanContext
 from scons_ascend.engine.planning import plan_target
 from scons_ascend.errors import AscendError
@@ -41,6 +43,10 @@ def plan_for_editor(target: Target, config: Configuration, tracker: FileTracker,
         plan = plan_target(target, context, KINDS)
     except AscendError:
         plan = Plan(target, context)
+    if config.builds(target):
+        # The build says what is wrong with the declaration.
+        with suppress(AscendError):
+            KINDS[target.kind].add_editor_steps(plan)
     has_kernel_type = isinstance(KINDS[target.kind], (Kernel, CceObject))
     if not has_kernel_type or compile_steps(plan):
         return plan

@@ -49,17 +49,31 @@ def _delivery_of(configs: Sequence[Configuration]) -> Delivery:
     """Several SoCs get a folder each."""
     delivery = Delivery()
     index = []
+    merged_targets = _add_merged_files(delivery, configs)
     for config in configs:
         folder = config.soc.name if len(configs) > 1 else ""
-        _add_configuration(delivery, config, folder)
+        _add_configuration(delivery, config, folder, merged_targets[config.soc.name])
         index.append(_index_entry(config, folder))
     delivery.add_text(INDEX, json.dumps(index, indent=2) + "\n")
     return delivery
 
 
-def _add_configuration(delivery: Delivery, config: Configuration, folder: str) -> None:
+def _add_merged_files(delivery: Delivery, configs: Sequence[Configuration]) -> dict[str, set[str]]:
+    """Add what several SoCs install together. Return, for each SoC, the targets that this takes care of."""
+    merged_targets: dict[str, set[str]] = {config.soc.name: set() for config in configs}
+    for target in configs[0].workspace.project.targets():
+        building = [config for config in configs if config.builds(target)]
+        merged = KINDS[target.kind].merged_installed_files(target, building)
+        for name, path in merged.files.items():
+            delivery.add_copy(name, path)
+        for soc in merged.socs:
+            merged_targets[soc].add(target.name)
+    return merged_targets
+
+
+def _add_configuration(delivery: Delivery, config: Configuration, folder: str, merged_targets: set[str]) -> None:
     for target in config.workspace.project.targets():
-        if not config.builds(target):
+        if not config.builds(target) or target.name in merged_targets:
             continue
         for name, path in KINDS[target.kind].installed_files(target, config).items():
             delivery.add_copy(os.path.join(folder, name), path)

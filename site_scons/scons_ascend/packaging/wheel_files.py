@@ -28,6 +28,9 @@ def package_files(prefix: Path) -> Delivery:
             if name.startswith(_FOLDERS_FOR_CXX) or name.endswith(".a"):
                 continue
             delivery.add_copy(os.path.join(folder, _name_in_package(name)), path)
+    # An operator package that serves several SoCs lies beside their folders.
+    for name, path in files_below(str(prefix / "vendors"), "vendors").items():
+        delivery.add_copy(name, path)
     # The wheel gets the permissions of this copy. Those of the installed original may be read-only.
     loader = (prefix / INDEX).with_name(_LOADER)
     shutil.copyfile(Path(PACKAGE, "packaging", "wheel_loader.py"), loader)

@@ -13,6 +13,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import NamedTuple
 
+_OPERATOR_PATH_VARIABLE = "ASCEND_CUSTOM_OPP_PATH"
+
 
 class _Build(NamedTuple):
     soc: str
@@ -35,6 +37,7 @@ SOCS: list[str] = [build.soc for build in _BUILDS]
 
 def load(module: str, soc: str | None = None) -> ModuleType:
     """Import a compiled module for ``soc``, else SOC_VERSION, else this machine's chip, else the only build."""
+    operator_packages(soc)
     parts = (__package__, _build_for(soc).folder, module)
     return importlib.import_module(".".join(part for part in parts if part))
 
@@ -42,6 +45,21 @@ def load(module: str, soc: str | None = None) -> ModuleType:
 def folder(soc: str | None = None) -> str:
     """Return the folder that holds ``lib`` and ``kernels`` for a SoC, chosen as in ``load``."""
     return os.path.join(os.path.dirname(__file__), _build_for(soc).folder)
+
+
+def operator_packages(soc: str | None = None) -> dict[str, str]:
+    """Return the folder of each operator package by its name, and let CANN find them.
+
+    CANN reads the variable once, so call this, or ``load``, before the first operator runs.
+    """
+    packages = {}
+    for parent in (os.path.dirname(__file__), folder(soc)):
+        packages.update({path.name: str(path) for path in sorted(Path(parent).glob("vendors/*/"))})
+    if packages and _build_for(soc).soc != "host":
+        others = os.environ.get(_OPERATOR_PATH_VARIABLE, "").split(os.pathsep)
+        folders = dict.fromkeys([*packages.values(), *filter(None, others)])
+        os.environ[_OPERATOR_PATH_VARIABLE] = os.pathsep.join(folders)
+    return packages
 
 
 def _build_for(soc: str | None) -> _Build:

@@ -202,7 +202,9 @@ class _Build:
         our_steps = self._node_for_steps()
         for alias, names in self._selection.aliases.items():
             sources = self._product_nodes(names)
-            if our_steps and self._checked and str(alias) == "check":
+            is_check = self._checked and str(alias) == "check"
+            has_only_private_outputs = names and not sources
+            if our_steps and (is_check or has_only_private_outputs):
                 sources.append(our_steps)
             if any(target.name in names for target in self._unplannable):
                 # SCons would otherwise call the alias up to date.

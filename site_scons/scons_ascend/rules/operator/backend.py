@@ -34,6 +34,9 @@ class PackageBackend(ABC):
     def plan_operator(self, operator: Operator, host: HostCode, shared: SharedCode) -> Contribution:
         """Add the steps of one folder."""
 
+    def add_editor_steps(self) -> None:  # noqa: B027
+        """Give an operator's plan a compile of each kernel's own file, if it has none and earlier steps have run."""
+
     @abstractmethod
     def plan_package(self, host: HostCode, contributions: Sequence[Contribution], shared: SharedCode) -> None:
         """Add the steps that link the package's libraries and write its tree."""

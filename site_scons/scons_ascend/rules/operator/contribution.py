@@ -12,6 +12,7 @@ from typing import NamedTuple
 from scons_ascend.engine.plan import Plan
 from scons_ascend.model import NOTHING
 from scons_ascend.rules.common.write import add_write_step
+from scons_ascend.workspace.layout import OutputLayout
 
 
 class Contribution(NamedTuple):
@@ -27,18 +28,18 @@ class Contribution(NamedTuple):
     objects: Mapping[str, Sequence[str]] = NOTHING
 
 
-def contribution_file(plan: Plan, member: str) -> str:
-    return f"{plan.layout.obj(member)}/contribution.json"
+def contribution_file(layout: OutputLayout, member: str) -> str:
+    return f"{layout.obj(member)}/contribution.json"
 
 
 def add_contribution_step(plan: Plan, contribution: Contribution) -> None:
     text = json.dumps(contribution._asdict(), indent=2, default=dict)
-    add_write_step(plan, "list of parts", {contribution_file(plan, plan.target.name): text + "\n"})
+    add_write_step(plan, "list of parts", {contribution_file(plan.layout, plan.target.name): text + "\n"})
 
 
 def read_contribution(plan: Plan, member: str) -> Contribution:
     """Only a provisional plan can meet a file that is missing or damaged."""
     try:
-        return Contribution(**json.loads(plan.tracker.read(contribution_file(plan, member)) or b""))
+        return Contribution(**json.loads(plan.tracker.read(contribution_file(plan.layout, member)) or b""))
     except (ValueError, TypeError):
         return Contribution()

@@ -27,6 +27,7 @@ PACKAGE_KEYS = {
     "operators": list_of(PATTERN).about("Folders or globs. Each folder has an OP_ADD under op_host."),
     "check": PATTERN.about("A Python file that defines check(package)."),
     "installer": BOOLEAN.about("Also write a .run file."),
+    "merge_socs": BOOLEAN.about("Whether an install for several SoCs has one tree for all of them."),
     **SOCS_KEY,
     **conditional(_KEYS_OF_AN_OPERATOR, more_conditions=_CONDITION),
 }

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from scons_ascend.engine.target_kind import OtherInputs, TargetKind
+from scons_ascend.engine.target_kind import MergedFiles, OtherInputs, TargetKind
 from scons_ascend.files.tracker import FileTracker
 from scons_ascend.model import SettingsLayer, Target, Toolchain
 from scons_ascend.workspace.configuration import Configuration
@@ -20,7 +20,7 @@ class Package(TargetKind):
     name = "package"
     section = "packages"
     method = "AscendPackage"
-    keys_outside_the_build = ("check",)
+    keys_outside_the_build = ("check", "merge_socs")
 
     def keys(self) -> Mapping[str, ValueType]:
         from scons_ascend.rules.operator.keys import PACKAGE_KEYS
@@ -46,9 +46,14 @@ class Package(TargetKind):
         return layout.package(target.name)
 
     def installed_files(self, target: Target, config: Configuration) -> dict[str, str]:
-        from scons_ascend.files.io import files_below
+        from scons_ascend.rules.operator.merged_install import tree_files
 
-        return files_below(config.layout.package(target.name), f"vendors/{target.name}")
+        return tree_files(target, config)
+
+    def merged_installed_files(self, target: Target, configs: Sequence[Configuration]) -> MergedFiles:
+        from scons_ascend.rules.operator.merged_install import merged_trees
+
+        return merged_trees(target, configs)
 
 
 class OperatorFolder(TargetKind):
@@ -66,6 +71,11 @@ class OperatorFolder(TargetKind):
         from scons_ascend.rules.operator.planner import plan_operator
 
         plan_operator(plan)
+
+    def add_editor_steps(self, plan: Plan) -> None:
+        from scons_ascend.rules.operator.planner import add_editor_steps
+
+        add_editor_steps(plan)
 
     def other_inputs(self, plan: Plan, layers: Sequence[SettingsLayer], sources: Sequence[str]) -> OtherInputs:
         from scons_ascend.rules.operator.other_inputs import other_inputs

@@ -19,7 +19,7 @@ from scons_ascend.model import Located, Pattern, SettingsLayer, Target
 
 #: The folders of an operator that a build reads.
 SOURCE_FOLDERS = ("op_host", "op_kernel", "op_api")
-_KEYS_OF_THE_WHOLE = ("operators", "check", "installer")
+_KEYS_OF_THE_WHOLE = ("operators", "check", "installer", "merge_socs")
 
 
 def package_with_members(package: Target, tracker: FileTracker, build_dir: str) -> list[Target]:

@@ -64,6 +64,20 @@ def plan_operator(plan: Plan) -> None:
     add_contribution_step(plan, contribution)
 
 
+def add_editor_steps(plan: Plan) -> None:
+    from scons_ascend.rules.operator import editor
+
+    backend = _backend_for(plan)
+    keys = merge(OperatorKeys, active_layers(plan.target, plan.config))
+    if keys.skip:
+        return
+    operator = resolve_operator(plan, keys)
+    host = HostCode(plan, backend.host_api_flags(), operator.host_include_dirs(), operator.generated_folders)
+    editor.add_host_steps(operator, host)
+    backend.add_editor_steps()
+    editor.add_guessed_kernel_steps(operator)
+
+
 def plan_shared_host_code(plan: Plan) -> None:
     keys = merge(OperatorKeys, active_layers(plan.target, plan.config))
     generated_folders = tuple(sources.needed_folders(plan, keys.needs, keys.host_sources))
@@ -85,7 +99,7 @@ def _backend_for(plan: Plan) -> PackageBackend:
 def _contributions_of_members(plan: Plan) -> list[Contribution]:
     names = [word.text for word in plan.target.get(MEMBERS_KEY)]
     plan.use(names)
-    plan.wait_for(contribution_file(plan, name) for name in names)
+    plan.wait_for(contribution_file(plan.layout, name) for name in names)
     return [read_contribution(plan, name) for name in names]
 
 

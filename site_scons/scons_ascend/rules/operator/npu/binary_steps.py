@@ -132,7 +132,7 @@ class BinarySteps:
         for word in key_compile.command:
             args.append(output if word == relay.OUTPUT else word.replace(relay.GENERATED, generated_folder))
         args += [*PROJECT_ON_INCLUDE_PATH, *command_lines.prefix_maps(plan, compiler), "-MD", "-MF", depfile]
-        core = self._core_of(args)
+        core = core_of(plan, args)
         source = self._type.inputs.source
         step = Step(
             action=Compile(source=source, view=core, retry=tuple(command_lines.option(plan, compiler, "retry"))),
@@ -149,10 +149,11 @@ class BinarySteps:
         plan.add(step)
         return output
 
-    def _core_of(self, args: Sequence[str]) -> str:
-        cores = self._plan.toolchain.cores
-        arches = {word.partition("=")[2] for word in args if word.startswith(self._plan.toolchain.arch_flags)}
-        for name, core in cores.items():
-            if core.arch in arches:
-                return name
-        return next(iter(cores))
+
+def core_of(plan: Plan, args: Sequence[str]) -> str:
+    """Tell which core a command of opc compiles for."""
+    arches = {word.partition("=")[2] for word in args if word.startswith(plan.toolchain.arch_flags)}
+    for name, core in plan.toolchain.cores.items():
+        if core.arch in arches:
+            return name
+    return next(iter(plan.toolchain.cores))

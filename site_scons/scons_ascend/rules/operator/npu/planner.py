@@ -42,6 +42,11 @@ class NpuPackages(PackageBackend):
     def plan_operator(self, operator: Operator, host: HostCode, shared: SharedCode) -> Contribution:
         return OperatorSteps(operator, self._tools, host, shared).add_all()
 
+    def add_editor_steps(self) -> None:
+        from scons_ascend.rules.operator.npu.editor import add_recorded_kernel_steps
+
+        add_recorded_kernel_steps(self.plan)
+
     def plan_package(self, host: HostCode, contributions: Sequence[Contribution], shared: SharedCode) -> None:
         registry_flags = self._tools.registry_link_flags()
         libraries = f"lib/linux/{platform.machine()}"
