@@ -32,8 +32,8 @@ def test_remedies_add_up_and_one_that_does_not_help_gives_its_advice(npu, toolki
     overflow = {"match": [" -c "], "unless": ["-disable-machine-licm"], "fail": "error: stack size exceeded"}
     toolkit.faults(overflow, {"match": [" -c "], "fail": JUMP})
     error = npu.scons(fails=True).err
-    assert compiles(toolkit, "k.cpp")[2][-4:] == ["-mllvm", "-disable-machine-licm", "-mllvm", EXPAND]
-    assert len(compiles(toolkit, "k.cpp")) == 3
+    first, second, third = compiles(toolkit, "k.cpp")
+    assert (second, third) == ([*first, "-mllvm", "-disable-machine-licm"], [*second, "-mllvm", EXPAND])
     assert "error: stack size exceeded" in error
     assert "note: the kernel is too large for short jumps" in error
     assert "note: to need less stack" in error
