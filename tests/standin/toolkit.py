@@ -10,6 +10,7 @@ import zlib
 from pathlib import Path
 
 from . import libraries
+from .operators import install as install_operator_tools
 
 HERE = Path(__file__).parent
 HEADERS = {"tiny": HERE / "tiny", "subset": HERE.parents[1] / "site_scons/scons_ascend/native/cpu/include"}
@@ -100,8 +101,11 @@ class Toolkit:
             script.unlink(missing_ok=True)
 
 
-def install(root, layout="9", version=None, machine=None, headers="tiny"):
-    """Install a toolkit of CANN 8.0 to 8.3 (layout "8") or 9.x at root. `machine` names the host CPU's folder."""
+def install(root, layout="9", version=None, machine=None, headers="tiny", operators=False):
+    """Install a toolkit of CANN 8.0 to 8.3 (layout "8") or 9.x at root. `machine` names the host CPU's folder.
+
+    `operators` adds the tools for operator packages to layout "9". The first such call takes a few seconds.
+    """
     root = Path(root)
     version = version or VERSIONS[layout]
     machine = machine or platform.machine()
@@ -124,6 +128,8 @@ def install(root, layout="9", version=None, machine=None, headers="tiny"):
         _lay_out_9(root, host, version, HEADERS[headers])
     toolkit = Toolkit(root)
     _install_programs(root, toolkit.compiler.parent, layout, version, machine)
+    if operators:
+        install_operator_tools(root, host)
     return toolkit
 
 

@@ -1,0 +1,1 @@
+"""asc_opc's command line."""

@@ -1,0 +1,2 @@
+
+#include "register/op_impl_registry.h"
