@@ -25,6 +25,8 @@ def released(npu):
 def comparable(text):
     """Read a plan, and take out what depends on the machine or on where scons-ascend keeps its files."""
     text = re.sub(r'/checkout/[^"=]*', "/checkout", text)
+    # The shipped toolchains may be spread over any number of files.
+    text = re.sub(r'("/checkout",\s*)+"/checkout"', '"/checkout"', text)
     text = re.sub(r"/cann/\w+-linux", "/cann/linux", text)
     text = re.sub(r'"[^"]*/bin/cp"', '"cp"', text)
     # The name of a set of shared reads has a hash of the system's headers in it.
@@ -79,7 +81,8 @@ def test_the_offline_plan_keeps_its_keys_and_values(released, toolkit):
 
 
 def test_the_plan_of_a_built_project_keeps_its_keys_and_values(released, toolkit):
-    released.scons("soc=a2")
+    # One step writes into a folder of sources. A compile that runs meanwhile cannot be trusted, and so is not current.
+    released.scons("soc=a2", "-j1")
     today = todays_plan(released, toolkit, "soc=a2")
     assert_contains(today, comparable((SAMPLES / "built.json").read_text()))
 
