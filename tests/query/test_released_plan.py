@@ -25,8 +25,6 @@ def released(npu):
 def comparable(text):
     """Read a plan, and take out what depends on the machine or on where scons-ascend keeps its files."""
     text = re.sub(r'/checkout/[^"=]*', "/checkout", text)
-    # The shipped toolchains may be spread over any number of files.
-    text = re.sub(r'("/checkout",\s*)+"/checkout"', '"/checkout"', text)
     text = re.sub(r"/cann/\w+-linux", "/cann/linux", text)
     text = re.sub(r'"[^"]*/bin/cp"', '"cp"', text)
     # The name of a set of shared reads has a hash of the system's headers in it.
