@@ -69,23 +69,6 @@ options:
   # Trades some speed for stack space. Added to a compile that failed for no ordinary reason.
   retry: [-mllvm, -disable-machine-licm]
 
-# The first is from the vendor's FAQ, and the others from its guide and its operator compiler.
-remedies:
-  long_jump:
-    errors: [out of jump/jumpc imm range]
-    flags: [-mllvm, -cce-aicore-jump-expand=true]
-    advice: >-
-      the kernel is too large for short jumps, and -mllvm -cce-aicore-jump-expand=true did not get it through.
-      Split it, for example by tiling keys
-  stack:
-    errors: [stack frame size, stack size, stack overflow, stack space, out of registers]
-    advice: >-
-      to need less stack, keep opt_level at 2 or more, define K_MAX_SHAPE_DIM=0 if no tensor has a ShapeInfo,
-      or add the flags -mllvm -disable-lsr -fno-unroll-loops
-  address_space:
-    errors: ["cannot initialize a parameter of type '__gm__", "cannot initialize a parameter of type '__ubuf__"]
-    advice: a pointer keeps its address space, so copy data from the stack into global memory or the UB first
-
   # Operator packages. Where their tools may be. The first that exists is taken.
   op_build_places: ["{cann}/tools/opbuild/op_build", "{cann}/toolkit/tools/opbuild/op_build"]
   opc_places: ["{cann}/{host}/bin/asc_opc", "{cann}/bin/asc_opc", "{cann}/{host}/bin/opc", "{cann}/bin/opc",
@@ -119,6 +102,23 @@ remedies:
   operator_debug: [-g]
   operator_sanitize: [-sanitizer]
   operator_twin: [--op_relocatable_kernel_binary=true]
+
+# The first is from the vendor's FAQ, and the others from its guide and its operator compiler.
+remedies:
+  long_jump:
+    errors: [out of jump/jumpc imm range]
+    flags: [-mllvm, -cce-aicore-jump-expand=true]
+    advice: >-
+      the kernel is too large for short jumps, and -mllvm -cce-aicore-jump-expand=true did not get it through.
+      Split it, for example by tiling keys
+  stack:
+    errors: [stack frame size, stack size, stack overflow, stack space, out of registers]
+    advice: >-
+      to need less stack, keep opt_level at 2 or more, define K_MAX_SHAPE_DIM=0 if no tensor has a ShapeInfo,
+      or add the flags -mllvm -disable-lsr -fno-unroll-loops
+  address_space:
+    errors: ["cannot initialize a parameter of type '__gm__", "cannot initialize a parameter of type '__ubuf__"]
+    advice: a pointer keeps its address space, so copy data from the stack into global memory or the UB first
 
 # No vendor build uses these, so nothing says that the compiler takes them.
 probed: ["-ffile-prefix-map={from}={to}", -fdiagnostics-color=always]
