@@ -10,6 +10,26 @@ profiles:
   debug: {opt_level: 0}
   sanitize: {opt_level: 1}
 
+packages:
+  host:
+    soc: host
+    like: [ascend910b, ascend910_93]
+    folders: [ascend910b, arch22, arch32]
+    # Those of an Ascend910B1. The version is the number of SocVersion::ASCEND910B, and sizes are in bytes.
+    # As with the toolkit, 256 bytes of UB and of L1 are kept back.
+    platform:
+      soc_version: 1
+      npu_arch: 2201
+      cube_cores: 24
+      vector_cores: 48
+      ub_size: 196352
+      l1_size: 524032
+      l0a_size: 65536
+      l0b_size: 65536
+      l0c_size: 131072
+      l2_size: 201326592
+      system_workspace_size: 16777216
+
 cores:
   cube: {macros: [__DAV_C220_CUBE__, __DAV_CUBE__], flags: [-D__DAV_C220_CUBE__, -D__DAV_CUBE__]}
   vec: {macros: [__DAV_C220_VEC__, __DAV_VEC__], flags: [-D__DAV_C220_VEC__, -D__DAV_VEC__]}
@@ -47,5 +67,24 @@ options:
   sanitize_link: ["-fsanitize=address,undefined"]
   clang_sanitize_link: [-shared-libsan, "-Wl,-rpath,{folders}"]
   plain_link: ["-Wl,--no-undefined"]
+
+remedies:
+  outside_the_subset:
+    # These are the words of g++, and then those of clang++.
+    errors:
+      - was not declared in this scope
+      - has not been declared
+      - is not a member of
+      - does not name a type
+      - No such file or directory
+      - no member named
+      - file not found
+      - use of undeclared identifier
+      - unknown type name
+      - no template named
+      - no type named
+    advice: >-
+      soc=host has only a subset of the toolkit's headers and names, so this one may be outside the subset.
+      docs/host.md lists it for kernels, and docs/running-operators.md for operators' host code
 
 probed: ["-ffile-prefix-map={from}={to}", -fdiagnostics-color=always, -fno-gnu-unique]

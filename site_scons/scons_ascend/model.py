@@ -114,6 +114,9 @@ class PackageLine(NamedTuple):
     chip: str = ""
     #: The folders under op_host, such as arch22, whose code is for this line.
     folders: tuple[str, ...] = ()
+    #: On the CPU: the names in definitions that it answers to, and what tiling code learns of the chip.
+    like: tuple[str, ...] = ()
+    platform: Mapping[str, int] | None = None
 
 
 class Remedy(NamedTuple):

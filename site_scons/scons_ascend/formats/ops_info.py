@@ -1,5 +1,6 @@
 """`aic-<soc>-ops-info.json`: how the operators of a package are defined for one SoC. All its values are text."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,6 +14,15 @@ class TensorDefinition(NamedTuple):
     name: str
     #: "required", "optional", or "dynamic" for a list of tensors.
     presence: str
+    dtypes: tuple[str, ...]
+    formats: tuple[str, ...]
+    #: Whether host code reads its values.
+    depends_on_values: bool = False
+
+
+class Combination(NamedTuple):
+    """A dtype and a format for each input, and then for each output."""
+
     dtypes: tuple[str, ...]
     formats: tuple[str, ...]
 
@@ -33,6 +43,17 @@ class OperatorDefinition(NamedTuple):
     outputs: tuple[TensorDefinition, ...]
     attributes: tuple[AttributeDefinition, ...]
 
+    def combinations(self) -> list[Combination]:
+        tensors = (*self.inputs, *self.outputs)
+        dtype_columns = zip(*(tensor.dtypes for tensor in tensors), strict=False)
+        format_columns = zip(*(tensor.formats for tensor in tensors), strict=False)
+        return list(map(Combination, dtype_columns, format_columns))
+
+    def binary_key(self, combination: Combination) -> tuple[tuple[str, str], ...]:
+        """Combinations with equal keys share a binary. Optional tensors do not count."""
+        columns = zip((*self.inputs, *self.outputs), combination.dtypes, combination.formats, strict=False)
+        return tuple((dtype, layout) for tensor, dtype, layout in columns if tensor.presence != "optional")
+
 
 def read(file: Path) -> dict[str, OperatorDefinition]:
     """Return the definition of each operator type."""
@@ -44,6 +65,38 @@ def read(file: Path) -> dict[str, OperatorDefinition]:
             attributes=_attributes(operator),
         )
     return definitions
+
+
+def as_json(definition: OperatorDefinition, options: Mapping[str, str]) -> dict[str, dict[str, str]]:
+    """Return one operator's part of the file. ``options`` has keys such as "opFile.value"."""
+    sections: dict[str, dict[str, str]] = {}
+    for key, value in options.items():
+        section, _, name = key.partition(".")
+        sections.setdefault(section, {})[name] = value
+    for prefix, tensors in (("input", definition.inputs), ("output", definition.outputs)):
+        for index, tensor in enumerate(tensors):
+            sections[f"{prefix}{index}"] = _tensor_as_json(tensor)
+    if definition.attributes:
+        sections["attr"] = {"list": ",".join(attribute.name for attribute in definition.attributes)}
+    for attribute in definition.attributes:
+        described = {"paramType": attribute.presence, "type": attribute.type, "value": "all"}
+        if attribute.default is not None:
+            described["defaultValue"] = attribute.default
+        sections[f"attr_{attribute.name}"] = described
+    return sections
+
+
+def _tensor_as_json(tensor: TensorDefinition) -> dict[str, str]:
+    described = {
+        "name": tensor.name,
+        "paramType": tensor.presence,
+        "dtype": ",".join(tensor.dtypes),
+        "format": ",".join(tensor.formats),
+        "shape": "all",
+    }
+    if tensor.depends_on_values:
+        described["valueDepend"] = tensor.presence
+    return described
 
 
 def _tensors(operator: JsonValue, prefix: str) -> tuple[TensorDefinition, ...]:
@@ -58,6 +111,7 @@ def _tensor(tensor: JsonValue) -> TensorDefinition:
         presence=_presence(tensor),
         dtypes=_comma_separated(tensor.member("dtype")),
         formats=_comma_separated(tensor.member("format")),
+        depends_on_values=tensor.member("valueDepend").optional(str) in ("required", "optional"),
     )
 
 

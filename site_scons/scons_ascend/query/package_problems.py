@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from scons_ascend.formats import elf
+from scons_ascend.formats.image_containers import CPU_ENTRY_PREFIX
 from scons_ascend.formats.operator_binary import Binary
 from scons_ascend.formats.operator_index import MAIN_INDEX
 from scons_ascend.formats.operator_package import Operator, OperatorPackage
@@ -65,7 +66,8 @@ def _image_problems(binary: Binary) -> Iterator[Problem]:
     if hashlib.sha256(data).hexdigest() != binary.sha256:
         yield Problem(binary.image_file, f"its checksum is not the sha256 in {binary.json_file.name}")
 
-    functions = {symbol.name.removesuffix("_mix_aic").removesuffix("_mix_aiv") for symbol in image.symbols}
+    symbols = [symbol.name.removeprefix(CPU_ENTRY_PREFIX) for symbol in image.symbols]
+    functions = {symbol.removesuffix("_mix_aic").removesuffix("_mix_aiv") for symbol in symbols}
     for entry in binary.entries:
         if entry.name not in functions:
             yield Problem(binary.image_file, f"this image lacks the entry {entry.name}, which its JSON lists")

@@ -1,6 +1,7 @@
-"""Launch built kernels from Python, on the CPU or on an NPU. See docs/runtime.md."""
+"""Launch built kernels and operators from Python, on the CPU or on an NPU. See docs/runtime.md."""
 
 from scons_ascend.errors import AscendError
 from scons_ascend.runtime.kernel import Kernel, load
+from scons_ascend.runtime.operators.package import Package, load_package
 
-__all__ = ["AscendError", "Kernel", "load"]
+__all__ = ["AscendError", "Kernel", "Package", "load", "load_package"]

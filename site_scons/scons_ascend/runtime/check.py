@@ -1,4 +1,4 @@
-"""Run a kernel's check: `python -m scons_ascend.runtime.check CHECK_SCRIPT KERNEL_JSON`."""
+"""Run the check of a kernel or a package: `python -m scons_ascend.runtime.check CHECK_SCRIPT KERNEL_JSON|FOLDER`."""
 
 from __future__ import annotations
 
@@ -10,15 +10,19 @@ from pathlib import Path
 
 from scons_ascend.errors import AscendError, Position
 from scons_ascend.runtime.kernel import Kernel, load
+from scons_ascend.runtime.operators.package import Package, load_package
 
 
 def main(arguments: list[str]) -> int:
     if len(arguments) != 2:
-        print("usage: python -m scons_ascend.runtime.check CHECK_SCRIPT KERNEL_JSON", file=sys.stderr)
+        print("usage: python -m scons_ascend.runtime.check CHECK_SCRIPT KERNEL_JSON|FOLDER", file=sys.stderr)
         return 2
-    script, json_path = arguments
+    script, path = arguments
     try:
-        _run_check(script, load(json_path))
+        if os.path.isdir(path):
+            _run_check(script, load_package(path), "check(package)", "package.run(type, ...)")
+        else:
+            _run_check(script, load(path), "check(kernel)", "kernel.launch(entry, blocks, ...)")
     except AscendError as error:
         _report(error)
         return 1
@@ -34,16 +38,17 @@ def _report(error: AscendError) -> None:
     print(error, file=sys.stderr)
 
 
-def _run_check(script: str, kernel: Kernel) -> None:
+def _run_check(script: str, subject: Kernel | Package, signature: str, launch: str) -> None:
+    """``signature`` and ``launch`` show in messages what the script should define and call."""
     module = _import_script(script)
     check = vars(module).get("check")
     if not callable(check):
-        raise AscendError("the script has no function 'check'", Position(script), "Define check(kernel).")
-    if check(kernel) is False:
-        raise AscendError("check(kernel) returned False", Position(script))
-    if kernel.launches == 0:
-        fix = "Call kernel.launch(entry, blocks, ...) and compare the results."
-        raise AscendError("check(kernel) launched nothing", Position(script), fix)
+        raise AscendError("the script has no function 'check'", Position(script), f"Define {signature}.")
+    if check(subject) is False:
+        raise AscendError(f"{signature} returned False", Position(script))
+    if subject.launches == 0:
+        fix = f"Call {launch} and compare the results."
+        raise AscendError(f"{signature} launched nothing", Position(script), fix)
 
 
 def _import_script(script: str) -> types.ModuleType:

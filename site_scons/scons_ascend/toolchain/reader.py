@@ -10,6 +10,7 @@ from scons_ascend import shipped
 from scons_ascend.errors import AscendError, Position, suggest
 from scons_ascend.files.io import digest_of
 from scons_ascend.files.tracker import FileTracker
+from scons_ascend.formats.cpu_package import PLATFORM_FACTS
 from scons_ascend.manifest import keys
 from scons_ascend.manifest.schema import (
     BOOLEAN,
@@ -65,7 +66,10 @@ def _is_complete(command: tuple[str, ...]) -> bool:
 
 
 _COMMANDS = list_of(_FLAGS).then(_check_commands)
-_PACKAGE_LINE = record({"soc": TEXT, "chip": TEXT, "folders": list_of(TEXT)})
+_PLATFORM = record(dict.fromkeys(PLATFORM_FACTS, NUMBER))
+_PACKAGE_LINE = record(
+    {"soc": TEXT, "chip": TEXT, "folders": list_of(TEXT), "like": list_of(TEXT), "platform": _PLATFORM}
+)
 _SETTINGS = keys.conditional({})
 _NAMES = list_of(keys.NAME)
 #: The keys that only planners read. They may differ between releases of the toolkit.

@@ -1,4 +1,4 @@
-"""The step that runs a kernel's check."""
+"""The step that runs the check of a kernel or of an operator package."""
 
 from __future__ import annotations
 
@@ -12,7 +12,6 @@ from scons_ascend.engine.plan import Plan
 from scons_ascend.engine.step import Action, Step
 from scons_ascend.model import Command, Pattern, Tool
 from scons_ascend.rules.common import sources
-from scons_ascend.rules.kernel.products import image_files
 
 
 @dataclass(frozen=True)
@@ -37,17 +36,17 @@ def _warn_of_run_mode(job: Job) -> None:
         job.warn(message, "To check a kernel with no NPU, use soc=host.")
 
 
-def add_check(plan: Plan, pattern: Pattern) -> None:
+def add_check(plan: Plan, pattern: Pattern, subject: str) -> None:
+    """``subject`` is what the runtime loads: a kernel's JSON, or a package's folder."""
     script, *_ = sources.find_sources(plan, [pattern])
-    files = image_files(plan.target, plan.config)
     python = Tool((sys.executable,), identity="python")
     step = Step(
         Check(),
         plan.target.name,
         label=plan.target.name,
         outputs=(f"{plan.obj}/check.log",),
-        inputs=(script, *files),
-        commands=(Command(python, ("-m", "scons_ascend.runtime.check", script, files.json)),),
+        inputs=(script, *plan.config.products(plan.target)),
+        commands=(Command(python, ("-m", "scons_ascend.runtime.check", script, subject)),),
         cacheable=False,
     )
     plan.checks.append(step)

@@ -135,11 +135,14 @@ def _with_sanitizer(plan: Plan, objects: list[str], merges: _Merges) -> list[str
 def _link_flags(plan: Plan, settings: Settings) -> list[str]:
     linker = command_lines.tool_for(plan, "link")
     if settings.sanitize:
-        flags = command_lines.option(plan, linker, "sanitize_link")
-        flags += _clang_sanitizer_flags(plan, linker)
+        flags = sanitizer_link_flags(plan, linker)
     else:
         flags = command_lines.option(plan, linker, "plain_link")
     return [*flags, *settings.device_link_flags, *settings.link_flags]
+
+
+def sanitizer_link_flags(plan: Plan, linker: Tool) -> list[str]:
+    return command_lines.option(plan, linker, "sanitize_link") + _clang_sanitizer_flags(plan, linker)
 
 
 def _clang_sanitizer_flags(plan: Plan, linker: Tool) -> list[str]:

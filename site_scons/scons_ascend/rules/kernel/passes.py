@@ -51,7 +51,7 @@ def add_compile_steps(kernel: ResolvedKernel, analysis: SourceAnalysis, passes: 
     if generated_texts:
         from scons_ascend.rules.common.write import add_write_step
 
-        add_write_step(plan, "wrapper", generated_texts)
+        add_write_step(plan, f"{kernel.part} wrapper".lstrip(), generated_texts)
 
     for kernel_pass, files in zip(passes, files_of_passes, strict=True):
         compiler = command_lines.tool_for(plan, "compile")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 
+from scons_ascend import NATIVE
 from scons_ascend.engine.plan import Plan
 from scons_ascend.engine.step import Step
 from scons_ascend.rules.common import command_lines
@@ -57,9 +58,10 @@ class HostCode:
             "opt_level": settings.opt_level,
             "language": "c++",
         }
-        shown_name = os.path.basename(source) if plan.layout.holds(source) else source
+        is_ours = plan.layout.holds(source) or source.startswith(NATIVE)
+        shown_name = os.path.basename(source) if is_ours else source
         step = Step(
-            action=Compile(source=source, view="host", retry=()),
+            action=Compile(source=source, view="host", retry=(), remedies=plan.toolchain.remedies),
             owner=plan.target.name,
             label=f"{plan.target.name} ({role}) {shown_name}",
             outputs=(output,),

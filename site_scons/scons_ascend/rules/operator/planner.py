@@ -7,7 +7,9 @@ from collections.abc import Sequence
 from scons_ascend.engine.plan import Plan
 from scons_ascend.errors import AscendError, Position
 from scons_ascend.manifest.project import MEMBERS_KEY
+from scons_ascend.rules.backends.choice import backend_for
 from scons_ascend.rules.common import sources
+from scons_ascend.rules.kernel.check import add_check
 from scons_ascend.rules.library.link_library import add_archive_step
 from scons_ascend.rules.operator.backend import PackageBackend, SharedCode
 from scons_ascend.rules.operator.contribution import (
@@ -18,7 +20,6 @@ from scons_ascend.rules.operator.contribution import (
 )
 from scons_ascend.rules.operator.host_code import HostCode
 from scons_ascend.rules.operator.keys import OperatorKeys
-from scons_ascend.rules.operator.npu.planner import NpuPackages
 from scons_ascend.rules.operator.resolved import resolve_operator
 from scons_ascend.workspace.settings import active_layers, merge
 
@@ -39,6 +40,8 @@ def plan_package(plan: Plan) -> None:
         raise AscendError(message, plan.target.at, fix)
     _refuse_equal_types(operators)
     backend.plan_package(HostCode(plan, backend.host_api_flags(), (), ()), operators, _shared_code(members))
+    if script := plan.target.get("check"):
+        add_check(plan, script, plan.layout.package(plan.target.name))
 
 
 def plan_operator(plan: Plan) -> None:
@@ -93,7 +96,14 @@ def _backend_for(plan: Plan) -> PackageBackend:
         message = f"the toolchain '{plan.toolchain.family}' builds no operator packages for {plan.config.soc.spelling}"
         fix = "Limit the package with 'socs', or add the product line under 'packages' in the toolchain file."
         raise AscendError(message, plan.target.at, fix)
-    return NpuPackages(plan)
+    # Each is imported only where it is needed.
+    if backend_for(plan.config).makes_device_images:
+        from scons_ascend.rules.operator.npu.planner import NpuPackages
+
+        return NpuPackages(plan)
+    from scons_ascend.rules.operator.cpu.planner import CpuPackages
+
+    return CpuPackages(plan)
 
 
 def _contributions_of_members(plan: Plan) -> list[Contribution]:

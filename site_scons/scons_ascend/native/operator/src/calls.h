@@ -3,6 +3,7 @@
 
 #include <stdexcept>
 
+#include "combinations.h"
 #include "json.h"
 #include "lookup.h"
 
@@ -79,6 +80,7 @@ public:
                 fe::PlatFormInfos(request.platform)} {}
 
     std::string infer_shape() {
+        if (!functions_.infer_shape) return json::object({{"shapes", followed_shapes()}});
         for (auto& output : call_.outputs.places) {
             if (output) output->MutableOriginShape() = gert::Shape();
         }
@@ -97,7 +99,7 @@ public:
             if (output) output->SetDataType(ge::DT_UNDEFINED);
         }
         gert::InferDataTypeContext context(call_);
-        call_function(functions_.infer_dtype, context, "dtype");
+        if (functions_.infer_dtype) call_function(functions_.infer_dtype, context, "dtype");
 
         std::vector<std::string> names;
         for (const auto& output : call_.outputs.places) {
@@ -130,6 +132,24 @@ public:
     }
 
 private:
+    // Without an infershape function, an output has a shape only if it follows an input.
+    std::string followed_shapes() {
+        const auto definition = definition_of(call_.type).recorded;
+        std::vector<std::string> shapes;
+        for (const ops::OpParamDef& output : definition.outputs) {
+            const gert::Tensor* followed = nullptr;
+            size_t index = 0;
+            for (const ops::OpParamDef& input : definition.inputs) {
+                if (follows(output, ops::FollowType::SHAPE) && input.name == output.followed) {
+                    followed = call_.inputs.declared(index);
+                }
+                ++index;
+            }
+            shapes.push_back(followed ? describe_dims(followed->GetOriginShape()) : json::null);
+        }
+        return json::list(shapes);
+    }
+
     gert::RuntimeAttrs read_attributes(const scons_ascend_call& request) {
         std::vector<const void*> values;
         for (size_t index = 0; index < request.attribute_count; ++index) {

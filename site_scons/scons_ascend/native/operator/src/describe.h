@@ -77,7 +77,9 @@ inline std::string describe(const DefinitionSource& source) {
     std::vector<std::string> problems;
     std::vector<std::string> attributes;
     for (const ops::OpAttrDef& attribute : definition.recorded.attributes) {
-        if (attribute.type.empty()) problems.push_back(json::text("the attribute '" + attribute.name + "' has no type"));
+        if (attribute.type.empty()) {
+            problems.push_back(json::text("the attribute '" + attribute.name + "' has no type"));
+        }
         attributes.push_back(describe(attribute));
     }
     json::Members configs;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <stdexcept>
 
 #include "scons_ascend/operator/definition.h"
 
@@ -16,6 +17,13 @@ std::vector<Item> all_registered() {
     }
     std::reverse(items.begin(), items.end());
     return items;
+}
+
+inline ops::OpDef definition_of(const std::string& type) {
+    for (const DefinitionSource& source : all_registered<DefinitionSource>()) {
+        if (source.type == type) return source.define();
+    }
+    throw std::runtime_error("the library has no operator " + type);
 }
 
 inline void add_functions(OperatorFunctions& all, const OperatorFunctions& more) {

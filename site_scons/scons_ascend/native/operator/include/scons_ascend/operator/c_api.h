@@ -59,10 +59,10 @@ struct scons_ascend_call {
 // Lists and Follow are written out, so the same index in all "dtypes" and "formats" gives one combination.
 SCONS_ASCEND_EXPORT const char* scons_ascend_describe_operators(void);
 
-// {"shapes": [dims of each output, or null for one that is left out]}. The outputs' dims are ignored.
+// {"shapes": [dims of each output, or null if nothing gives them]}. The outputs' dims are ignored.
 SCONS_ASCEND_EXPORT const char* scons_ascend_infer_shape(const struct scons_ascend_call* call);
 
-// {"dtypes": [name for each output, or null]}. The outputs' types are ignored.
+// {"dtypes": [name for each output, or null if nothing gives it]}. The outputs' types are ignored.
 SCONS_ASCEND_EXPORT const char* scons_ascend_infer_dtype(const struct scons_ascend_call* call);
 
 // {"tiling_key", "blocks", "workspaces": [bytes], "data": hexadecimal digits}

@@ -1,0 +1,1 @@
+"""Run the operators of a built package. See docs/running-operators.md."""
