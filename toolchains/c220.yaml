@@ -22,6 +22,11 @@ cores:
   cube: {arch: dav-c220-cube, macros: [__DAV_C220_CUBE__, __DAV_CUBE__]}
   vec: {arch: dav-c220-vec, macros: [__DAV_C220_VEC__, __DAV_VEC__]}
 
+# The highest bits tell an instruction's class. The copies, 011, are the cube core's unless they use the UB.
+instructions:
+  cube: ["1111*", "1100*", "011*", "!011010111*", "!011100001*", "!0111*0001xxx"]
+  vec: ["100*", "!1000000001000000*", "011010111*", "011100001*", "0111*0001xxx"]
+
 flags: [-std=c++17, --cce-disable-kernel-global-attr-check,
         -mllvm, -cce-aicore-stack-size=0x8000,
         -mllvm, -cce-aicore-function-stack-size=0x8000,

@@ -40,6 +40,16 @@ cores:
     flags: [-mllvm, -cce-aicore-dcci-before-kernel-end=false]
   vec: {arch: dav-c310-vec, macros: [__DAV_C310_VEC__, __DAV_VEC__]}
 
+instructions:
+  cube: ["110000*",  # Fixpipe
+         "111000*00", "1110010*00", "1111000*", "11110110*00",  # Matrix arithmetic
+         "1111001*0x", "1111010*0x", "1111101*0x", "1111110*0x",
+         "011100100*0x01xxx", "0110000001*10", "0110011000*10", "01101101*1",  # Copies to and from L1
+         "01101100*", "0110101000*", "0110101100*", "0110111010*", "0111011000*", "011001110*", "011001010*"]
+  vec: ["00010101*", "!00010101110xxxxx0000000000*10011",  # The vector pipe, except for setting its mask
+        "01000010011000100*00", "01000010010000100*00", "01000000101000100*00", "01000000110000100*00",  # Its flags
+        "0110101010*1", "0110111001*", "011101001*", "011100001*0100xxx"]  # Copies to and from the UB
+
 flags: [-std=c++17, --cce-disable-kernel-global-attr-check, --cce-mask-opt,
         -mllvm, -cce-aicore-stack-size=0x8000,
         -mllvm, -cce-aicore-function-stack-size=0x8000,

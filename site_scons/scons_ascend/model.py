@@ -146,7 +146,7 @@ class Toolchain(NamedTuple):
     probed: tuple[str, ...]
     arch_flags: tuple[str, ...]
     remedies: tuple[Remedy, ...]
-    #: For each core, the bit patterns of the instructions that show work for it.
+    #: The bit patterns of the instructions that show 'cube' work, 'vec' work, and 'sync' between cores.
     instructions: Mapping[str, tuple[str, ...]]
     wrapper: Mapping[str, tuple[str, ...]]
     values: Mapping[str, str]

@@ -148,7 +148,7 @@ def test_with_a_prefix_the_plain_names_are_the_projects_own(npu):
 
 
 def test_a_planning_error_that_comes_late_is_a_build_failure(npu):
-    npu.write("k.cpp", kernel_source("k"))
+    npu.write("k.cpp", kernel_source("k") + "__global__ __cube__ void typed(GM_ADDR x) {}")
     npu.sconstruct("""
         import atexit
         env.AscendKernel("k", "k.cpp")

@@ -97,7 +97,8 @@ def _types_in_use(config: Configuration) -> list[TypeInUse]:
         target = project.target(name)
         if not config.builds(target):
             continue
-        kernel_type = merge(TargetKeys, active_layers(target, config)).type
+        keys = merge(TargetKeys, active_layers(target, config))
+        kernel_type = keys.type or keys.default_type
         if kernel_type:
             types.append(TypeInUse(family=config.soc.family, kernel_type=kernel_type.text))
     return types

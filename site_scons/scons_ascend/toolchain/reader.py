@@ -107,7 +107,9 @@ TOOLCHAIN = record(
         "releases": list_of(_RELEASE).about("What differs in some releases of the toolkit."),
         "probed": _FLAGS.about("Flags that are used only if the compiler accepts them."),
         "remedies": map_of(optional(_REMEDY)).about("What helps against particular errors of the compiler."),
-        "instructions": map_of(optional(list_of(_INSTRUCTION))).about("The machine code that shows work for a core."),
+        "instructions": map_of(optional(list_of(_INSTRUCTION)), choice("cube", "vec", "sync")).about(
+            "The machine code from which a kernel's type is inferred."
+        ),
         "arch_flags": _FLAGS.about("Starts of the flags that choose an architecture."),
         "values": map_of(TEXT).about("More placeholders for commands and options."),
         "acl_options": keys.ACL_OPTIONS,

@@ -38,6 +38,8 @@ class TargetKeys(NamedTuple):
     sources: tuple[Pattern, ...] = ()
     needs: tuple[Located, ...] = ()
     type: Located | None = None
+    #: The type of the entries that declare none.
+    default_type: Located | None = None
     #: The type of a CceObject for which neither its call nor its source gives one.
     implied_type: Located | None = None
     tiling_keys: Located | tuple[int, ...] = ()

@@ -136,7 +136,6 @@ def test_conflicting_missing_and_unknown_types_are_errors(npu):
     write_kernels(
         npu,
         conflict=(entry("k", body=default("aic_only")), "type: aiv_only"),
-        none=(entry("k"), ""),
         twice=(entry("k", "__vector__", "\n" + default("aic_only")), ""),
         half=(entry("marked", "__vector__") + entry("bare"), ""),
         odd=(entry("k", body=default("mix_aic")), ""),
@@ -146,9 +145,8 @@ def test_conflicting_missing_and_unknown_types_are_errors(npu):
     assert run.compiled == []
     for message in (
         r"ascend.yaml:2:\d+: error: 'conflict' has type aiv_only here, but aic_only at conflict.cpp:2\n",
-        r"ascend.yaml:3:3: error: 'none' has no kernel type.*\n.*type: aiv_only.*\n.*KERNEL_TASK_TYPE_DEFAULT",
         r"twice.cpp:3: error: the type is aic_only here, but aiv_only at twice.cpp:2\n",
-        r"'half' has no kernel type, and the entry 'bare' \(half.cpp:3\) declares none",
+        r"'half' has no kernel type, and the entry 'bare' \(half.cpp:3\) declares none\n.*type: aiv_only.*\n.*KERNEL_",
         r"odd.cpp:2: error: 'odd' declares mix_aic, which is no kernel type\n  Did you mean",
         r"ratio.cpp:2: error: 'ratio' declares mix_aic_2_1, which is no kernel type",
     ):

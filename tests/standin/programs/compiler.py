@@ -3,7 +3,7 @@
 import os
 import sys
 
-from . import objects
+from . import instructions, objects
 from .system import Refusal, default_object_name, read, run_or_fail, value_of, write
 
 # arch: __NPU_ARCH__, __CCE_AICORE__, the other macros
@@ -215,6 +215,8 @@ def compile_device(command, source, config, faults):
     argv += KEYWORDS
     argv += PREPROCESSING if mode == "-E" else COMPILING
     argv += [*command.passed, "-x", "c++", source]
+    if instructions.MARK in command.passed:
+        argv.append("-O0")
     if output:
         argv += ["-o", output]
     run_or_fail(argv, config)
@@ -225,6 +227,8 @@ def compile_device(command, source, config, faults):
 def make_device_object(path, command, config, faults):
     """Change the host compiler's object so that it looks like a device's."""
     built = objects.Object(read(path))
+    if instructions.MARK in command.passed:
+        instructions.replace_code(built, command.arch)
     mixed = "-cce-enable-mix" in command.device and not faults.get("no_suffix")
     mark_functions(built, mixed=mixed, vector=command.arch.endswith("-vec"))
     record = " ".join([config["stamp"], command.arch, *command.recorded, *command.device])

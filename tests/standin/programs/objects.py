@@ -133,6 +133,11 @@ class Object:
         self._set_contents(section, data)
         self.sections.append(section)
 
+    def replace_code(self, code):
+        for section in self.sections:
+            if section.flags & _EXECUTABLE:
+                self._set_contents(section, code)
+
     def as_device(self, faults):
         for symbol in self.symbols:
             if symbol.name == faults.get("drop_symbol"):

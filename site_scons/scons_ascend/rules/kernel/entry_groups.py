@@ -8,20 +8,31 @@ from scons_ascend.engine.plan import Plan
 from scons_ascend.errors import AscendError
 from scons_ascend.formats.cxx.declarations import Entry, KernelDeclarations
 from scons_ascend.model import KernelType
-from scons_ascend.rules.kernel.entry_types import choose_type
-from scons_ascend.rules.kernel.kernel_pass import EntryGroup
+from scons_ascend.rules.kernel.entry_types import TypeChoice, choose_type, no_type_error
+from scons_ascend.rules.kernel.kernel_pass import EntryGroup, SourceAndKey
+from scons_ascend.rules.kernel.kernel_types import kernel_type
+from scons_ascend.rules.kernel.resolved import ResolvedKernel
 from scons_ascend.rules.kernel.tiling_keys import choose_tiling_keys
-from scons_ascend.workspace.settings import TargetKeys
+
+_Choices = list[tuple[Entry | None, TypeChoice]]
 
 
-def group_entries(plan: Plan, keys: TargetKeys, declarations: Mapping[str, KernelDeclarations]) -> list[EntryGroup]:
+def group_entries(kernel: ResolvedKernel, declarations: Mapping[str, KernelDeclarations]) -> list[EntryGroup]:
     """``declarations`` has what each source declares."""
+    plan = kernel.plan
     _refuse_repeated_names(declarations)
     main_sources = _sources_with_entries(declarations)
-    groups = []
+    choices = {}
     for source in main_sources:
-        for tiling_key in choose_tiling_keys(plan, keys, declarations[source]):
-            groups += _groups_for_key(plan, keys, source, declarations[source], tiling_key)
+        for tiling_key in choose_tiling_keys(plan, kernel.keys, declarations[source]):
+            choices[SourceAndKey(source, tiling_key)] = _choices(kernel, declarations[source], tiling_key)
+    untyped = [each for each, chosen in choices.items() if not chosen]
+    for each, choice in _inferred_choices(kernel, untyped, declarations).items():
+        choices[each] = [(entry, choice) for entry in _entries_or_whole(declarations[each.source])]
+
+    groups = []
+    for each, chosen in choices.items():
+        groups += _groups_by_type(plan, each, chosen)
 
     # Any other source holds helpers, and is compiled once for each core that the entries use.
     helper_types = _types_for_all_cores(groups)
@@ -60,24 +71,58 @@ def _sources_with_entries(declarations: Mapping[str, KernelDeclarations]) -> lis
     return with_plain_entries or with_templates or list(declarations)
 
 
-def _groups_for_key(
-    plan: Plan, keys: TargetKeys, source: str, declared: KernelDeclarations, tiling_key: int | None
-) -> list[EntryGroup]:
-    """Return one group for each type that the source's entries have."""
-    entries = _launchable(declared)
-    if not entries:
-        choice = choose_type(plan, keys, declared, None, tiling_key)
-        return [EntryGroup(source, tiling_key, choice.type, entries=())]
+def _entries_or_whole(declared: KernelDeclarations) -> Sequence[Entry | None]:
+    """None stands for a whole source in which no entry can be seen."""
+    return _launchable(declared) or [None]
 
+
+def _choices(kernel: ResolvedKernel, declared: KernelDeclarations, tiling_key: int | None) -> _Choices:
+    """Return each entry with its type, or nothing if none of them has a type."""
+    chosen = []
+    untyped = []
+    for entry in _entries_or_whole(declared):
+        if choice := choose_type(kernel.plan, kernel.keys, declared, entry, tiling_key):
+            chosen.append((entry, choice))
+        else:
+            untyped.append(entry)
+    if chosen and untyped:
+        reason = "A type is inferred for a whole file, and other entries of this one declare theirs."
+        raise no_type_error(kernel.plan, untyped[0], tiling_key, reason)
+    return chosen
+
+
+def _inferred_choices(
+    kernel: ResolvedKernel, untyped: Sequence[SourceAndKey], declarations: Mapping[str, KernelDeclarations]
+) -> dict[SourceAndKey, TypeChoice]:
+    if not untyped:
+        return {}
+    from scons_ascend.rules.kernel.inference import can_infer, infer_types
+
+    plan = kernel.plan
+    types = plan.toolchain.types
+    if types.get("aiv_only") == types.get("aic_only") and "aicore" in types:
+        # This chip has one kind of core.
+        names = dict.fromkeys(untyped, "aicore")
+    elif can_infer(kernel) and not plan.is_provisional:
+        names = infer_types(kernel, untyped)
+    else:
+        # A provisional plan ends here without a message, until its scans have run.
+        source, tiling_key = untyped[0]
+        reason = f"A type is inferred from an NPU's machine code, which a build for {plan.config.soc.spelling} lacks."
+        raise no_type_error(plan, _entries_or_whole(declarations[source])[0], tiling_key, reason)
+    return {each: TypeChoice(kernel_type(plan, name, plan.target.at), "inferred") for each, name in names.items()}
+
+
+def _groups_by_type(plan: Plan, compiled: SourceAndKey, chosen: _Choices) -> list[EntryGroup]:
     entries_by_type: dict[str, list[Entry]] = {}
-    for entry in entries:
-        choice = choose_type(plan, keys, declared, entry, tiling_key)
-        typed_entry = entry._replace(type_from=choice.origin)
-        entries_by_type.setdefault(choice.type.name, []).append(typed_entry)
+    for entry, choice in chosen:
+        members = entries_by_type.setdefault(choice.type.name, [])
+        if entry:
+            members.append(entry._replace(type_from=choice.origin))
 
     groups = []
     for type_name, members in entries_by_type.items():
-        groups.append(EntryGroup(source, tiling_key, plan.toolchain.types[type_name], tuple(members)))
+        groups.append(EntryGroup(compiled.source, compiled.tiling_key, plan.toolchain.types[type_name], tuple(members)))
     return groups
 
 

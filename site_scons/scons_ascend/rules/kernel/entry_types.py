@@ -16,7 +16,7 @@ _TYPE_IN_SOURCE = {"mix_aiv_hard_sync": "mix_aiv_1_0", "mix_aic_hard_sync": "mix
 
 class TypeChoice(NamedTuple):
     type: KernelType
-    #: What gave the type: "manifest", or the form of a declaration in the source, such as "macro".
+    #: What gave the type: "manifest", "default_type", "inferred", or the form of a declaration, such as "macro".
     origin: str
 
 
@@ -26,11 +26,11 @@ def choose_type(
     source: KernelDeclarations,
     entry: Entry | None,
     tiling_key: int | None,
-) -> TypeChoice:
+) -> TypeChoice | None:
     """Return the type of an entry for one tiling key. With no ``entry``, it is the type of the whole source.
 
     The first of these decides: a declaration for that tiling key, the manifest's type, a declaration for all keys,
-    a default macro in another entry, and the type that a link implies.
+    a default macro in another entry, the manifest's default type, and the type that a link implies.
     """
     declarations = _declarations_for(plan, keys, source, entry)
     for_this_key = [each for each in declarations if each.key == (tiling_key or 0)]
@@ -45,9 +45,11 @@ def choose_type(
     defaults = for_all_keys or _defaults_of_other_entries(source)
     if defaults:
         return _declared_type(plan, defaults)
+    if keys.default_type:
+        return _manifest_type(plan, keys.default_type)._replace(origin="default_type")
     if keys.implied_type:
         return _manifest_type(plan, keys.implied_type)
-    raise _no_type_error(plan, entry, tiling_key)
+    return None
 
 
 def _declarations_for(plan: Plan, keys: TargetKeys, source: KernelDeclarations, entry: Entry | None) -> list[Declared]:
@@ -102,7 +104,7 @@ def _name_in_source(plan: Plan, name: str, at: Position) -> str:
     return _TYPE_IN_SOURCE.get(built_as, built_as)
 
 
-def _no_type_error(plan: Plan, entry: Entry | None, tiling_key: int | None) -> AscendError:
+def no_type_error(plan: Plan, entry: Entry | None, tiling_key: int | None, why_not_inferred: str) -> AscendError:
     what = "its source"
     if entry:
         what = f"the entry '{entry.name}' ({entry.at})"
@@ -110,7 +112,8 @@ def _no_type_error(plan: Plan, entry: Entry | None, tiling_key: int | None) -> A
         what += f" with tiling key {tiling_key}"
     message = f"'{plan.target.name}' has no kernel type, and {what} declares none"
     fix = (
-        "Add a line to the kernel:    type: aiv_only    (or aic_only, mix_aic_1_1, mix_aic_1_2, ...)\n"
-        "or to the entry's body:      KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_AIV_ONLY);"
+        "Add a line to the kernel:    default_type: aiv_only    (or aic_only, mix_aic_1_1, mix_aic_1_2, ...)\n"
+        "or to the entry's body:      KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_AIV_ONLY);\n"
+        f"{why_not_inferred}"
     )
     return AscendError(message, plan.target.at, fix)

@@ -6,6 +6,13 @@ from scons_ascend.formats.cxx.declarations import Entry
 from scons_ascend.model import KernelType
 
 
+class SourceAndKey(NamedTuple):
+    """A source as it is compiled for one tiling key."""
+
+    source: str
+    tiling_key: int | None
+
+
 class EntryGroup(NamedTuple):
     """The entries of one source that share a tiling key and a type.
 

@@ -50,6 +50,7 @@ _COMPILED_KEYS = conditional(
     {
         "sources": list_of(PATTERN).about("Files or globs. A leading '!' takes matches away."),
         "type": TYPE.about("The kernel type. May be left out when the source declares it."),
+        "default_type": TYPE.about("The type of the entries that declare none. Without it, that is inferred."),
         "tiling_keys": ValueType(_read_tiling_keys, list_of(TEXT).schema).about("A list of keys, or 'auto'."),
         "wrapper": BOOLEAN.about("Force the generated entry wrapper on or off."),
         "check": PATTERN.about("Python file whose check(kernel) 'scons check' runs."),

@@ -25,6 +25,13 @@ def front_end_of(source: str) -> str:
     return _FRONT_ENDS.get(suffix.lower(), "")
 
 
+def _warn_of_needless_default(plan: Plan, layers: list[SettingsLayer]) -> None:
+    for layer in layers:
+        if "type" in layer.values and "default_type" in layer.values:
+            message = "'default_type' has no effect beside 'type', which holds for every entry"
+            plan.warn(message, layer.values["default_type"].at, "Keep one of them.")
+
+
 class ResolvedKernel:
     #: What tells this kernel from the others of its target, if that has several, as an operator does.
     part = ""
@@ -33,7 +40,9 @@ class ResolvedKernel:
 
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
-        self.keys = merge(TargetKeys, active_layers(plan.target, plan.config))
+        layers = active_layers(plan.target, plan.config)
+        _warn_of_needless_default(plan, layers)
+        self.keys = merge(TargetKeys, layers)
         #: The type that the manifest states, if it states one.
         self.manifest_type: KernelType | None = None
         if self.keys.type:
@@ -79,8 +88,8 @@ class ResolvedKernel:
         if core in ("cube", "vec"):
             return (core,)
         # This core is both in one. It takes the settings of the core that the kernel was written for.
-        if self.keys.type:
-            return _SECTIONS_OF_TYPE.get(self.keys.type.text, ())
+        if written := self.keys.type or self.keys.default_type:
+            return _SECTIONS_OF_TYPE.get(written.text, ())
         return ()
 
     def settings(self, source: str = "", core: str = "") -> Settings:

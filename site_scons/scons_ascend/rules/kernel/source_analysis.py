@@ -43,7 +43,7 @@ def analyse_sources(kernel: ResolvedKernel, is_embedded: bool = False) -> Source
 
         declarations = scan_sources(kernel, prescans)
     _mark_supplied_parameters(kernel, declarations)
-    groups = group_entries(plan, kernel.keys, declarations)
+    groups = group_entries(kernel, declarations)
 
     if is_scanned and not is_wrapped:
         is_wrapped = wrapper_policy.sources_need_wrapper(kernel, groups, declarations, is_embedded)

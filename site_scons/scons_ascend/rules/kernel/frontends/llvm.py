@@ -14,6 +14,7 @@ from scons_ascend.model import KernelType, Located
 from scons_ascend.rules.common import command_lines
 from scons_ascend.rules.common.compile import Compile
 from scons_ascend.rules.common.prescan import text_of
+from scons_ascend.rules.kernel import kernel_types
 from scons_ascend.rules.kernel.frontends import llvm_text
 from scons_ascend.rules.kernel.kernel_pass import EntryGroup, Pass
 from scons_ascend.rules.kernel.resolved import ResolvedKernel
@@ -43,11 +44,13 @@ def plan_passes(kernel: ResolvedKernel) -> list[Pass]:
     first_source = next(iter(kernel.sources))
     fix = "Device IR compiles for A2, A3 and A5. Add 'socs: [a2, a3, a5]' to the kernel."
     kernel.require_front_end(first_source, "ir_compile" in plan.toolchain.commands, fix)
-    if not kernel.manifest_type:
+    written = kernel.keys.type or kernel.keys.default_type
+    if not written:
         message = f"'{plan.target.name}' has no kernel type, and LLVM IR declares none"
         fix = "Add a line to the kernel:    type: aiv_only    (or aic_only, mix_aic_1_1, mix_aic_1_2, ...)"
         raise AscendError(message, plan.target.at, fix)
-    return [_plan_pass(kernel, source, kernel.manifest_type) for source in kernel.sources]
+    chosen = kernel_types.kernel_type(plan, written.text, written.at)
+    return [_plan_pass(kernel, source, chosen) for source in kernel.sources]
 
 
 def _plan_pass(kernel: ResolvedKernel, source: str, kernel_type: KernelType) -> Pass:

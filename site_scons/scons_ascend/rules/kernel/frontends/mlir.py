@@ -108,6 +108,8 @@ def _kernel_type(kernel: ResolvedKernel, lowered: str, at: Position) -> KernelTy
         return kernel.manifest_type
     if compiled_type:
         return compiled_type
+    if default := kernel.keys.default_type:
+        return kernel_types.kernel_type(plan, default.text, default.at)
     if plan.is_provisional:
         # Any type will do until the module has been lowered.
         return kernel_types.kernel_type(plan, "aiv_only", at)
