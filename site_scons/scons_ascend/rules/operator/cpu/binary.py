@@ -163,8 +163,8 @@ class BinarySteps:
                 types.append(Declared(key.kernel_type, key.key, key.at))
         tested_keys = tuple((key, entry.at) for key in self.tiling_keys)
         declarations = {self._kernel.source: declared._replace(entries=(entry,), types=tuple(types), keys=tested_keys)}
-        keys = self._kernel.keys._replace(implied_type=Located(_implied_type(declared), entry.at))
-        groups = group_entries(self._plan, keys, declarations)
+        self._kernel.keys = self._kernel.keys._replace(implied_type=Located(_implied_type(declared), entry.at))
+        groups = group_entries(self._kernel, declarations)
         return SourceAnalysis(declarations, groups, is_scanned=True, is_wrapped=True, is_embedded=False)
 
 
