@@ -154,6 +154,24 @@ def test_a_mixed_template_with_a_plain_struct_and_its_relocatable_twin(cann, ble
     assert [(item["tilingKey"], item["taskRation"]) for item in description["kernelList"]] == [(0, "1:1"), (1, "1:1")]
 
 
+def test_a_condition_gives_one_key_a_larger_plain_struct(cann, tmp_path):
+    stages = Stages(cann.root, Operator("Pick", tiling="plain", split_host=True), tmp_path)
+    text = stages.kernel.read_text()
+    text = text.replace('extern "C"', 'struct Wide : PickTiling { uint64_t more[3]; };\nextern "C"')
+    text = text.replace(
+        "GET_TILING_DATA", 'REGISTER_TILING_FOR_TILINGKEY("TILING_KEY_VAR > 1", Wide);\nGET_TILING_DATA'
+    )
+    stages.kernel.write_text(text)
+    stages.prepare()
+    sizes = {}
+    for keys in ("1", "1,2"):
+        result = stages.opc(tmp_path / "out", f"--tiling_key={keys}")
+        assert result.returncode == 0, result.stdout + result.stderr
+        sizes[keys] = stages.description(tmp_path / "out")["opParaSize"]
+    assert sizes == {"1": 24, "1,2": 48}
+    assert "B_tiling_key_tiling_struct.i" in outputs_of(cann.calls())
+
+
 def test_one_key_can_be_chosen_and_generated_files_have_a_process_id_and_an_absolute_path(scale, tmp_path):
     assert scale.opc(tmp_path, "--tiling_key=2", "--op_debug_config=dump_cce", BIN_FILENAME_HASHED="").returncode == 0
     assert entries_of(tmp_path / f"{SCALE}.o") == [f"{SCALE}_2"]

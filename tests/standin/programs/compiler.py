@@ -153,6 +153,10 @@ def main(arguments, config, faults):
     command = Command(arguments)
     check_sources(command, config)
     source, language = command.sources[-1]
+    if "-E" in command.modes and not language and not command.device and command.output:
+        # asc_opc has the preprocessor evaluate conditions in plain C++.
+        run_or_fail([config["cxx"], "-E", *command.passed, source, "-o", command.output], config)
+        return 0
     if "--cce-aicore-only" not in command.device or language == "asc":
         from . import single
 
