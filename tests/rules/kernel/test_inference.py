@@ -69,7 +69,10 @@ def test_inference_on_other_chips_and_where_it_cannot_work(npu):
     assert len(npu.scons("soc=a5,310p").ran("infer")) == 1
     assert types_of(npu, "k", "build/ascend950dt_9582/release") == {"k": ("mix_aic_1_2", "inferred")}
     assert types_of(npu, "k", "build/ascend310p1/release") == {"k": ("aicore", "inferred")}
-    assert "default_type: aiv_only" in npu.scons("soc=host", fails=True).err
+    assert "cannot tell if it is mixed" in npu.scons("soc=host", fails=True).err
+    npu.write("k.cpp", kernel_source("k"))
+    assert "note: k.cpp of 'k' declares no type. It is built as aiv_only" in npu.scons("soc=host").err
+    assert types_of(npu, "k", "build/host/release") == {"k": ("aiv_only", "inferred")}
 
     npu.write("k.cpp", kernel_source("k", before="#ifdef __DAV_CUBE__\n#error vector cores only\n#endif"))
     error = npu.scons(fails=True).err

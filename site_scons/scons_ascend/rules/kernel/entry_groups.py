@@ -96,20 +96,10 @@ def _inferred_choices(
 ) -> dict[SourceAndKey, TypeChoice]:
     if not untyped:
         return {}
-    from scons_ascend.rules.kernel.inference import can_infer, infer_types
+    from scons_ascend.rules.kernel.inference import infer_types
 
     plan = kernel.plan
-    types = plan.toolchain.types
-    if types.get("aiv_only") == types.get("aic_only") and "aicore" in types:
-        # This chip has one kind of core.
-        names = dict.fromkeys(untyped, "aicore")
-    elif can_infer(kernel) and not plan.is_provisional:
-        names = infer_types(kernel, untyped)
-    else:
-        # A provisional plan ends here without a message, until its scans have run.
-        source, tiling_key = untyped[0]
-        reason = f"A type is inferred from an NPU's machine code, which a build for {plan.config.soc.spelling} lacks."
-        raise no_type_error(plan, _entries_or_whole(declarations[source])[0], tiling_key, reason)
+    names = infer_types(kernel, untyped, declarations)
     return {each: TypeChoice(kernel_type(plan, name, plan.target.at), "inferred") for each, name in names.items()}
 
 

@@ -11,11 +11,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from scons_ascend.engine.job import Job
+from scons_ascend.engine.plan import Plan
 from scons_ascend.engine.step import Action, Step
 from scons_ascend.formats import machine_code
+from scons_ascend.formats.cxx.declarations import KernelDeclarations
 from scons_ascend.model import Command, Remedy
 from scons_ascend.rules.common import command_lines
 from scons_ascend.rules.common.retries import attempt_with_retries
+from scons_ascend.rules.kernel.entry_types import no_type_error
 from scons_ascend.rules.kernel.kernel_pass import SourceAndKey
 from scons_ascend.rules.kernel.pass_flags import device_flags
 from scons_ascend.rules.kernel.resolved import ResolvedKernel
@@ -90,13 +93,36 @@ class InferType(Action):
         job.require(command)
 
 
-def can_infer(kernel: ResolvedKernel) -> bool:
-    toolchain = kernel.plan.toolchain
-    return all(core in toolchain.instructions and core in toolchain.cores for core in _CORES)
+def infer_types(
+    kernel: ResolvedKernel, untyped: Sequence[SourceAndKey], declarations: Mapping[str, KernelDeclarations]
+) -> dict[SourceAndKey, str]:
+    """Return the name of a type for each source and tiling key."""
+    plan = kernel.plan
+    toolchain = plan.toolchain
+    if plan.is_provisional:
+        # Only the scans can tell which sources have no type. This ends the plan, and nobody sees it.
+        raise no_type_error(plan, None, None, "")
+    if "cube" not in toolchain.cores:
+        return dict.fromkeys(untyped, "aicore")
+    if all(core in toolchain.instructions and core in toolchain.cores for core in _CORES):
+        return _types_from_code(kernel, untyped)
+    return {each: _type_from_words(plan, each, declarations[each.source]) for each in untyped}
 
 
-def infer_types(kernel: ResolvedKernel, untyped: Sequence[SourceAndKey]) -> dict[SourceAndKey, str]:
-    """Add a step for each source and tiling key, wait for them all, and return the names of the types."""
+def _type_from_words(plan: Plan, untyped: SourceAndKey, declared: KernelDeclarations) -> str:
+    """The CPU has no such code. There, only a source that names no matrix operation is a clear case."""
+    if declared.multiplies_matrices:
+        reason = f"It multiplies matrices, and a build for {plan.config.soc.spelling} cannot tell if it is mixed."
+        raise no_type_error(plan, next(iter(declared.entries), None), untyped.tiling_key, reason)
+    name = "mix_aiv_1_0" if declared.synchronises else "aiv_only"
+    subject = f"{plan.config.roots.shown(untyped.source)} of '{plan.target.display_name}'"
+    message = f"{subject} declares no type. It is built as {name}, as it names no matrix operation"
+    plan.warn(message, None, f"To confirm that, add 'default_type: {name}' to the kernel.", severity="note")
+    return name
+
+
+def _types_from_code(kernel: ResolvedKernel, untyped: Sequence[SourceAndKey]) -> dict[SourceAndKey, str]:
+    """Add a step for each source and tiling key, and wait for them all."""
     plan = kernel.plan
     outputs = {each: plan.add(_step(kernel, each)).main_output for each in untyped}
     plan.wait_for(outputs.values())
