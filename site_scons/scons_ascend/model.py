@@ -174,6 +174,8 @@ class Tool(NamedTuple):
     rejects: tuple[str, ...] = ()
     system_dirs: tuple[str, ...] = ()
     missed_dirs: tuple[str, ...] = ()
+    #: The places of toolchain/header_order.py.
+    header_order: tuple[str, ...] = ()
 
 
 class Command(NamedTuple):

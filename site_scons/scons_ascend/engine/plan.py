@@ -126,7 +126,7 @@ class Plan:
         path_digest = digest_of(self.config.roots.portable(source))
         return f"{os.path.basename(source)[-60:]}-{path_digest[:8]}"
 
-    # A planner asks about the machine through the next four methods. The target is then planned again when an
+    # A planner asks about the machine through the next methods. The target is then planned again when an
     # answer changes.
 
     def tool(self, role: str) -> Tool:
@@ -142,6 +142,11 @@ class Plan:
         """Return an environment variable, as the user or the target's SCons environment has set it."""
         value: str | None = self.tracker.ask(self.config.question("variable", name))
         return value
+
+    def step_variables(self, names: Iterable[str]) -> dict[str, str | None]:
+        """Return some variables as a step gets them, and with them all that a SConscript has set for it."""
+        variables: dict[str, str | None] = self.tracker.ask(self.config.question("given", "=".join(names)))
+        return variables
 
     def package(self, name: str) -> OutsidePackage | None:
         """Return an outside package, or None if it is optional and not installed."""

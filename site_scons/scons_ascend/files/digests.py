@@ -9,6 +9,7 @@ import time
 from contextlib import suppress
 
 from scons_ascend.files.io import digest_of
+from scons_ascend.files.source_size import refuse_if_too_large
 
 #: Two signatures that no stat gives. The second makes the next look hash the file, whatever its stat says.
 ABSENT = 0
@@ -60,6 +61,8 @@ class FileDigests:
         return self._digests[path]
 
     def read(self, path: str) -> bytes | None:
+        """Return the content of a text file, or None for what cannot be read."""
+        refuse_if_too_large(path)
         known = self.digest(path)
         try:
             with open(path, "rb") as file:
@@ -94,6 +97,10 @@ class FileDigests:
         folder, name = os.path.split(path)
         may_exist = name in ("", ".", "..") or name in self.listing(folder)
         return may_exist and stat.S_ISDIR(self._mode(path))
+
+    def is_link(self, path: str) -> bool:
+        folder, name = os.path.split(path)
+        return name in self.listing(folder) and os.path.islink(path)
 
     def is_executable(self, path: str) -> bool:
         """Tell whether a path leads to a file that its owner may run."""

@@ -137,7 +137,7 @@ def _walk_folders(folder: str, parts: list[str], tracker: FileTracker, skip: str
     if part == _ANY_FOLDERS:
         yield from _walk_folders(folder, later_parts, tracker, skip)
         for subfolder in _subfolders(folder, part, tracker, skip):
-            if not os.path.islink(subfolder):
+            if not tracker.is_link(subfolder):
                 yield from _walk_folders(subfolder, parts, tracker, skip)
     elif is_glob(part):
         for subfolder in _subfolders(folder, part, tracker, skip):
@@ -154,7 +154,7 @@ def _entries(folder: str, part: str, tracker: FileTracker) -> Iterator[str]:
 
 def _files(folder: str, part: str, tracker: FileTracker) -> Iterator[str]:
     if is_glob(part):
-        yield from filter(os.path.isfile, _entries(folder, part, tracker))
+        yield from filter(tracker.is_file, _entries(folder, part, tracker))
         return
     # A plain name is tracked by itself, because its folder changes whenever any file in it is saved.
     path = os.path.join(folder, part)
@@ -164,7 +164,7 @@ def _files(folder: str, part: str, tracker: FileTracker) -> Iterator[str]:
 
 def _subfolders(folder: str, part: str, tracker: FileTracker, skip: str) -> Iterator[str]:
     for path in _entries(folder, part, tracker):
-        if os.path.isdir(path) and os.path.abspath(path) != skip:
+        if tracker.is_dir(path) and os.path.abspath(path) != skip:
             yield path
 
 

@@ -216,7 +216,7 @@ def _position(path: str, mark: Any) -> Position:
 def _entries(children: list[YamlNode]) -> _Entries:
     """Make a mapping from its nodes, in which each key is followed by its value."""
     own: _Entries = {}
-    merged: _Entries = {}
+    merge_sources: list[_Entries] = []
     remaining = iter(children)
     for key in remaining:
         value = next(remaining)
@@ -228,14 +228,17 @@ def _entries(children: list[YamlNode]) -> _Entries:
                 if not isinstance(source.value, dict):
                     fix = "Point it at an anchor on a mapping."
                     raise AscendError("'<<' merges mappings only", key.at, fix)
-                # A mapping that was merged earlier wins.
-                merged = source.value | merged
+                merge_sources.append(source.value)
         elif key.value in own:
             first_key, _ = own[key.value]
             fix = f"It is on line {first_key.at.line} too. Keep one of them."
             raise AscendError(f"repeated key '{key.value}'", key.at, fix)
         else:
             own[key.value] = (key, value)
+    merged: _Entries = {}
+    # A mapping that was merged earlier wins.
+    for entries in reversed(merge_sources):
+        merged.update(entries)
     return merged | own
 
 

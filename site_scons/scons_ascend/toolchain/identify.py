@@ -12,12 +12,15 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from scons_ascend.errors import AscendError
+from scons_ascend.files import globs
 from scons_ascend.files.io import digest_of
 from scons_ascend.files.tracker import FileTracker
 from scons_ascend.formats.placeholders import fill
 from scons_ascend.model import Tool, Toolchain
+from scons_ascend.toolchain.header_order import HeaderOrder, Markers
 from scons_ascend.toolchain.linker import Linker
 from scons_ascend.toolchain.toolkit import system_folder
+from scons_ascend.toolchain.wrapper_scripts import Mentions, mentions_in
 
 _TIME_LIMIT_SECONDS = 120
 #: The programs that GCC runs to compile, assemble and link.
@@ -95,7 +98,7 @@ def _places_to_try(name: str) -> list[str]:
 
 def command_named(text: str, variable: str, tracker: FileTracker) -> tuple[str, ...]:
     """Resolve a program that the user named. It may have several words, as in 'ccache g++'."""
-    program, *arguments = _split_command(text)
+    program, *arguments = _split_command(text, tracker)
     path = which(program, tracker)
     if not path:
         fix = f"Correct {variable}, or unset it."
@@ -103,9 +106,9 @@ def command_named(text: str, variable: str, tracker: FileTracker) -> tuple[str, 
     return (path, *arguments)
 
 
-def _split_command(text: str) -> list[str]:
+def _split_command(text: str, tracker: FileTracker) -> list[str]:
     """Split a text into words, unless it is the name of a file or cannot be split."""
-    if os.path.exists(text):
+    if tracker.digest(text):
         return [text]
     try:
         return shlex.split(text) or [text]
@@ -125,14 +128,23 @@ def identify(
         raise AscendError(f"{program} is not executable", fix=f"Run: chmod +x {shlex.quote(program)}")
     files = [program, *_programs_among(arguments, tracker)]
     version = ""
+    values = []
     if is_compiler:
-        version = _compiler_version(argv, environment)
+        version, installed_in = _compiler_version(argv, environment)
         if "clang" not in version:
             files += _gcc_helpers(argv, environment, tracker)
-    files += _llvm_libraries(program, tracker)
+        elif installed_in:
+            files += _programs_among([f"{installed_in}/clang"], tracker)
+        behind = behind_scripts(files, environment, tracker)
+        files += behind.programs
+        # A value with a path in it differs from machine to machine, and counts by the program that it leads to.
+        set_variables = [name for name in behind.variables if name in environment]
+        values = [(name, environment[name]) for name in set_variables if "/" not in environment[name]]
+    for file in list(files):
+        files += _llvm_libraries(file, tracker)
     words = [os.path.basename(word) if os.path.isabs(word) else word for word in argv]
-    digests = [tracker.digest(path) for path in files]
-    identity = digest_of(words, version, digests)[:32]
+    digests = list(dict.fromkeys(tracker.digest(path) for path in files))
+    identity = digest_of(words, version, digests, values)[:32]
     return Tool(argv, identity, version)
 
 
@@ -147,18 +159,38 @@ def _programs_among(arguments: Sequence[str], tracker: FileTracker) -> list[str]
     return programs
 
 
-def _compiler_version(argv: tuple[str, ...], environment: Mapping[str, str]) -> str:
+def behind_scripts(words: Sequence[str], environment: Mapping[str, str], tracker: FileTracker) -> Mentions:
+    """Return the programs that the scripts among some words run, at any depth, and the variables that they read."""
+    programs = _programs_among(words, tracker)
+    variables = []
+    for program in programs:
+        mentions = mentions_in(program, environment, tracker)
+        variables += mentions.variables
+        for name in mentions.programs:
+            # Only what may be a program is hashed. A script also names its logs, which change in every build.
+            is_data = os.path.isfile(name) and not os.access(name, os.X_OK)
+            path = None if is_data or os.path.isdir(name) else which(name, tracker)
+            if path and path not in programs:
+                programs.append(path)
+    return Mentions(programs, variables)
+
+
+def _compiler_version(argv: tuple[str, ...], environment: Mapping[str, str]) -> tuple[str, str]:
+    """Return the version, and the folder that clang says it is installed in."""
     output = output_of([*argv, "--version"], environment)
     if not output.succeeded:
         fix = f"{output.text.strip()}\nMend or replace it."
         raise AscendError(f"'{shlex.join(argv)} --version' failed", fix=fix)
     # A later line holds the folder that the compiler is installed in, which must not count.
     first_line, _, _ = output.text.partition("\n")
-    return first_line.strip()
+    installed_in = re.search(r"^InstalledDir: (.+)", output.text, re.MULTILINE)
+    return first_line.strip(), installed_in[1] if installed_in else ""
 
 
 def _gcc_helpers(argv: tuple[str, ...], environment: Mapping[str, str], tracker: FileTracker) -> list[str]:
-    helpers = []
+    """Return the programs that GCC runs, and its own driver, which a wrapper hides."""
+    drivers = re.findall(r"^COLLECT_GCC=(.+)", output_of([*argv, "-v"], environment).text, re.MULTILINE)
+    helpers = _programs_among(drivers, tracker)
     for name in _GCC_HELPERS:
         answer = output_of([*argv, f"-print-prog-name={name}"], environment).text.strip()
         if not answer:
@@ -199,11 +231,11 @@ def try_compile(
         with open(source, "w") as file:
             file.write(text)
         values = {"source": source, "arch": last_core.arch, "flags": flags}
-        return output_of([*tool.argv, *fill(arguments, values)], environment, folder)
+        return output_of([*tool.argv, *fill(arguments, values)], environment)
 
 
-def probe(tool: Tool, toolchain: Toolchain, environment: Mapping[str, str]) -> Tool:
-    """Find out which ``probed`` flags a compiler refuses, and where it finds standard headers."""
+def probe(tool: Tool, toolchain: Toolchain, environment: Mapping[str, str], tracker: FileTracker) -> Tool:
+    """Find out which ``probed`` flags a compiler refuses, and where it finds headers."""
     if "probe" not in toolchain.commands:
         return tool
 
@@ -212,28 +244,44 @@ def probe(tool: Tool, toolchain: Toolchain, environment: Mapping[str, str]) -> T
         filled_flags = fill(flags, {"from": "/probe", "to": "probe"})
         return try_compile(tool, toolchain, text, filled_flags, environment)
 
-    output = compile_with(toolchain.probed)
-    if output.succeeded:
-        return tool._replace(system_dirs=_listed_search_path(output.text))
-
-    # The cause is a flag, the header, or both. So each is tried without the others.
-    output = compile_with(flags=())
-    if not output.succeeded and "cstdint" in output.text:
-        tool = tool._replace(missed_dirs=standard_header_dirs())
     rejects = []
-    for flag in toolchain.probed:
-        if not compile_with([flag], text="\n").succeeded:
-            rejects.append(flag)
-    return tool._replace(rejects=tuple(rejects), system_dirs=_listed_search_path(output.text))
+    with tempfile.TemporaryDirectory(prefix="scons-ascend-") as folder:
+        markers = Markers(folder)
+        output = compile_with([*toolchain.probed, *markers.flags])
+        if not output.succeeded:
+            # The cause is a flag, the header, or both. So each is tried without the others.
+            output = compile_with(markers.flags)
+            if not output.succeeded and "cstdint" in output.text:
+                tool = tool._replace(missed_dirs=standard_header_dirs(tracker))
+            rejects = [flag for flag in toolchain.probed if not compile_with([flag], text="\n").succeeded]
+    order = _watched(markers.order_in(output.text), tracker)
+    return tool._replace(rejects=tuple(rejects), system_dirs=order.own_folders, header_order=order.places)
 
 
-def _listed_search_path(text: str) -> tuple[str, ...]:
-    """Return the header folders that a compiler lists when it is run with -v."""
-    pattern = r"<\.\.\.> search starts here:\n(?P<folders>.*?)End of search list"
-    match = re.search(pattern, text, re.DOTALL)
-    if not match:
-        return ()
-    return tuple(line.strip() for line in match["folders"].splitlines())
+def header_order(
+    tool: Tool,
+    toolchain: Toolchain,
+    language: str,
+    flags: Sequence[str],
+    environment: Mapping[str, str],
+    tracker: FileTracker,
+) -> HeaderOrder:
+    """Ask a compiler where it finds headers, with some flags. With no ``language``, the toolchain's probe is run."""
+    with tempfile.TemporaryDirectory(prefix="scons-ascend-") as folder:
+        markers = Markers(folder)
+        all_flags = [*flags, *markers.flags]
+        if language:
+            output = output_of([*tool.argv, "-E", "-x", language, os.devnull, *all_flags], environment)
+        else:
+            output = try_compile(tool, toolchain, "\n", all_flags, environment)
+    return _watched(markers.order_in(output.text), tracker)
+
+
+def _watched(order: HeaderOrder, tracker: FileTracker) -> HeaderOrder:
+    """The compiler has to be asked again once a folder appears that it has left out."""
+    for folder in order.missing:
+        tracker.digest(folder)
+    return order
 
 
 def describe_linker(driver: Sequence[str], environment: Mapping[str, str]) -> Linker:
@@ -250,13 +298,13 @@ def describe_linker(driver: Sequence[str], environment: Mapping[str, str]) -> Li
     )
 
 
-def standard_header_dirs() -> tuple[str, ...]:
+def standard_header_dirs(tracker: FileTracker) -> tuple[str, ...]:
     """Find the C++ headers of the newest GCC.
 
     The device compiler misses them where GCC's target has an unusual name, as on openEuler.
     """
     include = system_folder("/usr/include")
-    headers = glob.glob(f"{glob.escape(include)}/c++/*/cstdint")
+    headers = globs.expand(include, "c++/*/cstdint", tracker)
     if not headers:
         return ()
     newest = max(map(os.path.dirname, headers), key=_numbers_in)

@@ -184,9 +184,17 @@ class Configuration:
             return config.programs.compiler_accepts(name)
         if subject == "variable":
             return config._users_variables.get(name)
+        if subject == "given":
+            return config._given_variables(name.split("="))
         from scons_ascend.toolchain.outside_packages import find_package
 
         return find_package(name, self.workspace.package_definitions(), self.workspace.tracker)
+
+    def _given_variables(self, names: list[str]) -> dict[str, str | None]:
+        # A SConscript may pass on the whole shell. Only what it has changed is its own choice.
+        from_script = self.workspace.environments[self._environment_number].variables
+        changed = [name for name, value in from_script.items() if value != os.environ.get(name)]
+        return {name: self.environment.get(name) for name in sorted({*names, *changed}) if name}
 
     @cached_property
     def _combining_targets(self) -> list[Target]:

@@ -13,6 +13,7 @@ from scons_ascend.toolchain.toolkit import Toolkit
 from scons_ascend.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
+    from scons_ascend.toolchain.header_order import HeaderOrder
     from scons_ascend.toolchain.linker import Linker
 
 #: Environment variables that change what a compiler driver writes: in every use, when it compiles, when it links.
@@ -83,6 +84,18 @@ class Programs:
         key = f"linker {digest_of(driver.argv, choosing_flags)} {self._slot}"
         return self._workspace.tracker.memoize(key, digest_of(driver, self._compiler_variables), describe)
 
+    def header_order(self, compiler: Tool, language: str, flags: Sequence[str]) -> HeaderOrder:
+        """Tell where a compiler seeks the headers of a language when it has some flags, such as --sysroot."""
+        tracker = self._workspace.tracker
+
+        def ask() -> HeaderOrder:
+            from scons_ascend.toolchain.identify import header_order
+
+            return header_order(compiler, self._toolchain, language, flags, self._environment, tracker)
+
+        key = f"headers {digest_of(compiler.argv, language, flags)} {self._toolchain.family} {self._slot}"
+        return tracker.memoize(key, digest_of(compiler, self._compiler_variables), ask)
+
     def _found(self, role: str) -> Tool:
         named = ""
         if role in _NAMED_BY:
@@ -90,9 +103,16 @@ class Programs:
         toolkit = self._toolkit if role in _TOOLKIT_PROGRAMS else None
         extra_key = digest_of(named, os.environ.get("PATH"), toolkit, self._compiler_variables)
         key = f"tool {role} {self._slot}"
-        return self._workspace.tracker.memoize(key, extra_key, lambda: self._find(role, named, toolkit))
+        tracker = self._workspace.tracker
+        if tracker.is_valid(key, extra_key):
+            _, variables = tracker.value(key)
+            if any(self._environment.get(name) != value for name, value in variables.items()):
+                tracker.forget(key)
+        tool, _ = tracker.memoize(key, extra_key, lambda: self._find(role, named, toolkit))
+        return tool
 
-    def _find(self, role: str, named: str, toolkit: Toolkit | None) -> Tool:
+    def _find(self, role: str, named: str, toolkit: Toolkit | None) -> tuple[Tool, dict[str, str | None]]:
+        """Also return the variables that a wrapper script reads, as they may choose the compiler behind it."""
         from scons_ascend.toolchain import identify
 
         tracker = self._workspace.tracker
@@ -106,8 +126,11 @@ class Programs:
             argv = (self._on_path((role,), "Install it."),)
         tool = identify.identify(argv, self._environment, tracker, is_compiler=role in _COMPILER_ROLES)
         if toolkit:
-            return tool._replace(identity=f"{tool.identity} CANN {toolkit.version}")
-        return tool
+            tool = tool._replace(identity=f"{tool.identity} CANN {toolkit.version}")
+        if role not in _COMPILER_ROLES:
+            return tool, {}
+        names = identify.behind_scripts(argv, self._environment, tracker).variables
+        return tool, {name: self._environment.get(name) for name in names}
 
     def _on_path(self, names: tuple[str, ...], fix: str) -> str:
         from scons_ascend.toolchain.identify import which
@@ -126,7 +149,7 @@ class Programs:
         def probe() -> Tool:
             from scons_ascend.toolchain import identify
 
-            return identify.probe(tool, toolchain, self._environment)
+            return identify.probe(tool, toolchain, self._environment, self._workspace.tracker)
 
         extra_key = digest_of(tool, toolchain.probed, toolchain.commands.get("probe"), self._compiler_variables)
         return self._workspace.tracker.memoize(f"probe {role} {toolchain.family} {self._slot}", extra_key, probe)

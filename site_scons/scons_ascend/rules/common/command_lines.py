@@ -212,7 +212,7 @@ def _macro_name(definition: str) -> str:
 
 
 def search_path(plan: Plan, tool: Tool, flags: Sequence[str]) -> tuple[str, ...]:
-    """Return the include path in the order in which a compiler searches it."""
+    """Work out the include path from the flags alone. Steps take theirs from include_path.py, which asks."""
     flags = in_plain_spelling(with_response_files(plan, [*tool.argv[1:], *flags]))
     folders = [
         *values_after(flags, "-iquote"),
@@ -224,8 +224,11 @@ def search_path(plan: Plan, tool: Tool, flags: Sequence[str]) -> tuple[str, ...]
         *tool.system_dirs,
         *values_after(flags, "-idirafter"),
     ]
-    tidy_folders = [folder.rstrip("/").removeprefix("./") or "." for folder in folders]
-    return tuple(dict.fromkeys(tidy_folders))
+    return tuple(dict.fromkeys(map(tidy_folder, folders)))
+
+
+def tidy_folder(folder: str) -> str:
+    return folder.rstrip("/").removeprefix("./") or "."
 
 
 def _folders_in_variable(plan: Plan, name: str) -> list[str]:

@@ -12,7 +12,7 @@ from pathlib import Path
 from scons_ascend.engine.job import Job
 from scons_ascend.engine.step import Action
 from scons_ascend.files.globs import is_glob
-from scons_ascend.files.io import files_below
+from scons_ascend.files.io import files_below, is_executable
 from scons_ascend.rules.generator.outputs import covers
 
 _FILES_SHOWN = 5
@@ -26,8 +26,10 @@ class Generate(Action):
     folder: str
     #: The files, folders and globs that it must write.
     outputs: tuple[str, ...]
-    #: The values of the variables that it says it reads.
+    #: The values of the variables that it says it reads, and of those that a SConscript sets.
     environment: Mapping[str, str | None]
+    #: A command may copy an input with its mode, or run it.
+    executable_inputs: tuple[str, ...] = ()
 
     name = "generate"
     prepares_sources = True
@@ -48,6 +50,8 @@ class Generate(Action):
         listing = {}
         for name, path in written.items():
             listing[name] = hashlib.sha256(Path(path).read_bytes()).hexdigest()
+            if is_executable(path):
+                listing[name] += " executable"
         job.write_text(job.step.main_output, json.dumps(listing, indent=2) + "\n")
 
     def _make_folders(self, job: Job) -> None:

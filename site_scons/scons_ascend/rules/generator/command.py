@@ -16,6 +16,9 @@ from scons_ascend.rules.common import command_lines
 from scons_ascend.workspace.settings import TargetKeys, active_layers, merge
 
 _TYPE_PLACEHOLDER = re.compile(r"\{type\.(?P<kernel>[\w.+-]+)\}")
+_WORD = re.compile(r"""[^\s=,:;@"'`<>|&(){}]+""")
+_QUOTED = re.compile(r"""(["'])(.*?)\1""")
+_REDIRECTED_OUTPUT = re.compile(r">+\s*[^\s;|&]+")
 
 
 def filled_command(plan: Plan) -> Command:
@@ -44,9 +47,22 @@ def named_files(plan: Plan, arguments: Iterable[str]) -> list[str]:
     """Return the files that some arguments name. Such a script or table is an input, listed or not."""
     files = []
     for argument in arguments:
-        if "." in argument:
-            files += _files_for(plan, argument)
+        for name in _possible_names(argument):
+            files += _files_for(plan, name)
     return files
+
+
+def _possible_names(argument: str) -> list[str]:
+    """A name may be the whole argument, the value of an option, an item of a list or a word of a shell command."""
+    read_part = _REDIRECTED_OUTPUT.sub(" ", argument)
+    parts = [argument.partition("=")[2], argument.removeprefix("@")]
+    parts += [quoted for _, quoted in _QUOTED.findall(read_part)]
+    parts += _WORD.findall(read_part)
+    parts += [part[2:] for part in parts if re.match(r"-[A-Za-z]", part)]
+    # Such a wildcard is more often a comment in a script than a wish to search the whole machine.
+    names = [argument, *(part for part in parts if not (part.startswith("/") and globs.is_glob(part)))]
+    # And a bare * is more often arithmetic than a wish for every file.
+    return [name for name in dict.fromkeys(names) if name and ("." in name or not globs.is_glob(name))]
 
 
 def possibly_named_files(plan: Plan) -> list[str]:

@@ -28,7 +28,8 @@ def plan_generator(plan: Plan) -> None:
     action = Generate(
         folder=target.folder,
         outputs=tuple(word.text for word in target.get("outputs")),
-        environment={name: plan.variable(name) for name in target.get("environment", ())},
+        environment=plan.step_variables(target.get("environment", ())),
+        executable_inputs=tuple(map(plan.config.roots.portable, filter(plan.tracker.is_executable, inputs))),
     )
     step = Step(
         action=action,

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from scons_ascend.engine.step import Action, Step
 from scons_ascend.rules.common import command_lines
 from scons_ascend.rules.common.compile import Compile, Preprocess
+from scons_ascend.rules.common.include_path import include_path
 from scons_ascend.rules.kernel.kernel_pass import Pass, PassFiles
 from scons_ascend.rules.kernel.pass_flags import device_flags
 from scons_ascend.rules.kernel.resolved import ResolvedKernel
@@ -111,7 +112,7 @@ def _step(kernel: ResolvedKernel, kernel_pass: Pass, files: PassFiles, action: A
         commands=command_lines.commands(plan, template, values),
         after=tuple(plan.external),
         depfiles=(depfile,),
-        search=command_lines.search_path(plan, tool, flags),
+        search=include_path(plan, tool, flags),
         colour_flags=tuple(command_lines.option(plan, tool, "colour")),
         cacheable=not writes_log,
     )

@@ -10,6 +10,7 @@ from scons_ascend.engine.step import Step
 from scons_ascend.formats.cxx.declarations import KernelDeclarations, from_json
 from scons_ascend.model import Command
 from scons_ascend.rules.common import command_lines
+from scons_ascend.rules.common.include_path import include_path
 from scons_ascend.rules.common.prescan import Prescan
 from scons_ascend.rules.kernel.pass_flags import device_flags
 from scons_ascend.rules.kernel.resolved import ResolvedKernel
@@ -63,7 +64,7 @@ def scan_step(kernel: ResolvedKernel, source: str, prescan: Prescan) -> Step:
         commands += command_lines.commands(plan, "preprocess", values)
         depfiles.append(depfile)
         preprocessed_files.append(preprocessed)
-        searches.append(command_lines.search_path(plan, preprocessor, flags))
+        searches.append(include_path(plan, preprocessor, flags))
 
     return Step(
         action,

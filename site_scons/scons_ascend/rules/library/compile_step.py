@@ -8,10 +8,12 @@ from typing import NamedTuple
 
 from scons_ascend.engine.plan import Plan
 from scons_ascend.engine.step import Step
+from scons_ascend.files.source_size import refuse_if_too_large
 from scons_ascend.formats.placeholders import Values
 from scons_ascend.model import SettingsLayer
 from scons_ascend.rules.common import command_lines, sources
 from scons_ascend.rules.common.compile import Compile
+from scons_ascend.rules.common.include_path import include_path
 from scons_ascend.rules.common.prescan import prescan
 from scons_ascend.toolchain.outside_packages import OutsidePackage
 from scons_ascend.workspace.settings import Settings, TargetKeys, active_layers, merge
@@ -70,6 +72,7 @@ def add_compile_step(context: CompileContext, request: CompileRequest) -> str:
     """Add the step, and return its object."""
     plan = context.plan
     source = request.action.source
+    refuse_if_too_large(source)
     view = request.action.view
     output = f"{plan.obj}/{plan.stem(source)}.{view}.o"
     depfile = f"{output}.d"
@@ -100,7 +103,7 @@ def add_compile_step(context: CompileContext, request: CompileRequest) -> str:
         commands=commands,
         depfiles=(depfile,),
         temps=tuple(temps),
-        search=command_lines.search_path(plan, compiler, request.flags),
+        search=include_path(plan, compiler, request.flags, str(request.values.get("language", ""))),
         colour_flags=tuple(command_lines.option(plan, compiler, "colour")),
     )
     plan.add(step)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from scons_ascend.engine.step import Step
 from scons_ascend.model import Pattern
 from scons_ascend.rules.common import command_lines, sources
+from scons_ascend.rules.common.include_path import include_path
 from scons_ascend.rules.library.compile_actions import CompileWithPrecompiled, Precompile
 from scons_ascend.rules.library.compile_flags import host_source_flags
 from scons_ascend.rules.library.compile_step import CompileContext, CompileRequest
@@ -66,7 +67,7 @@ def add_precompile_step(context: CompileContext, header: str) -> PrecompiledHead
         after=context.built_headers(),
         commands=commands,
         depfiles=(depfile,),
-        search=command_lines.search_path(plan, commands[0].tool, flags),
+        search=include_path(plan, commands[0].tool, flags, "c++"),
         cacheable=False,
     )
     plan.add(step)
