@@ -71,3 +71,14 @@ def test_a_chain_of_waits_is_built_in_one_run_and_then_needs_no_plan(npu):
     assert npu.scons("tool").steps == []
     run = npu.scons("tool", PYTHONPROFILEIMPORTTIME=1)
     assert (run.steps, "planner" in run.err) == ([], False)
+
+
+def test_a_plan_goes_on_when_what_it_waits_for_was_built_for_another_target(project):
+    project.write("table.c", "int main() { return 0; }")
+    project.manifest("""
+        generated:
+          first: {command: [cp, table.c, "{out}"], outputs: table.c}
+          second: {command: [cp, "{first}/table.c", "{out}"], outputs: table.c, needs: first}
+        programs: {p: {host_sources: "{first}/*.c"}}
+    """)
+    assert project.scons("soc=host", "-j1").linked == ["p"]

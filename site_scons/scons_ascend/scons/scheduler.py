@@ -159,6 +159,9 @@ class Scheduler:
         for path in plan.awaited_files:
             if path in state.external:
                 nodes.append(self._graph.external_nodes[path])
+            elif path in state.finished:
+                # It has been built for another target meanwhile. Only a node makes this one be planned again.
+                nodes.append(self._nodes.file(path))
         for name in plan.awaited_targets:
             nodes.append(self._deferred[SocTarget(state.config.soc.name, name)].planned)
         return nodes
