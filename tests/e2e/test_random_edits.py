@@ -1,96 +1,71 @@
-"""After any edits, a build equals a clean one and leaves nothing to do.
+"""After any edits and kills, a build equals a clean one, leaves nothing to do, and changes no file but its outputs.
 
-SCONS_ASCEND_TEST_SCALE multiplies the number of projects, and SCONS_ASCEND_TEST_SEED picks other edits.
-With -s, each test prints how much it did.
+SCONS_ASCEND_TEST_EDITS and SCONS_ASCEND_TEST_KILLS set the totals of all scenarios together, and
+SCONS_ASCEND_TEST_SEED picks other edits. With -s, each project prints how much it did.
 """
 
+import math
 import os
 import shutil
-import tempfile
-from collections import Counter
-from pathlib import Path
+import time
 from random import Random
+from typing import NamedTuple
 
 import pytest
-from hypothesis import HealthCheck, Phase, seed, settings
-from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, rule, run_state_machine_as_test
 
 from harness import need
-from random_project import EDITS, SLIGHT_EDITS, RandomProject
+from random_project.campaign import Campaign
+from random_project.damage import Damage
+from random_project.generators import Generators
+from random_project.headers import Headers
+from random_project.install import Install
+from random_project.kernels import Kernels
+from random_project.libraries import EmbeddedKernel, Libraries
+from random_project.outside_libraries import OutsideLibraries
+from random_project.surroundings import HostCompiler, Surroundings, Toolkit
+from random_project.world import World
 
 pytestmark = pytest.mark.slow
 
-SCALE = int(os.environ.get("SCONS_ASCEND_TEST_SCALE", "1"))
+EDITS = int(os.environ.get("SCONS_ASCEND_TEST_EDITS", "150"))
+KILLS = int(os.environ.get("SCONS_ASCEND_TEST_KILLS", "2"))
 SEED = int(os.environ.get("SCONS_ASCEND_TEST_SEED", "0"))
+#: A long run starts a new project after this many edits, so that a failure can be repeated in minutes.
+EDITS_PER_PROJECT = 250
+
+COMMON = (Headers, Surroundings, Damage)
+HOST_CODE = (Libraries, OutsideLibraries, Generators, Install)
 
 
-def batches(names, most):
-    """Lists of an edit's name and a seed for its details."""
-    return st.lists(st.tuples(st.sampled_from(names), st.integers(0, 2**16)), max_size=most)
+class Scenario(NamedTuple):
+    parts: tuple
+    on_cpu: bool
+    #: Its share of the edits and the kills.
+    share: float
+    nodes: str = "stale"
 
 
-class Edits(RuleBasedStateMachine):
-    def __init__(self, folder, environment, host, nodes, counts):
-        super().__init__()
-        self.top = Path(tempfile.mkdtemp(dir=folder))
-        self.environment, self.host, self.nodes, self.counts = environment, host, nodes, counts
-        self.world, self.applied = None, 0
-
-    @rule(edits=batches(SLIGHT_EDITS, 4) | batches(EDITS, 4) | batches(EDITS, 16), touch=st.booleans())
-    def edit_and_build(self, edits, touch):
-        # Hypothesis begins with empty lists, which then cost nothing.
-        if not edits:
-            return
-        if not self.world:
-            self.world = RandomProject(self.top, self.environment, Random(edits[0][1]), self.host)
-            self.build()
-        for name, number in edits:
-            # Hypothesis likes to repeat a number, and the same edit twice in a row changes nothing.
-            self.applied += 1
-            self.world.apply(name, Random(f"{number} {self.applied}"))
-        self.counts.update(edits=len(edits), comparisons=1)
-        first = self.build()
-        self.counts.update(compiled=len(first.compiled), restored=first.out.count("(from cache)"))
-
-        clean = self.top / "clean"
-        shutil.rmtree(clean, ignore_errors=True)
-        self.world.project.scons(*self.world.words, f"build_dir={clean}", "cache=disable")
-        got, wanted = self.world.outputs(self.world.build_dir), self.world.outputs(clean)
-        assert sorted(got) == sorted(wanted), first.text
-        assert [path for path in got if got[path] != wanted[path]] == [], first.text
-
-        if touch:
-            self.world.touch_everything()
-        second = self.build()
-        assert second.steps == [], first.text + second.text
-
-    def build(self):
-        world = self.world
-        run = world.project.scons(*world.words, f"build_dir={world.build_dir}", f"nodes={self.nodes}", "explain=1")
-        world.note_build()
-        self.counts.update(builds=1)
-        return run
+SCENARIOS = {
+    "host code": Scenario((*COMMON, HostCompiler, *HOST_CODE), on_cpu=True, share=0.6),
+    "kernels": Scenario((*COMMON, Toolkit, Kernels), on_cpu=False, share=0.3),
+    "everything": Scenario((*COMMON, Toolkit, Kernels, *HOST_CODE, EmbeddedKernel), False, share=0.07, nodes="all"),
+    "kernels on the cpu": Scenario((*COMMON, HostCompiler, Kernels), on_cpu=True, share=0.03),
+}
 
 
-@pytest.mark.parametrize(("host", "nodes", "steps"), [(False, "stale", 16), (False, "all", 10), (True, "stale", 4)])
-def test_a_build_after_random_edits_equals_a_clean_one(tmp_path, environment, host, nodes, steps):
-    if host:
-        need("clang++")
-    counts = Counter()
-
-    @seed(f"{SEED} {host} {nodes}")
-    def machine():
-        return Edits(tmp_path, environment, host, nodes, counts)
-
-    options = settings(
-        max_examples=1 + SCALE,
-        stateful_step_count=steps,
-        deadline=None,
-        database=None,
-        phases=[Phase.generate],
-        suppress_health_check=list(HealthCheck),
-    )
-    run_state_machine_as_test(machine, settings=options)
-    print(dict(counts))
-    assert counts["edits"] >= steps
+@pytest.mark.parametrize("name", SCENARIOS)
+def test_a_build_after_random_edits_equals_a_clean_one(tmp_path, environment, name):
+    need("clang++")
+    scenario = SCENARIOS[name]
+    edits = math.ceil(EDITS * scenario.share)
+    kills = round(KILLS * scenario.share)
+    projects = math.ceil(edits / EDITS_PER_PROJECT)
+    for number in range(projects):
+        began = time.monotonic()
+        top = tmp_path / str(number)
+        world = World(top, environment, Random(f"{SEED} {name} {number}"), scenario.parts, scenario.on_cpu)
+        campaign = Campaign(world, scenario.nodes)
+        campaign.run(math.ceil(edits / projects), kills=len(range(number, kills, projects)))
+        print(f"\n{name} {number}: {dict(campaign.counts)} in {time.monotonic() - began:.0f} s", flush=True)
+        assert campaign.counts["steps"] > 0
+        shutil.rmtree(top, ignore_errors=True)

@@ -9,7 +9,7 @@ import pytest
 
 import standin
 from harness import A2, kernel_source, need
-from random_project import overwrite_unseen
+from random_project.world import overwrite_unseen
 from scons_ascend.files.tracker import FileTracker
 
 pytestmark = pytest.mark.slow

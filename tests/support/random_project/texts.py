@@ -48,6 +48,17 @@ def source_text(entry, random):
     )
 
 
+def host_source_text(function, random):
+    """It is both C and C++."""
+    parts = [part for part in PARTS if part != "(long)__FILE__" and random.random() < 0.8]
+    values = ", ".join((*parts, "N", "COMPILER", "VALUE"))
+    return (
+        "".join(f"{PARTS[part]}\n" for part in parts)
+        + f"#ifndef COMPILER\n#define COMPILER 0\n#endif\n#define VALUE {random.randint(1, 3)} // version\n"
+        + f"int {function}(void) {{ volatile long values[] = {{{values}}}; return (int)values[0]; }}\n"
+    )
+
+
 def header_text(folder, name, version):
     macro = {**HEADERS, **OPTIONAL}[name]
     more, value = ('#include "b.h"\n', "B + ") if name == "a.h" else ("", "")
