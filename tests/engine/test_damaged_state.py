@@ -32,7 +32,9 @@ DAMAGES = {
 @pytest.fixture
 def built(npu):
     """A project with a scan, a generator, an install and a view for the editor."""
-    npu.write("k.cpp", kernel_source("k", "KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_AIV_ONLY); x[0] = V;", '#include "v.h"'))
+    npu.write(
+        "k.cpp", kernel_source("k", "KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_AIV_ONLY); x[0] = V;", '#include "v.h"')
+    )
     npu.write("v.in", "#define V 1")
     npu.manifest("""
         generated: {g: {command: [cp, v.in, "{out}/v.h"], outputs: v.h}}
@@ -92,3 +94,10 @@ def test_a_folder_in_the_place_of_a_state_file_fails_the_build_only_if_a_record_
         shutil.rmtree(record)
         record.write_bytes(data)
     assert "error" not in built.scons().err
+
+    # 'scons ide' goes on after a scan that fails, but not after one that it cannot record.
+    replace_by_folders(files["records"])
+    built.replace("ascend.yaml", ", needs: g", "")
+    built.write("v.h", "#define V 1")
+    built.replace("ascend.yaml", "generated:", "x-generated:")
+    assert "error: cannot write" in built.scons("ide", fails=True).err

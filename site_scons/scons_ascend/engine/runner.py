@@ -111,9 +111,11 @@ class Runner:
                     messages = job.messages
                     result.end = time.time()
         except OSError as error:
-            failure = AscendError(f"cannot write {error.filename or step.main_output}: {error.strerror}")
+            # When a rename fails, the second name is its destination.
+            path = error.filename2 or error.filename or step.main_output
+            failure = AscendError(f"cannot write {path}: {error.strerror}")
             self._services.console.fail(failure, step=result)
-            raise failure from None
+            raise failure from error
         except AscendError as error:
             self._services.console.fail(error, messages, step=result)
             raise

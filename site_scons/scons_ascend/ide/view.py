@@ -74,7 +74,7 @@ class Editor:
             with open(self._view_file, "rb") as file:
                 stored = json.load(file)
             return {name: str(stored[name]) for name in _VIEW_VARIABLES}
-        except (ValueError, KeyError, TypeError):
+        except (ValueError, KeyError, TypeError, RecursionError):
             raise AscendError("the record of its view is damaged") from None
 
     def _write_database(self, view: dict[str, str], take_over: bool) -> int:

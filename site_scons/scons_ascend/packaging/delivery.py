@@ -7,7 +7,7 @@ import json
 import os
 import shutil
 import stat
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -79,7 +79,9 @@ class Destination:
         """Return the part of a delivery that is missing here, or different."""
         return {name: content for name, content in delivery.contents.items() if not self._is_current(name, content)}
 
-    def update(self, delivery: Delivery, earlier_names: Iterable[str]) -> int:
+    def update(
+        self, delivery: Delivery, earlier_names: Iterable[str], before_writing: Callable[[], None] = lambda: None
+    ) -> int:
         """Write what is missing or different, and remove the rest of an earlier delivery. Return how many are written.
 
         Nothing changes if a file that is not ours is in the way.
@@ -95,6 +97,7 @@ class Destination:
         for name, content in outdated.items():
             self.written.setdefault(name, []).append(content.digest)
         self._write_listing()
+        before_writing()
         for name in stale:
             self._folder.remove_if_unchanged(self.path(name), self.written.pop(name))
         for name, content in outdated.items():

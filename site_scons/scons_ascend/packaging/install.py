@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from scons_ascend.errors import AscendError
 from scons_ascend.files.io import digest_of, files_below
 from scons_ascend.packaging.cmake import package_file
-from scons_ascend.packaging.delivery import Delivery, Destination, read_json, read_written, write_written
+from scons_ascend.packaging.delivery import Delivery, Destination, Written, read_json, read_written, write_written
 from scons_ascend.rules.registry import KINDS
 from scons_ascend.workspace.configuration import Configuration
 
@@ -36,7 +36,9 @@ def install(configs: Sequence[Configuration], prefix: str) -> FileCounts:
         destination.written.setdefault(name, digests)
     try:
         earlier_names = [*last_install, *_adopt_old_install(destination, delivery, own_listing)]
-        copied = destination.update(delivery, earlier_names)
+        # If this run is killed, the next must know of the files of both.
+        both: Written = {name: last_install.get(name, []) for name in (*earlier_names, *delivery.contents)}
+        copied = destination.update(delivery, earlier_names, lambda: write_written(own_listing, both))
         own_files = {name: destination.written[name] for name in delivery.contents if name in destination.written}
         write_written(own_listing, own_files)
     except OSError as error:

@@ -66,7 +66,7 @@ def read_last_build(path: str) -> LastBuild:
             return _from_json(json.load(file))
     except FileNotFoundError:
         raise AscendError("there is no build to report on", fix=_FIX) from None
-    except (ValueError, TypeError, LookupError):
+    except (ValueError, TypeError, LookupError, RecursionError):
         message = f"{path} is damaged, or another version of scons-ascend wrote it"
         raise AscendError(message, fix=_FIX) from None
 

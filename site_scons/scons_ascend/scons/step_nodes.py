@@ -203,8 +203,9 @@ class StepNodes:
         state, step = soc_step = self._steps[target[0]]
         try:
             state.runner.run(step, self._script_changes(step))
-        except AscendError:
-            if self.forgives_inspections and step.action.only_inspects:
+        except AscendError as error:
+            could_not_write = isinstance(error.__cause__, OSError)
+            if self.forgives_inspections and step.action.only_inspects and not could_not_write:
                 return 0
             self._remove_outdated_products([soc_step, *self._equal_steps.get(step.main_output, ())])
             return 1
