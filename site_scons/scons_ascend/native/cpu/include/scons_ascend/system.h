@@ -40,6 +40,12 @@ inline void set_ffts_base_addr(uint64_t) {}
 // A hint to the instruction cache, which changes no result.
 inline void icache_preload(int64_t) {}
 
+// A message may follow the condition. It is not formatted, since the launch reports the condition and its line.
+#define ascendc_assert(condition, ...)                                                                         \
+    do {                                                                                                       \
+        if (!(condition)) ::scons_ascend::fail("ascendc_assert", "%s is false (line %d)", #condition, __LINE__); \
+    } while (false)
+
 inline GM_ADDR GetSysWorkSpacePtr() { return scons_ascend::core().workspace; }
 
 namespace AscendC {
