@@ -1,5 +1,6 @@
 """The stand-in's operator tools, run by hand. Expected names, sizes and commands are what the vendor's tools gave."""
 
+import dataclasses
 import json
 import os
 import platform
@@ -43,8 +44,8 @@ def installed(tmp_path_factory):
 
 
 @pytest.fixture
-def cann(installed, scale, blend):
-    """The toolkit, with no faults and no calls in its log."""
+def cann(installed):
+    """The toolkit, with no faults and no calls in its log. Fixtures of the module are set up before this one."""
     installed.faults()
     installed.calls()
     return installed
@@ -136,6 +137,23 @@ def test_a_kernel_with_no_type_gets_trial_compiles_and_then_one_for_each_key(can
     description = scale.description(tmp_path)
     assert (description["coreType"], description["opParaSize"]) == ("VectorCore", 40)
     assert description["supportInfo"]["simplifiedKey"][0] == "Scale/d=0,p=1/3,2/3,2"
+
+
+@pytest.mark.parametrize(
+    ("calls", "outputs", "ratio"),
+    [
+        (("Mmad", "Add"), ["B_mix_aic_1.o", "B_mix_aic.o", "B_mix_aiv_1.o", "B_mix_aiv.o", "B.o", "B.o"], "1:2"),
+        (("SyncAll", "Add"), ["B_mix_aiv_1.o", "B_mix_aiv.o", "B.o", "B.o"], "0:1"),
+    ],
+)
+def test_the_halves_of_an_inferred_mix_are_linked_one_by_one(cann, scale, tmp_path, calls, outputs, ratio):
+    sources = dataclasses.replace(scale.operator, calls=calls, keys=(1,)).write(tmp_path)
+    result = scale.opc(tmp_path, kernel=sources / "op_kernel/scale.cpp")
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert outputs_of(cann.calls())[4:] == outputs
+    description = scale.description(tmp_path)
+    assert (description["coreType"], description["taskRation"]) == ("MIX", ratio)
+    assert description["kernelList"] == [{"kernelName": f"{SCALE}_1"}]
 
 
 def test_a_mixed_template_with_a_plain_struct_and_its_relocatable_twin(cann, blend, tmp_path):

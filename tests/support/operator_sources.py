@@ -21,6 +21,9 @@ class Operator:
     templated: bool = False
     #: Such as "MIX_AIC_1_2". With None the kernel declares no type.
     kernel_type: str | None = "AIV_ONLY"
+    #: The kernel calls empty functions of these names, such as "Mmad", "Add" and "SyncAll". If it declares no type,
+    #: the stand-in infers one from them.
+    calls: tuple = ()
     #: "macros" for BEGIN_TILING_DATA_DEF, or "plain" for a struct that host and kernel share.
     tiling: str = "macros"
     #: Adds the optional input `bias`, the required attribute `mode` and the optional ones `axes` and `exact`.
@@ -205,6 +208,9 @@ def _kernel(operator):
     statements = []
     if operator.kernel_type:
         statements.append(f"KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_{operator.kernel_type});")
+    for name in operator.calls:
+        includes += f"namespace marks {{ __aicore__ inline void {name}() {{}} }}\n"
+        statements.append(f"marks::{name}();")
     if operator.tiling == "plain":
         includes += f'#include "{operator.name}_tiling.h"\n'
         statements.append(f"REGISTER_TILING_DEFAULT({operator.type}Tiling);")

@@ -9,8 +9,8 @@
 Places, options, variables, file names, commands and exit statuses are those that the vendor's open-source tools of
 CANN 9.1 showed with a recording compiler, their traps included. What the stand-in does not know, it refuses.
 
-It differs in three ways that tests can see. A kernel with no type is always found to use the vector core alone. The
-digests in staticKey are not the vendor's. The generated aclnn functions link and load, and then fail: there is no NPU.
+It differs in two ways that tests can see. The digests in staticKey are not the vendor's. The generated aclnn functions
+link and load, and then fail: there is no NPU.
 """
 
 from .layout import install

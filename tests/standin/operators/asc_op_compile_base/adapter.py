@@ -7,8 +7,9 @@ import os
 from programs import objects, system
 
 from . import kernel_json, tiling_data, wrapper
-from .commands import Compiler, link
-from .kernel_types import parts_of
+from .commands import Compiler, join, link
+from .kernel_types import groups_of, parts_of
+from .opcodes import inferred_type
 from .request import CompileError, write
 from .scan import scan
 
@@ -30,14 +31,26 @@ def compile_operator(request, adapter, function, stem, flags_by_soc):
     else:
         text, tiling_size = tiling_data.registered_header(request, adapter, kernel.keys)
         write(header, text)
-    if not kernel.types:
-        compiler.try_each_core(source, header, kernel.keys[0])
 
-    parts = parts_of(request, kernel)
+    if not request.vector_arch:
+        types = dict.fromkeys(kernel.keys, "KERNEL_TYPE_AICORE")
+    elif kernel.types:
+        types = kernel.types
+    else:
+        types = dict.fromkeys(kernel.keys, inferred_type(compiler.try_each_core(source, header, kernel.keys[0])))
+    parts = parts_of(request, types, is_inferred=not kernel.types)
+
     wrapper_path = request.generated_path("_kernel.cpp")
-    write(wrapper_path, wrapper.text(request, source, function, kernel, parts))
-    compiler.compile_parts(wrapper_path, header, function, parts)
-    image = objects.Object(system.read(link(request, parts)))
+    parts_so_far = []
+    object_paths = []
+    for joined_object, group in groups_of(request, parts, is_inferred=not kernel.types).items():
+        # The wrapper grows with each group, so the two halves of an inferred mix do not compile the same text.
+        parts_so_far += group
+        write(wrapper_path, wrapper.text(request, source, function, kernel, parts_so_far))
+        compiler.compile_parts(wrapper_path, header, function, group)
+        group_objects = [part.object for part in group]
+        object_paths += [join(group_objects, joined_object)] if joined_object else group_objects
+    image = objects.Object(system.read(link(request, object_paths)))
     tiling_size = max([tiling_size, *take_struct_sizes(image)])
 
     content = bytes(image.as_device({}))

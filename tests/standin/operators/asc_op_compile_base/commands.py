@@ -19,6 +19,7 @@ LLVM_FLAGS = (
     *("-mllvm", "-cce-aicore-record-overflow=false", "-mllvm", "-cce-aicore-addr-transform"),
     *("-mllvm", "-cce-aicore-dcci-insert-for-scalar=false"),
 )
+LINKER = ("ld.lld", "-m", "aicorelinux")
 SCAN_FLAGS = ("-E", "-D__CHECK_FEATURE_AT_PRECOMPILE", "-includestdio.h", "-DASCENDC_TPL_PRE")
 RELOCATABLE_FLAGS = ("-D__ASCENDC_ENABLE_SUPER_KERNEL__", "-D__SUPER_KERNEL_DYNAMIC_BLOCK_NUM__")
 
@@ -70,9 +71,8 @@ class Compiler:
         return read_text(output)
 
     def try_each_core(self, source, header, key):
-        """Make the compiles from whose opcodes the vendor's tool learns which cores a kernel with no type uses."""
-        if not self.request.vector_arch:
-            return
+        """Return the objects whose instructions tell which cores a kernel with no type uses."""
+        outputs = []
         for arch in (self.request.cube_arch, self.request.vector_arch):
             output = self.request.path(f"_infer_channel_{arch}_{key}.o")
             argv = self.command([], source, arch, output, header)
@@ -82,6 +82,8 @@ class Compiler:
             run(argv)
             if not os.path.exists(output):
                 raise CompileError(f"No such file or directory: '{output}'")
+            outputs.append(output)
+        return outputs
 
     def compile_parts(self, wrapper, header, function, parts):
         """All compiles for the vector core come first."""
@@ -125,13 +127,16 @@ def run_through_make(stem, commands_by_key):
     subprocess.run(["make", "-f", *f"{stem}.mk".split(), *jobs], stdout=subprocess.DEVNULL)
 
 
-def link(request, parts):
-    """Return the image's path. A relocatable one is linked only once."""
-    image = request.path(".o")
-    linker = ["ld.lld", "-m", "aicorelinux"]
-    run([*linker, "-r", "-Ttext=0", "-q", "-x", *(part.object for part in parts), "-static", "-o", image])
+def join(objects, output):
+    run([*LINKER, "-r", "-Ttext=0", "-q", "-x", *objects, "-static", "-o", output])
+    return output
+
+
+def link(request, objects):
+    """Return the image's path. A relocatable one is only joined."""
+    image = join(objects, request.path(".o"))
     if not request.relocatable:
-        run([*linker, "-Ttext=0", image, "-static", "-o", image, "-q"])
+        run([*LINKER, "-Ttext=0", image, "-static", "-o", image, "-q"])
     return image
 
 

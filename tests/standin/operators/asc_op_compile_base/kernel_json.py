@@ -35,10 +35,11 @@ def describe(request, kernel, parts, tiling_size, sha256):
         "parameters": [None] * (tensor_count + 1),
         "sha256": sha256,
         "workspace": {"num": 1, "size": [-1], "type": [0]},
-        "kernelList": [key_item(request, key, types_by_key[key], is_mixed) for key in kernel.keys],
     }
+    has_types_by_key = is_mixed and bool(kernel.types)
+    description["kernelList"] = [key_item(request, key, types_by_key[key], has_types_by_key) for key in kernel.keys]
     if is_mixed:
-        description["taskRation"] = "tilingKey"
+        description["taskRation"] = "tilingKey" if has_types_by_key else parts[0].type.ratio
     description |= PLACEHOLDERS
     description["supportSuperKernel"] = 1
     if request.relocatable:
@@ -46,9 +47,9 @@ def describe(request, kernel, parts, tiling_size, sha256):
     return description | {"compileInfo": {}, "supportInfo": support_info(request)}
 
 
-def key_item(request, key, kernel_type, in_mixed_binary):
+def key_item(request, key, kernel_type, states_type):
     item = {"kernelName": f"{request.name}_{key}"}
-    if not in_mixed_binary:
+    if not states_type:
         return item
     own_type = {"kernelType": "MIX_AIC", "crossCoreSync": int(kernel_type.is_mixed), "taskRation": kernel_type.ratio}
     return {"tilingKey": int(key), **own_type, **item}

@@ -43,20 +43,31 @@ class Part(NamedTuple):
         return TYPES[self.type_name]
 
 
-def parts_of(request, kernel):
+def groups_of(request, parts, is_inferred):
+    """Return the parts that are compiled together, by the object that they are joined into first, if there is one."""
+    if not (is_inferred and parts[0].type.is_mixed):
+        return {None: parts}
+    groups = {}
+    for part in parts:
+        half = "aic" if part.arch == request.cube_arch else "aiv"
+        groups.setdefault(request.path(f"_mix_{half}.o"), []).append(part)
+    return groups
+
+
+def parts_of(request, types_by_key, is_inferred):
     parts = []
-    for key in kernel.keys:
-        type_name = kernel.types.get(key, "KERNEL_TYPE_AIV_ONLY") if request.vector_arch else "KERNEL_TYPE_AICORE"
+    for key, type_name in types_by_key.items():
         if type_name not in TYPES:
             raise CompileError(f"the stand-in does not know {type_name}")
-        parts += parts_of_key(request, key, type_name)
+        parts += parts_of_key(request, key, type_name, is_inferred)
     return parts
 
 
-def parts_of_key(request, key, type_name):
+def parts_of_key(request, key, type_name, is_inferred):
     kernel_type = TYPES[type_name]
     macros = []
-    if kernel_type.is_mixed:
+    uses_both_cores = kernel_type.cube_cores and kernel_type.vector_cores
+    if uses_both_cores or (kernel_type.is_mixed and not is_inferred):
         macros.append("-D__MIX_CORE_MACRO__=1")
     if kernel_type.ratio == "1:1":
         macros.append("-D__MIX_CORE_AIC_RATION__=1")

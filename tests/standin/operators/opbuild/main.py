@@ -61,14 +61,13 @@ def load_operators(library):
         raise Refusal(f"dlopen error : [{library}] : {error}") from None
     register.standin_loaded_definitions.restype = ctypes.c_char_p
     description = json.loads(register.standin_loaded_definitions() or "{}")
-    # Of two definitions of one type, the first stands, and nothing is said.
-    by_type = {}
-    for operator in description.get("operators", []):
-        by_type.setdefault(operator["type"], operator)
-    if not by_type:
+    # A second definition of a type only repeats the first, and nothing is said.
+    first_by_type = {}
+    operators = [first_by_type.setdefault(each["type"], each) for each in description.get("operators", [])]
+    if not operators:
         raise Refusal("No operator is registered!")
-    for operator in by_type.values():
+    for operator in operators:
         if operator["problems"]:
             print(*operator["problems"], sep="\n", file=sys.stderr)
             raise Refusal("file generate failed!")
-    return [by_type[name] for name in sorted(by_type)]
+    return operators
