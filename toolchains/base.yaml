@@ -9,6 +9,8 @@ options:
   dump: [-DASCENDC_DUMP=1]
   no_dump: [-DASCENDC_DUMP=0]
   tiling_key: ["-DTILING_KEY_VAR={key}"]
+  # The loader takes every visible function for an entry.
+  helper: [-fvisibility=hidden]
   scan: [-D__CHECK_FEATURE_AT_PRECOMPILE]
   prefix_map: ["-ffile-prefix-map={from}={to}"]
   colour: [-fdiagnostics-color=always]
@@ -40,6 +42,18 @@ wrapper:
     - "{workspace} = AscendC::GetUserWorkspace({workspace});"
   dump:
     - "AscendC::InitDump({mixed}, {dump}, 1024 * 1024);"
+
+launchers: ">=8.5"
+
+releases:
+  - cann: "<9"
+    loader: {refuses_spare_metadata: true, distinct_numbers: true}
+  - cann: "<9.1"
+    loader: {strict_metadata: true}
+  # The runtime prints by itself, from a buffer of its own. In 9.0 it takes this macro to make an image ask for that.
+  - cann: ">=9"
+    options: {dump: [-DASCENDC_DUMP=1, -D__ENABLE_ASCENDC_PRINTF__]}
+    wrapper: {dump: null}
 
 # The kernel types of a chip with separate cube and vector cores.
 types:

@@ -1,4 +1,4 @@
-# Atlas A2 and A3. The flags are those of pyasc 1.1.1, in its order.
+# Atlas A2 and A3. A kernel from pyasc gets the flags of pyasc 1.1.1, in its order.
 extends: split_core
 
 socs:
@@ -44,7 +44,11 @@ options:
         -mllvm, -cce-aicore-addr-transform,
         -mllvm, -cce-aicore-dcci-insert-for-scalar=false]
   simulator_link: [-lruntime_camodel, -lnpu_drv]
-  auto_sync: [--cce-auto-sync, -mllvm, -api-deps-filter]
+  # An embedded kernel is compiled as by the vendor's ascendc_library, and any other as by its operator compiler.
+  embedded: [-mllvm, -cce-aicore-record-overflow=true, -mllvm, -cce-aicore-addr-transform]
+  standalone: [-mllvm, -cce-aicore-record-overflow=false, -mllvm, -cce-aicore-addr-transform]
+  standalone_auto_sync: [-mllvm, -api-deps-filter]
+  pyasc_auto_sync: [-mllvm, -api-deps-filter]
   sanitize: [--cce-enable-sanitizer, -gline-tables-only,
              -mllvm, -cce-aicore-long-call, -mllvm, -cce-aicore-jump-expand=true]
 
@@ -58,7 +62,8 @@ wrapper:
   ffts:
     - "icache_preload(1);"
     - "if ({ffts} != nullptr) set_ffts_base_addr((uint64_t){ffts});"
+  # The Matmul header has both the macro and the function. kernel_operator.h has neither.
   clear_workspace:
-    - "#if defined(REGIST_MATMUL_OBJ) || defined(__MIX_CORE_MACRO__)"
+    - "#ifdef REGIST_MATMUL_OBJ"
     - "if constexpr (g_coreType == AscendC::AIC) matmul::clearWorkspace({workspace});"
     - "#endif"

@@ -37,7 +37,8 @@ cores:
   cube:
     arch: dav-c310-cube
     macros: [__DAV_C310_CUBE__, __DAV_CUBE__]
-    flags: [-mllvm, -cce-aicore-dcci-before-kernel-end=false]
+    # This turns off the compiler's closing flush of the cache, which the wrapper's closing lines replace.
+    ending_flags: [-mllvm, -cce-aicore-dcci-before-kernel-end=false]
   vec: {arch: dav-c310-vec, macros: [__DAV_C310_VEC__, __DAV_VEC__]}
 
 instructions:
@@ -69,10 +70,19 @@ options:
         -mllvm, -cce-aicore-record-overflow=true,
         -mllvm, -cce-aicore-addr-transform,
         -mllvm, -cce-aicore-dcci-insert-for-scalar=false]
+  dump: [-DASCENDC_DUMP=1, -D__ENABLE_ASCENDC_PRINTF__]
   simulator_link: [-lruntime_camodel, -lnpu_drv]
 
 # The vendor uses -cce-enable-mix on c220 alone. Where it is refused, the wrapper names the two halves instead.
 probed: ["-ffile-prefix-map={from}={to}", -fdiagnostics-color=always, -cce-enable-mix]
 
 wrapper:
+  # Every release that knows this family prints by itself.
+  dump: null
   end: ["pipe_barrier(PIPE_ALL);", "dsb(mem_dsb_t::DSB_ALL);", "dci();"]
+
+releases:
+  # This sanitizer has no stubs to link.
+  - cann: ">=9.1"
+    options:
+      sanitize: [-gline-tables-only, -mllvm, -cce-aicore-long-call, -mllvm, -cce-aicore-jump-expand=true]

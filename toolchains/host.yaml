@@ -37,6 +37,7 @@ cores:
 
 types:
   aicore: {cores: [aicore], ratio: [1, 0], meta: 1, magic: RT_DEV_BINARY_MAGIC_ELF, core_type: AiCore}
+  vectorcore: aicore
 
 commands:
   compile:

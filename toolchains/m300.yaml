@@ -23,3 +23,9 @@ flags: [-std=c++17, --cce-disable-kernel-global-attr-check, --cce-mask-opt,
         -mllvm, -instcombine-code-sinking=false,
         -mllvm, -cce-aicore-jump-expand=false,
         -mllvm, -cce-aicore-mask-opt=false]
+
+releases:
+  # This family's headers cannot use the runtime's own buffer.
+  - cann: "<9.1"
+    wrapper:
+      dump: ["AscendC::InitDump({mixed}, {dump}, 1024 * 1024);"]

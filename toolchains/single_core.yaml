@@ -2,6 +2,7 @@
 extends: cce
 types:
   aicore: {cores: [aicore], ratio: [1, 0], meta: 1, magic: RT_DEV_BINARY_MAGIC_ELF, core_type: AiCore}
+  vectorcore: aicore
   aiv_only: aicore
   aic_only: aicore
   mix_aiv_1_0: null

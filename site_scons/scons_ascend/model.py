@@ -18,6 +18,7 @@ KERNEL_TYPES = (
     "mix_aic_1_1",
     "mix_aic_1_2",
     "aicore",
+    "vectorcore",
     "mix_vector_core",
 )
 
@@ -88,6 +89,8 @@ class Core(NamedTuple):
     arch: str = ""
     flags: tuple[str, ...] = ()
     macros: tuple[str, ...] = ()
+    #: Flags that are only right for a pass whose wrapper has the toolchain's closing lines.
+    ending_flags: tuple[str, ...] = ()
 
 
 class KernelType(NamedTuple):
@@ -130,6 +133,17 @@ class Remedy(NamedTuple):
     advice: str = ""
 
 
+class LoaderRules(NamedTuple):
+    """What the loader of a release demands of an image, beyond what all releases do."""
+
+    #: Metadata counts only if each visible function has some, and it must fit the chip and its own kernel type.
+    strict_metadata: bool = False
+    #: An image must not have metadata for more functions than it holds.
+    refuses_spare_metadata: bool = False
+    #: No two functions may end in the same number.
+    distinct_numbers: bool = False
+
+
 class Toolchain(NamedTuple):
     """A toolchain file, merged over the files that it extends. docs/toolchains.md explains the keys."""
 
@@ -149,6 +163,9 @@ class Toolchain(NamedTuple):
     #: The bit patterns of the instructions that show 'cube' work, 'vec' work, and 'sync' between cores.
     instructions: Mapping[str, tuple[str, ...]]
     wrapper: Mapping[str, tuple[str, ...]]
+    loader: LoaderRules
+    #: The releases whose ACL has the calls that a launcher makes, or None for all.
+    launchers: Located | None
     values: Mapping[str, str]
     acl_options: Mapping[str, str]
     packages: Mapping[str, PackageLine]

@@ -53,8 +53,7 @@ def test_a_sound_toolkit_is_described_and_probed_outside_any_project(project, tm
     assert {name: said[name] for name in expected} == expected
     assert said["layout"].endswith(f"headers in {toolkit.root}/compiler/tikcpp/tikcfw")
     assert "clang version 15.0.5" in said["compiler"]
-    # The stand-in records no ratio.
-    assert list(having(found, "warning", "error")) == ["mix_aic_1_1 ratio"]
+    assert list(having(found, "warning", "error")) == []
     assert list((tmp_path / "empty").iterdir()) == []
     assert not (tmp_path / "cache").exists()
 
@@ -74,8 +73,9 @@ def test_each_probe_notices_its_own_fault(npu, toolkit, tmp_path):
             -U__CHECK_FEATURE_AT_PRECOMPILE
     """
     (header,) = toolkit.root.glob("*/asc/include/kernel_operator.h")
-    header.write_text(header.read_text().replace("InitDump", "Renamed").replace("GetUserWorkspace", "Gone"))
+    header.write_text(header.read_text().replace("GetUserWorkspace", "Gone"))
     refused = ("-disable-machine-licm", "-fdiagnostics-color", "--cce-enable-sanitizer", "ld.lld -m aicorelinux -r")
+    refused += ("-DASCENDC_DUMP=1",)
     toolkit.faults(
         *({"match": [words], "fail": "error: refused"} for words in refused),
         {"match": ["RATION"], "drop_symbol": "probe_mix_aiv"},
@@ -91,13 +91,12 @@ def test_each_probe_notices_its_own_fault(npu, toolkit, tmp_path):
         "response files": "no response files",
         "retry flags": "error: refused",
         "several sources": "error: refused",
-        "mix_aic_1_1 symbols": "-cce-enable-mix gives probe_mix_aic",
-        "mix_aic_1_1 ratio": "the loader takes 1:2",
+        "mix_aic_1_1 symbols": "the wrapper gives probe_mix_aic",
         "__cube__": "error",
         "__mix__(1, 2)": "error",
         "type macro": "has no kernel type",
         "wrapper": "GetUserWorkspace",
-        "printing": "InitDump",
+        "printing": "error: refused",
         "sanitizer": "error: refused",
     }
     assert sorted(failed) == sorted(expected)

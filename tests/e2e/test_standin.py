@@ -9,12 +9,12 @@ import pytest
 from elftools.elf.elffile import ELFFile
 
 import standin
-from harness import CHECKOUT
+from harness import CHECKOUT, need
 
 KERNEL = """
 #include "kernel_operator.h"
 __aicore__ int helper(int);
-template <int n> struct Twice { __attribute__((noinline)) Twice() { AscendC::CrossCoreWaitFlag(n); } };
+template <int n> struct Twice { __attribute__((noinline)) __aicore__ Twice() { AscendC::CrossCoreWaitFlag(n); } };
 extern "C" __global__ __aicore__ void add(GM_ADDR x) { Twice<2> twice; __builtin_memset(x, helper(*x), x[1]); }
 static const int meta __attribute__((used, section(".ascend.meta.add"))) = 7;
 """
@@ -22,8 +22,9 @@ VEC = ["--cce-aicore-only", "--cce-aicore-arch=dav-c220-vec"]
 LINK = ["-m", "aicorelinux", "-Ttext=0", "-static"]
 
 
-@pytest.fixture
-def toolkit(tmp_path, monkeypatch):
+@pytest.fixture(params=["g++", "clang++"])
+def toolkit(request, tmp_path, monkeypatch):
+    monkeypatch.setenv("STANDIN_CXX", need(request.param))
     monkeypatch.chdir(tmp_path)
     Path("add.cpp").write_text(KERNEL)
     Path("helper.cpp").write_text("__aicore__ int helper(int x) { return x + 1; }\n")
@@ -80,11 +81,25 @@ def test_mixed_kernel_of_two_sources_links(toolkit):
     assert run(toolkit.linker, *LINK, "-r", "add.cube.o", "helper.cube.o", "-o", "cube.o").stderr == ""
     assert run(toolkit.compiler.with_name("llvm-ar"), "rcs", "libvec.a", "helper.vec.o").returncode == 0
     assert run(toolkit.linker, *LINK, "-x", "libvec.a", "cube.o", "add.vec.o", "-o", "add.o").stderr == ""
-    assert entries("add.o") == ["add_mix_aic", "add_mix_aiv"]
+    assert entries("add.o") == ["_Z6helperi.cube", "_Z6helperi.vector", "add_mix_aic", "add_mix_aiv"]
     with open("add.o", "rb") as file:
         image = ELFFile(file)
         assert (image["e_machine"], image["e_type"]) == (0x1029, "ET_EXEC")
         assert image.get_section_by_name(".ascend.meta.add").data() == b"\7\0\0\0" * 2
+
+
+@pytest.mark.parametrize("level", ["-O0", "-O3"])
+def test_device_code_cannot_call_a_host_function(toolkit, level):
+    on_host = "inline int on_host() { return 1; }\n"
+    between = "__aicore__ inline int between() { return on_host(); }\n"
+    Path("unused.cpp").write_text(
+        on_host + "int also_on_host() { return on_host(); }\n__global__ __vector__ void k() {}"
+    )
+    build(toolkit, "unused.cpp", "unused.o", level)
+    Path("k.cpp").write_text(on_host + between + 'extern "C" __global__ __vector__ void k(int* x) { *x = between(); }')
+    result = run(toolkit.compiler, "-c", "-x", "cce", "k.cpp", *VEC, level)
+    assert "reference to a host function in the device function 'k'" in result.stderr
+    assert result.returncode == 1 and not Path("k.o").exists()
 
 
 def test_bad_links_are_refused(toolkit):

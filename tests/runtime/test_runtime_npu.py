@@ -6,6 +6,7 @@ import struct
 import numpy
 import pytest
 
+from elf_files import ElfSymbol, elf
 from kernel_json import POINTER, UINT32, entry, parameter, write
 from scons_ascend import runtime
 from scons_ascend.errors import AscendError
@@ -13,6 +14,7 @@ from scons_ascend.runtime import acl
 from standin.acl import FAILURE_CODE, FFTS_ADDRESS, Recorder
 
 LAUNCH = "aclrtLaunchKernelWithHostArgs"
+IMAGE = elf({}, [ElfSymbol(name) for name in ("add", "mixed", "keyed_1", "keyed_7")])
 
 
 @pytest.fixture(autouse=True)
@@ -39,7 +41,7 @@ def kernel(tmp_path):
         entry("keyed", function="keyed_1", tiling_key=1),
         entry("keyed", function="keyed_7", tiling_key=7),
     ]
-    return runtime.load(write(tmp_path, b"image", *entries, soc="ascend910b1", runs_on=["ascend910b1", "ascend910b3"]))
+    return runtime.load(write(tmp_path, IMAGE, *entries, soc="ascend910b1", runs_on=["ascend910b1", "ascend910b3"]))
 
 
 def named(calls, name):
@@ -61,7 +63,7 @@ def test_a_launch_from_start_to_end(recorder, kernel):
     )
     (load,) = named(calls, "aclrtBinaryLoadFromData")
     (launch,) = named(calls, LAUNCH)
-    assert (load["head"], load["magic"]) == (b"image".hex(), 0x41415246)
+    assert (load["head"], load["magic"]) == (IMAGE[:64].hex(), 0x41415246)
     assert (launch["name"], launch["blocks"], launch["at_0"], launch["at_8"]) == ("add", 8, "0102", "050607")
     assert launch["arguments"] == struct.pack("<QQII", *addresses(calls, "aclrtMalloc"), 3, 4).hex()
     assert result.tolist() == [6, 7, 8]
@@ -86,6 +88,21 @@ def test_supplied_parameters(recorder, kernel):
     assert struct.unpack_from("<QQ", bytes.fromhex(launch["arguments"])) == (FFTS_ADDRESS, 0)
     assert (launch["at_16"], launch["at_24"]) == (struct.pack("<Q", FFTS_ADDRESS).hex(), "00" * 64)
     assert [call["size"] for call in named(calls, "aclrtMalloc")] == [8, 75 << 20]
+
+
+def test_the_dump_buffer_of_a_format_1_kernel_is_decoded_even_after_a_failure(recorder, kernel):
+    recorder.configure(fail="aclrtSynchronizeStream")
+    with pytest.raises(AscendError, match="aclrtSynchronizeStream"):
+        kernel.launch("mixed", 1, None)
+    (decoding,) = named(recorder.calls(), "AdumpPrintWorkSpace")
+    assert (decoding["size"], decoding["kernel"], decoding["status"]) == (75 << 20, "demo", 0)
+
+
+def test_without_the_decoder_a_kernel_still_runs_and_the_loss_is_told(recorder, kernel, capsys):
+    recorder.library.with_name("libascend_dump.so").unlink()
+    kernel.launch("mixed", 1, None)
+    assert "warning: what the kernel 'demo' printed is lost" in capsys.readouterr().err
+    assert len(named(recorder.calls(), LAUNCH)) == 1
 
 
 def test_overlapping_arrays_alias_on_the_device(recorder, kernel):

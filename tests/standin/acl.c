@@ -8,11 +8,29 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "loader.h"
+
 enum { INJECTED = 507000, MAX_BLOCKS = 1024, SHOWN_BYTES = 64, FFTS_ADDRESS = 0xFF75000 };
+enum { MAX_DEVICES = 64, UNSUPPORTED = 207000, NO_SUCH_KERNEL = 507025, IMAGE_IS_GONE = 107017 };
+
+typedef struct {
+    Program program;
+    int device;
+    /* How often its device had been reset when it was last copied there. */
+    int resets;
+} Binary;
+
+typedef struct {
+    Binary* binary;
+    const Function* function;
+} Handle;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct { unsigned char* base; size_t size; } memory[MAX_BLOCKS];
 static int initialised;
+static int resets[MAX_DEVICES];
+/* The buffer that the last kernel printed into, if it did. */
+static const void* printed_buffer;
 static _Thread_local int device = -1;
 static _Thread_local FILE* line;
 
@@ -34,6 +52,16 @@ static const char* setting(const char* key, const char* otherwise) {
 }
 
 const char* standin_setting(const char* key, const char* otherwise) { return setting(key, otherwise); }
+
+static int chip_starts_with(const char* start) { return !strncmp(setting("soc", "Ascend910B1"), start, strlen(start)); }
+
+/* A2 and A3. A bare Ascend910B is of the first generation. */
+static int has_ffts(void) {
+    int is_a2 = chip_starts_with("Ascend910B") && strcmp(setting("soc", "Ascend910B1"), "Ascend910B");
+    return is_a2 || chip_starts_with("Ascend910_93");
+}
+
+static int has_split_cores(void) { return has_ffts() || chip_starts_with("Ascend950") || chip_starts_with("Ascend350"); }
 
 static aclError scripted(const char* name) {
     return strcmp(setting("fail", ""), name) ? ACL_SUCCESS : atoi(setting("code", "507000"));
@@ -89,6 +117,14 @@ aclError standin_record_option(const char* option, const char* value) {
     return end(status ? status : scripted(option));
 }
 
+/* For libascend_dump.so. */
+void standin_print_dump(const void* buffer, size_t size, const char* kernel) {
+    aclError status = begin("AdumpPrintWorkSpace", "\"size\": %zu, \"kernel\": \"%s\"", size, kernel);
+    status = require(status, size <= room_at(buffer));
+    if (!status && buffer == printed_buffer) dprintf(1, "%s printed\n", kernel);
+    end(status);
+}
+
 aclError aclInit(const char* config) {
     aclError status = begin(__func__, "\"config\": %d", config != NULL);
     return end(status ? status : initialised++ ? ACL_ERROR_REPEAT_INITIALIZE : 0);
@@ -120,13 +156,14 @@ aclError aclrtGetDevice(int32_t* current) {
 
 aclError aclrtSetDevice(int32_t id) {
     int count = atoi(setting("devices", "1"));
-    aclError status = require(begin(__func__, "\"id\": %d", id), id >= 0 && id < count);
+    aclError status = require(begin(__func__, "\"id\": %d", id), id >= 0 && id < count && id < MAX_DEVICES);
     if (!status) device = id;
     return end(status);
 }
 
 aclError aclrtResetDevice(int32_t id) {
     aclError status = begin(__func__, "\"id\": %d", id);
+    if (!status && id >= 0 && id < MAX_DEVICES) resets[id]++;
     if (!status && id == device) device = -1;
     return end(status);
 }
@@ -175,35 +212,81 @@ aclError aclrtMemset(void* target, size_t room, int32_t value, size_t size) {
 
 aclError aclrtGetHardwareSyncAddr(void** address) {
     *address = (void*)FFTS_ADDRESS;
-    return end(on_device(begin(__func__, "")));
+    aclError status = on_device(begin(__func__, ""));
+    return end(status ? status : has_ffts() ? 0 : UNSUPPORTED);
 }
 
 aclError aclrtBinaryLoadFromData(const void* data, size_t size, const aclrtBinaryLoadOptions* options,
                                  aclrtBinHandle* binary) {
     aclError status = on_device(begin(__func__, "\"size\": %zu", size));
     log_bytes("head", data, size < SHOWN_BYTES ? size : SHOWN_BYTES);
+    uint32_t magic = 0;
     for (size_t i = 0; options && i < options->numOpt; i++)
-        if (options->options[i].type == ACL_RT_BINARY_LOAD_OPT_MAGIC)
-            fprintf(line, ", \"magic\": %u", options->options[i].value.magic);
-    if (!status) *binary = (void*)(intptr_t)(device + 1);
-    return end(status);
+        if (options->options[i].type == ACL_RT_BINARY_LOAD_OPT_MAGIC) magic = options->options[i].value.magic;
+    fprintf(line, ", \"magic\": %u", magic);
+    if (status) return end(status);
+
+    Binary* loaded = calloc(1, sizeof *loaded);
+    int release = atoi(setting("release", "901"));
+    const char* refusal = load_program(&loaded->program, data, size, magic, release, has_split_cores());
+    if (refusal) {
+        fprintf(line, ", \"refusal\": \"%s\"", refusal);
+        return end(ACL_ERROR_INVALID_PARAM);
+    }
+    loaded->device = device;
+    *binary = loaded;
+    return end(0);
 }
 
 aclError aclrtBinaryUnLoad(aclrtBinHandle binary) { return end(require(begin(__func__, ""), binary != NULL)); }
 
+/* A lookup also copies the image back to a device that has been reset. */
 aclError aclrtBinaryGetFunction(aclrtBinHandle binary, const char* name, aclrtFuncHandle* function) {
-    aclError status = require(begin(__func__, "\"name\": \"%s\"", name), (intptr_t)binary == device + 1);
-    if (!status) *function = strdup(name);
-    return end(status);
+    Binary* loaded = binary;
+    aclError status = require(begin(__func__, "\"name\": \"%s\"", name), loaded && loaded->device == device);
+    if (status) return end(status);
+    const Function* found = function_named(&loaded->program, name);
+    if (!found) return end(NO_SUCH_KERNEL);
+    loaded->resets = resets[device];
+    Handle* handle = malloc(sizeof *handle);
+    *handle = (Handle){loaded, found};
+    *function = handle;
+    return end(0);
+}
+
+/* Logs the kind of task that the device gets, and its cube and vector cores per block. */
+static void log_task(const Function* function) {
+    if (!has_split_cores()) {
+        fprintf(line, ", \"task\": \"aicore\"");
+        return;
+    }
+    const char* task = function->is_mixed ? "mix" : function->on_cube ? "cube" : "vector";
+    int vector_cores = function->on_cube && function->on_vector ? function->vector_cores : function->on_vector;
+    fprintf(line, ", \"task\": \"%s %d:%d\"", task, function->on_cube, vector_cores);
+}
+
+/* Stands for what a kernel prints: through the runtime, or into the buffer that is its last argument. */
+static void print(const Handle* handle, const char* arguments, size_t size) {
+    const Program* program = &handle->binary->program;
+    printed_buffer = NULL;
+    if (program->asks_to_print) {
+        dprintf(1, "%s printed\n", handle->function->name);
+    } else if (program->prints_to_buffer && size >= sizeof printed_buffer) {
+        memcpy(&printed_buffer, arguments + size - sizeof printed_buffer, sizeof printed_buffer);
+    }
 }
 
 aclError aclrtLaunchKernelWithHostArgs(aclrtFuncHandle function, uint32_t blocks, aclrtStream stream,
                                        aclrtLaunchKernelCfg* config, void* arguments, size_t size,
                                        aclrtPlaceHolderInfo* places, size_t place_count) {
+    const Handle* handle = function;
     aclError status = begin(__func__, "\"name\": \"%s\", \"blocks\": %u, \"stream\": %zu, \"config\": %d",
-                            function ? (char*)function : "", blocks, (size_t)stream, config != NULL);
-    status = require(on_device(status), function && blocks && arguments && size && (places || !place_count));
+                            handle ? handle->function->name : "", blocks, (size_t)stream, config != NULL);
+    status = require(on_device(status), handle && blocks && arguments && size && (places || !place_count));
     if (status) return end(status);
+    if (handle->binary->resets != resets[device]) return end(IMAGE_IS_GONE);
+    log_task(handle->function);
+    print(handle, arguments, size);
     log_bytes("arguments", arguments, size);
     for (size_t offset = 0; offset + 8 <= size; offset += 8) {
         unsigned char* pointer;

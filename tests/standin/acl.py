@@ -12,12 +12,16 @@ FFTS_ADDRESS = 0xFF75000
 
 
 class Recorder:
-    """Installs `root`/lib64/libascendcl.so. Its settings and its log are files beside it, so copies are independent."""
+    """Installs `root`/lib64/libascendcl.so. Its settings and its log are files beside it, so copies are independent.
+
+    It loads images by the rules of the toolkit at `root`, or of CANN 9.1 if there is none.
+    """
 
     def __init__(self, root):
         self.library = Path(root) / "lib64/libascendcl.so"
         self.library.parent.mkdir(parents=True, exist_ok=True)
         self.library.write_bytes(libraries.built()["libascendcl.so"])
+        self.library.with_name("libascend_dump.so").write_bytes(libraries.built()["dump"])
 
     def configure(self, soc="Ascend910B1", devices=1, fail="", increment=-1, code=FAILURE_CODE, jit_compile=""):
         """Set all the settings, at any time.
@@ -41,6 +45,8 @@ class Recorder:
         """Return and forget the calls: dicts of call, device, status and the call's own arguments.
 
         A launch has its `arguments` in hex and, as `at_<offset>`, the first 64 bytes behind each device pointer.
+        Its `task` is "aicore", or else "cube", "vector" or "mix" with the cores per block, as in "mix 1:2".
+        A load that the release would not allow has a `refusal`.
         """
         log = Path(f"{self.library}.log")
         if not log.exists():

@@ -27,6 +27,22 @@ int standin_runtime_launch(const char* kernel) {
 int standin_runtime_launch(const char* kernel);
 __attribute__((visibility("hidden"))) int standin_launch(const char* kernel) { return standin_runtime_launch(kernel); }
 
+#elif defined(DUMP)
+void standin_print_dump(const void* buffer, size_t size, const char* kernel);
+
+/* Adx::AdumpPrintWorkSpace, with its parameter that says whether to wait for the stream. */
+void _ZN3Adx19AdumpPrintWorkSpaceEPKvmPvPKcb(const void* buffer, size_t size, void* stream, const char* kernel,
+                                             _Bool waits) {
+    /* The ACL library beside this one keeps the log. */
+    Dl_info own;
+    char path[4200];
+    dladdr(__func__, &own);
+    int folder_length = strrchr(own.dli_fname, '/') - own.dli_fname;
+    snprintf(path, sizeof path, "%.*s/libascendcl.so", folder_length, own.dli_fname);
+    __typeof__(standin_print_dump)* print = dlsym(dlopen(path, RTLD_LAZY), "standin_print_dump");
+    print(buffer, size, kernel);
+}
+
 #elif defined(OP_COMPILER)
 #include <acl/acl_op_compiler.h>
 #define NAME(name) #name,

@@ -10,7 +10,6 @@ from pathlib import Path
 
 HERE = Path(__file__).parent
 EMPTY_LIBRARIES = (
-    "ascend_dump",
     "ascendc_acl_stub",
     "c_sec",
     "error_manager",
@@ -32,6 +31,7 @@ def install(root, host, layout):
     # Each path gets a copy of one of the files that built() returns.
     files = {
         "lib64/libascendcl.so": "libascendcl.so",
+        "lib64/libascend_dump.so": "dump",
         "lib64/libacl_op_compiler.so": "op_compiler",
         "lib64/libruntime.so": "runtime",
         f"{host.name}/devlib/libascend_hal.so": "libascend_hal.so",
@@ -70,11 +70,12 @@ def built():
     shared = ["-shared", "-s", "-Wl,-z,max-page-size=4096", "-L."]
     other = HERE / "libraries.c"
     recipes = {
-        "libascendcl.so": [*shared, "-pthread", HERE / "acl.c", "-ldl"],
+        "libascendcl.so": [*shared, "-pthread", HERE / "acl.c", HERE / "loader.c", "-ldl"],
         "libascend_hal.so": [*shared, "-DDRIVER", other],
         "runtime": [*shared, "-DRUNTIME", other, "-lascend_hal", "-ldl"],
         "simulator": [*shared, "-DSIMULATOR", other, "-ldl"],
         "op_compiler": [*shared, "-DOP_COMPILER", other, "-lascendcl"],
+        "dump": [*shared, "-DDUMP", other, "-ldl"],
         "empty": [*shared, "-nostdlib", other],
         "startup": ["-c", "-DSTARTUP", other],
     }

@@ -102,8 +102,9 @@ class Toolkit:
 
 
 def install(root, layout="9", version=None, machine=None, headers="tiny", operators=False):
-    """Install a toolkit of CANN 8.0 to 8.3 (layout "8") or 9.x at root. `machine` names the host CPU's folder.
+    """Install a toolkit of CANN 8.0 to 8.3 (layout "8") or of 8.5 and later at root.
 
+    `machine` names the host CPU's folder. The variable STANDIN_CXX may name the compiler to wrap, such as clang++.
     `operators` adds the tools for operator packages to layout "9". The first such call takes a few seconds.
     """
     root = Path(root)
@@ -126,11 +127,22 @@ def install(root, layout="9", version=None, machine=None, headers="tiny", operat
         _lay_out_8(root, version, HEADERS[headers])
     else:
         _lay_out_9(root, host, version, HEADERS[headers])
+    _set_release(root, version)
     toolkit = Toolkit(root)
-    _install_programs(root, toolkit.compiler.parent, layout, version, machine)
+    _install_programs(root, toolkit.compiler.parent, layout, version, machine, headers)
     if operators:
         install_operator_tools(root, host)
     return toolkit
+
+
+def _set_release(root, version):
+    """The headers and the ACL library know a release as one number, such as 805 for 8.5."""
+    major, minor = re.match(r"(\d+)\.?(\d*)", version).groups()
+    release = int(major) * 100 + int(minor or 0)
+    _write(root / "lib64/libascendcl.so.release", str(release))
+    for header in (root / "include/acl/acl.h", *root.rglob("kernel_operator.h")):
+        text = header.read_text()
+        header.write_text(text.replace("#define STANDIN_RELEASE 901", f"#define STANDIN_RELEASE {release}"))
 
 
 def _lay_out_8(root, version, headers):
@@ -197,9 +209,9 @@ def _version_header(version):
     return text
 
 
-def _install_programs(root, folder, layout, version, machine):
+def _install_programs(root, folder, layout, version, machine, headers):
     shutil.copytree(HERE / "programs", root / ".standin/programs", ignore=shutil.ignore_patterns("__pycache__"))
-    compiler = shutil.which("g++") or shutil.which("clang++")
+    compiler = shutil.which(os.environ.get("STANDIN_CXX", "g++")) or shutil.which("clang++")
     linker = shutil.which("ld.bfd") or shutil.which("ld")
     if not (compiler and linker):
         raise RuntimeError("the stand-in toolkit needs g++ or clang++, and binutils")
@@ -207,6 +219,7 @@ def _install_programs(root, folder, layout, version, machine):
     second = zlib.crc32(version.encode()) % 86400
     stamp = f"2026-07-30T{second // 3600:02}:{second // 60 % 60:02}:{second % 60:02}+08:00"
     config = {"cxx": compiler, "ld": linker, "stamp": stamp, "machine": machine, "layout": layout}
+    config["headers"] = headers
     for tool in PROGRAMS:
         _write(folder / tool, PROGRAM.format(python=os.path.realpath(sys.executable), tool=tool, config=config))
         (folder / tool).chmod(0o755)

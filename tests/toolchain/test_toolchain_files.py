@@ -48,7 +48,8 @@ ALIASES = {
 _START = "-std=c++17 --cce-disable-kernel-global-attr-check"
 _STACK = "m:stack-size=0x8000 m:function-stack-size=0x8000"
 _END = "-DASCENDC_DUMP=0 --cce-auto-sync"
-_C220 = f"{_START} {_STACK} m:dcci-insert-for-scalar=false {_END} -mllvm -api-deps-filter"
+_C220 = f"m:record-overflow=false m:addr-transform {_START} {_STACK} m:dcci-insert-for-scalar=false"
+_C220 += f" {_END} -mllvm -api-deps-filter"
 _C310 = f"{_START} --cce-mask-opt {_STACK} m:record-overflow=true m:addr-transform m:jump-expand=true"
 _C310 += " m:dcci-insert-for-scalar=false"
 _MIX = "-cce-enable-mix -D__MIX_CORE_MACRO__=1"
@@ -63,8 +64,8 @@ FLAGS = {
     },
     "c220": dict.fromkeys(("dav-c220-cube", "dav-c220-vec"), f"{_C220} {_MIX} -D__NPU_TILING__"),
     "c310": {
-        "dav-c310-cube": f"{_C310} m:dcci-before-kernel-end=false {_END} {_MIX} -D__DAV_C310__",
-        "dav-c310-vec": f"{_C310} {_END} {_MIX} -D__DAV_C310__",
+        "dav-c310-cube": f"{_C310} m:dcci-before-kernel-end=false {_END} -D__MIX_CORE_MACRO__=1 -D__DAV_C310__",
+        "dav-c310-vec": f"{_C310} {_END} -D__MIX_CORE_MACRO__=1 -D__DAV_C310__",
     },
 }
 #: The type that has a pass for each of the family's cores.
@@ -88,7 +89,7 @@ def test_every_soc_builds_with_the_flags_of_its_family(project, tmp_path, layout
 
     compiles = {}
     for argv in [call["argv"] for call in toolkit.calls() if "-c" in call["argv"]]:
-        own = argv[argv.index("-std=c++17") : argv.index("-DTILING_KEY_VAR=0")]
+        own = argv[min(argv.index("-std=c++17"), argv.index("-mllvm")) : argv.index("-DTILING_KEY_VAR=0")]
         compiles[argv[6].removeprefix("--cce-aicore-arch=")] = " ".join(own).replace("-mllvm -cce-aicore-", "m:")
         assert argv[1:5] + argv[7:8] == ["-c", "-x", "cce", "-O3", "--cce-aicore-only"]
     assert compiles == {arch: flags for passes in FLAGS.values() for arch, flags in passes.items()}

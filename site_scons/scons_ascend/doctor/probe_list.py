@@ -118,7 +118,7 @@ def _mixed_type_probes(builder: ProbeBuilder) -> Iterator[Probe]:
         yield Probe(
             name=f"{mixed.name} ratio",
             run=partial(probes.recorded_ratio, builder, mixed),
-            fix=f"Add 'wrapper: true' to each {mixed.name} kernel. The wrapper records the ratio.",
+            fix=f"Builds of {mixed.name} kernels will fail, since they would start with another ratio.",
         )
     if mixed_types:
         yield Probe(

@@ -23,12 +23,12 @@ from scons_ascend.doctor.probe_sources import (
 from scons_ascend.engine.job import Job
 from scons_ascend.engine.step import Step
 from scons_ascend.formats.elf import DEVICE_MACHINE
+from scons_ascend.formats.loader import DEFAULT_RATIO, ROLLBACKS
 from scons_ascend.model import NOTHING, KernelType
 from scons_ascend.rules.backends.choice import backend_for
 from scons_ascend.rules.common import command_lines
 from scons_ascend.rules.common.compile import Compile, Preprocess
 from scons_ascend.rules.kernel import pass_flags
-from scons_ascend.rules.kernel.image_check import LOADER_RATIO, ROLLBACKS
 from scons_ascend.rules.kernel.link_action import LinkImage
 from scons_ascend.workspace.settings import Settings
 
@@ -177,7 +177,7 @@ def mixed_symbols(builder: ProbeBuilder, mixed: KernelType) -> Observation:
     expected = sorted(f"probe{suffix}" for suffix in mixed.suffixes.values())
     refused_flags = builder.config.programs.tool("compiler").rejects
     cause = "the wrapper"
-    if mixed.suffix_flag and mixed.suffix_flag not in refused_flags:
+    if mixed.ratio == DEFAULT_RATIO and mixed.suffix_flag and mixed.suffix_flag not in refused_flags:
         cause = mixed.suffix_flag
     shown = " ".join(names) or "no entry"
     return Observation(holds=names == expected, text=f"{cause} gives {shown}")
@@ -188,13 +188,13 @@ def recorded_ratio(builder: ProbeBuilder, mixed: KernelType) -> Observation:
     recorded = set()
     effective = set()
     for symbol in _build_unchecked(builder, mixed, entry()).image.symbols:
-        effective.add(symbol.ratio or LOADER_RATIO)
+        effective.add(symbol.ratio or DEFAULT_RATIO)
         if symbol.ratio:
             recorded.add(_ratio_text(symbol.ratio))
     if recorded:
         text = f"the image records {', '.join(sorted(recorded))}"
     else:
-        text = f"none is recorded, so the loader takes {_ratio_text(LOADER_RATIO)}"
+        text = f"none is recorded, so the loader takes {_ratio_text(DEFAULT_RATIO)}"
     return Observation(holds=effective == {mixed.ratio}, text=text)
 
 

@@ -5,6 +5,7 @@ inside a host file.
 """
 
 import struct
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from scons_ascend.errors import AscendError, Position
@@ -16,6 +17,8 @@ __all__ = ["DEVICE_MACHINE", "Image", "Slot", "Symbol", "find_images", "read_ima
 
 #: Each object of an image adds one of these to the section `.ascend.stack.size.record`.
 _STACK_SIZE = struct.Struct("<Q")
+#: The start of the name of the section that has one function's metadata.
+_METADATA = ".ascend.meta."
 
 
 class Image(NamedTuple):
@@ -30,6 +33,10 @@ class Image(NamedTuple):
     runtime_needs: tuple[int, ...]
     #: The sections whose names start with `.scons_ascend`.
     sections: dict[str, bytes]
+    #: The names that have a section of metadata, whether or not there is such a function.
+    described: tuple[str, ...] = ()
+    #: For each symbol, the bytes of its arguments, if the compiler recorded that.
+    argument_sizes: Mapping[str, int] = {}
     #: The SoC, if the host file around the image records it. It is "host" for an image for the CPU.
     soc: str = ""
     #: The kernel's JSON, if the host file around the image holds it.
@@ -83,7 +90,7 @@ def _image_of(file: ElfFile) -> Image:
     symbols: dict[str, Symbol] = {}
     for name in file.exported_functions():
         if name not in symbols:
-            symbols[name] = tlv.describe(name, file.section_bytes(f".ascend.meta.{name}"))
+            symbols[name] = tlv.describe(name, file.section_bytes(_METADATA + name))
 
     our_sections = {}
     for name in file.sections:
@@ -97,7 +104,17 @@ def _image_of(file: ElfFile) -> Image:
         stack_size=stack_size,
         runtime_needs=tlv.runtime_needs(file.section_bytes(".ascend.meta")),
         sections=our_sections,
+        described=tuple(name.removeprefix(_METADATA) for name in file.sections if name.startswith(_METADATA)),
+        argument_sizes=_argument_sizes(file),
     )
+
+
+def _argument_sizes(file: ElfFile) -> dict[str, int]:
+    """The compiler keeps each size in a variable that has the function's name and two underscores."""
+    sizes = {}
+    for name, value in file.variables_in("__CCE_KernelArgSize").items():
+        sizes[name.removesuffix("__")] = int.from_bytes(value, "little")
+    return sizes
 
 
 def _stack_size(file: ElfFile) -> int | None:

@@ -29,13 +29,14 @@ _STV_HIDDEN = 2
 _VISIBILITY_BITS = 0b11
 #: The `st_info` of a symbol that is STB_GLOBAL and STT_FUNC.
 _GLOBAL_FUNCTION = 0x12
+_STT_OBJECT = 1
+_TYPE_BITS = 0b1111
 
 # pyelftools is not used: it trusts the sizes that a file claims, and importing it would slow down every link.
 # An x skips the bytes of fields that we do not need.
 _FILE_HEADER = struct.Struct("<16x H H 20x Q 10x H H H")
-_SECTION_HEADER = struct.Struct("<I I 16x Q Q I 20x")
-#: The fields are st_name, st_info, st_other and st_shndx.
-_SYMBOL = struct.Struct("<I B B H 16x")
+_SECTION_HEADER = struct.Struct("<I I 8x Q Q Q I 20x")
+_SYMBOL = struct.Struct("<I B B H Q Q")
 
 
 class _FileHeader(NamedTuple):
@@ -50,9 +51,19 @@ class _FileHeader(NamedTuple):
 class _SectionHeader(NamedTuple):
     sh_name: int
     sh_type: int
+    sh_addr: int
     sh_offset: int
     sh_size: int
     sh_link: int
+
+
+class _Symbol(NamedTuple):
+    st_name: int
+    st_info: int
+    st_other: int
+    st_shndx: int
+    st_value: int
+    st_size: int
 
 
 def is_elf(data: memoryview) -> bool:
@@ -87,9 +98,12 @@ class ElfFile:
         section_names = self._string_table(self._section_names_index(header))
         #: The contents of the sections, by name. Several sections may have the same name.
         self.sections: dict[str, list[memoryview]] = {}
-        for section in stored:
-            name = self._string_at(section_names, section.sh_name)
-            self.sections.setdefault(name, []).append(self._contents(section))
+        self._section_names: dict[int, str] = {}
+        for index, section in enumerate(self._section_headers):
+            if section.sh_type not in (_SHT_NULL, _SHT_NOBITS):
+                name = self._string_at(section_names, section.sh_name)
+                self._section_names[index] = name
+                self.sections.setdefault(name, []).append(self._contents(section))
 
     def section_bytes(self, name: str) -> bytes:
         """Return the contents of all sections with this name, joined. There may be none."""
@@ -97,20 +111,41 @@ class ElfFile:
 
     def exported_functions(self) -> list[str]:
         """Return the functions that are global, defined and visible. This is the loader's test for an entry."""
+        symbols, names = self._symbols()
+        functions = []
+        for symbol in symbols:
+            is_visible = symbol.st_other & _VISIBILITY_BITS not in (_STV_HIDDEN, _STV_INTERNAL)
+            if symbol.st_info == _GLOBAL_FUNCTION and symbol.st_shndx != _SHN_UNDEF and is_visible:
+                functions.append(self._string_at(names, symbol.st_name))
+        return functions
+
+    def variables_in(self, section_name: str) -> dict[str, memoryview]:
+        """Return the contents of the variables in a section, by name. None may be longer than 8 bytes."""
+        if section_name not in self.sections:
+            return {}
+        symbols, names = self._symbols()
+        variables = {}
+        for symbol in symbols:
+            is_variable = symbol.st_info & _TYPE_BITS == _STT_OBJECT
+            if is_variable and self._section_names.get(symbol.st_shndx) == section_name:
+                section = self._section_headers[symbol.st_shndx]
+                start = symbol.st_value - section.sh_addr
+                if start < 0 or symbol.st_size > 8:
+                    raise ValueError(f"its section {section_name} is corrupt")
+                value = checked_slice(self._contents(section), start, symbol.st_size, "a variable")
+                variables[self._string_at(names, symbol.st_name)] = value
+        return variables
+
+    def _symbols(self) -> tuple[list[_Symbol], bytes]:
+        """Return the symbols, and the table that holds their names."""
         section = self._symbol_section()
         if section is None:
-            return []
+            return [], b""
         table = self._contents(section)
-        symbol_names = self._string_table(section.sh_link)
+        names = self._string_table(section.sh_link)
         if len(table) % _SYMBOL.size != 0:
             raise ValueError("its symbol table is cut short")
-
-        functions = []
-        for st_name, st_info, st_other, st_shndx in _SYMBOL.iter_unpack(table):
-            is_visible = st_other & _VISIBILITY_BITS not in (_STV_HIDDEN, _STV_INTERNAL)
-            if st_info == _GLOBAL_FUNCTION and st_shndx != _SHN_UNDEF and is_visible:
-                functions.append(self._string_at(symbol_names, st_name))
-        return functions
+        return list(map(_Symbol._make, _SYMBOL.iter_unpack(table))), names
 
     def _symbol_section(self) -> _SectionHeader | None:
         section = self._first_section_of_type(_SHT_SYMTAB)

@@ -27,6 +27,9 @@ MAGIC_NUMBERS = {
 #: The kernel ABI aligns every argument to at least this many bytes.
 LEAST_ALIGNMENT = 4
 
+#: The size of the buffer behind a `dump` parameter. The vendor's headers give each of 75 cores 1 MiB of it.
+DUMP_SIZE = 75 << 20
+
 _PARAMETER_KINDS = ("pointer", "int", "uint", "float", "bool", "struct", "unknown")
 _SUPPLIED_VALUES = ("ffts", "ffts_pointer", "dump")
 
@@ -163,6 +166,23 @@ def aligned_offset(used: int, align: int | None) -> int:
     step = max(align or 1, LEAST_ALIGNMENT)
     padding = -used % step
     return used + padding
+
+
+def arguments_size(entry: JsonEntry) -> int | None:
+    """Return how many bytes a launch passes, or None if that is unknown."""
+    if entry.parameters is None:
+        return None
+    used = 0
+    for parameter in entry.parameters:
+        if parameter.offset is None or parameter.size is None:
+            return None
+        used = max(used, parameter.offset + parameter.size)
+    return padded_size(used)
+
+
+def padded_size(used: int) -> int:
+    """The size of the arguments must be a multiple of 8, and ACL refuses a size of 0."""
+    return max(used + -used % 8, 8)
 
 
 def describe_image(

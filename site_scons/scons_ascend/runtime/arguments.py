@@ -9,11 +9,8 @@ import numpy
 from numpy.typing import NDArray
 
 from scons_ascend.errors import AscendError
-from scons_ascend.formats.kernel_json import JsonEntry, JsonParameter, aligned_offset
+from scons_ascend.formats.kernel_json import JsonEntry, JsonParameter, aligned_offset, padded_size
 from scons_ascend.runtime.values import NULL_POINTER, EncodedValue, UnsuitableValue, encode
-
-#: The size of the buffer behind a `dump` parameter.
-DUMP_SIZE = 75 << 20
 
 
 class ArrayArgument(NamedTuple):
@@ -80,7 +77,8 @@ def pack(entry: JsonEntry, arguments: Sequence[object]) -> PackedArguments:
             supplied.append(SuppliedArgument(offset, parameter.supplied))
         elif value.array is not None:
             arrays_by_pointer_offset[offset] = value.array
-    return PackedArguments(_padded(bytes(data)), _buffers(arrays_by_pointer_offset), supplied)
+    padded = bytes(data).ljust(padded_size(len(data)), b"\0")
+    return PackedArguments(padded, _buffers(arrays_by_pointer_offset), supplied)
 
 
 def _check_count(entry: JsonEntry, given: int) -> None:
@@ -122,13 +120,6 @@ def _offset_of(value: EncodedValue, parameter: JsonParameter, used: int) -> int:
     if may_need_8 and offset % 8 != 0:
         raise UnsuitableValue("could be aligned to 4 or to 8; pass a ctypes structure or a NumPy structured scalar")
     return offset
-
-
-def _padded(data: bytes) -> bytes:
-    """The total size must be a multiple of 8, and ACL refuses a size of 0."""
-    if not data:
-        return bytes(8)
-    return data + bytes(-len(data) % 8)
 
 
 def _buffers(arrays_by_pointer_offset: dict[int, NDArray[Any]]) -> list[Buffer]:

@@ -17,9 +17,9 @@ import numpy
 from numpy.typing import NDArray
 
 from scons_ascend.errors import AscendError
-from scons_ascend.formats.kernel_json import JsonEntry
+from scons_ascend.formats.kernel_json import DUMP_SIZE, JsonEntry
 from scons_ascend.runtime import sanitizers, worker
-from scons_ascend.runtime.arguments import DUMP_SIZE, PackedArguments
+from scons_ascend.runtime.arguments import PackedArguments
 from scons_ascend.runtime.kernel_files import KernelFiles
 from scons_ascend.runtime.values import POINTER_SIZE
 

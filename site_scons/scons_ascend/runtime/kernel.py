@@ -80,11 +80,11 @@ class Kernel:
         raise AscendError(f"'{name}' was not built for tiling key {tiling_key!r}", fix=fix)
 
     def _entries_named(self, name: str) -> list[JsonEntry]:
-        """Look the name up as the source spells it, and then as the image does."""
+        """Look the name up as the source spells it, and then as the image does, or with its tiling key."""
         entries = self._files.json.entries
         found = [entry for entry in entries if entry.name == name]
         if not found:
-            found = [entry for entry in entries if entry.function == name]
+            found = [entry for entry in entries if name in (entry.function, f"{entry.name}_{entry.tiling_key}")]
         if not found:
             fix = suggest(str(name), self.entries)
             raise AscendError(f"kernel '{self.name}' has no entry {name!r}", fix=fix)

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import ctypes
+import sys
 import threading
 from ctypes import byref, c_int32, c_uint32, c_void_p
 from typing import NamedTuple
 
-from scons_ascend.errors import AscendError
-from scons_ascend.formats.kernel_json import MAGIC_NUMBERS, JsonEntry, KernelJson
+from scons_ascend.errors import AscendError, diagnostic
+from scons_ascend.formats.kernel_json import DUMP_SIZE, MAGIC_NUMBERS, JsonEntry, KernelJson
 from scons_ascend.runtime import acl
 from scons_ascend.runtime.acl import Acl, AclError
-from scons_ascend.runtime.arguments import DUMP_SIZE, ArrayArgument, PackedArguments
+from scons_ascend.runtime.arguments import ArrayArgument, PackedArguments
 from scons_ascend.runtime.kernel_files import KernelFiles
 from scons_ascend.runtime.values import POINTER_SIZE
 
@@ -45,7 +46,7 @@ def _launch(files: KernelFiles, entry: JsonEntry, blocks: int, packed: PackedArg
     function = c_void_p()
     library.call("aclrtBinaryGetFunction", image, entry.function.encode(), byref(function))
 
-    one_launch = _DeviceLaunch(library)
+    one_launch = _DeviceLaunch(library, files.json.name)
     try:
         one_launch.run(function, blocks, packed)
     finally:
@@ -137,8 +138,10 @@ class _Resource(NamedTuple):
 class _DeviceLaunch:
     """One launch, with the device memory and the stream that it holds until `release`."""
 
-    def __init__(self, library: Acl) -> None:
+    def __init__(self, library: Acl, kernel_name: str) -> None:
         self._library = library
+        self._kernel_name = kernel_name
+        self._dump_address: int | None = None
         self._resources: list[_Resource] = []
 
     def run(self, function: c_void_p, blocks: int, packed: PackedArguments) -> None:
@@ -185,12 +188,25 @@ class _DeviceLaunch:
         self._library.call(
             "aclrtLaunchKernelWithHostArgs", function, blocks, stream, None, arguments, len(arguments), None, 0
         )
-        self._library.call("aclrtSynchronizeStream", stream)
+        try:
+            self._library.call("aclrtSynchronizeStream", stream)
+        finally:
+            # After a failure the buffer has the text of the kernel's assert.
+            if self._dump_address is not None:
+                self._print_dump(self._dump_address, stream)
+
+    def _print_dump(self, address: int, stream: c_void_p) -> None:
+        try:
+            self._library.print_dump(address, DUMP_SIZE, stream, self._kernel_name)
+        except (OSError, AttributeError) as error:
+            message = f"what the kernel '{self._kernel_name}' printed is lost: {error}"
+            print(diagnostic("warning", message), file=sys.stderr)
 
     def _supplied_address(self, purpose: str) -> int:
         if purpose == "dump":
             address = self._allocate(DUMP_SIZE)
             self._library.call("aclrtMemset", address, DUMP_SIZE, 0, DUMP_SIZE)
+            self._dump_address = address
             return address
 
         ffts_address = c_void_p()

@@ -27,7 +27,7 @@ from scons_ascend.manifest.schema import (
     record,
 )
 from scons_ascend.manifest.yaml_tree import YamlNode, read_yaml
-from scons_ascend.model import KERNEL_TYPES, Located, Pattern, Soc, Toolchain
+from scons_ascend.model import KERNEL_TYPES, LoaderRules, Located, Pattern, Soc, Toolchain
 from scons_ascend.toolchain import inheritance
 from scons_ascend.toolchain.catalog import Catalog
 from scons_ascend.toolchain.unused_keys import warnings_of_unused_keys
@@ -36,9 +36,9 @@ from scons_ascend.toolchain.validation import checked_toolchain
 _Commands = tuple[tuple[str, ...], ...]
 
 _FLAGS = keys.ARGUMENTS
-_CORE = record({"arch": TEXT, "flags": _FLAGS, "macros": list_of(TEXT)})
 _REMEDY = record({"errors": list_of(TEXT), "flags": _FLAGS, "advice": TEXT})
 _INSTRUCTION = matching(r"!?(?=.{1,33}$)[01x]*\*[01x]*", "up to 32 of 0, 1 and x, with one * for the other bits")
+_CORE = record({"arch": TEXT, "flags": _FLAGS, "macros": list_of(TEXT), "ending_flags": _FLAGS})
 _TYPE = record(
     {
         "cores": list_of(WORD).about("One compiler pass for each."),
@@ -78,6 +78,7 @@ _RELEASE_KEYS = {
     "defines": keys.DEFINES,
     "options": map_of(optional(_FLAGS)).about("The arguments that settings turn into."),
     "wrapper": map_of(optional(list_of(TEXT))).about("C++ lines for the generated entry wrapper."),
+    "loader": record(dict.fromkeys(LoaderRules._fields, BOOLEAN)).about("What the loader demands of an image."),
 }
 
 
@@ -105,6 +106,7 @@ TOOLCHAIN = record(
         "commands": map_of(_COMMANDS).about("For each job, a list of commands."),
         **_RELEASE_KEYS,
         "releases": list_of(_RELEASE).about("What differs in some releases of the toolkit."),
+        "launchers": keys.CANN.about("The releases for which launchers can be built."),
         "probed": _FLAGS.about("Flags that are used only if the compiler accepts them."),
         "remedies": map_of(optional(_REMEDY)).about("What helps against particular errors of the compiler."),
         "instructions": map_of(optional(list_of(_INSTRUCTION)), choice("cube", "vec", "sync")).about(

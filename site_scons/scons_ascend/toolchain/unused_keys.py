@@ -6,13 +6,13 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 from scons_ascend.errors import diagnostic, suggest
-from scons_ascend.manifest.yaml_tree import YamlNode
+from scons_ascend.manifest.yaml_tree import YamlNode, as_list
 from scons_ascend.model import Toolchain
 
 #: The sections whose names are fixed, and what to call a name of each. The shipped files use all those names.
 _FIXED_SECTIONS = {"options": "option", "commands": "command", "wrapper": "wrapper line"}
 #: The names that the planners read although no shipped file has a use for them.
-_UNSHIPPED = {"options": ("asc", "asc_auto_sync")}
+_UNSHIPPED = {"options": ("asc", "asc_auto_sync", "pyasc", "embedded_auto_sync")}
 
 
 def warnings_of_unused_keys(
@@ -43,7 +43,8 @@ def warnings_of_unused_keys(
 def _shipped_names(section: str, shipped_files: Sequence[Mapping[str, Any]]) -> list[str]:
     names: list[str] = []
     for values in shipped_files:
-        names += values.get(section, ())
+        for part in (values, *values.get("releases", ())):
+            names += part.get(section, ())
     return names
 
 
@@ -56,10 +57,18 @@ def _cores_in_use(toolchains: Collection[Toolchain]) -> list[str]:
 
 
 def _keys_outside(known: Collection[str], section: str, files: Sequence[YamlNode]) -> Iterator[YamlNode]:
-    for file in files:
-        if section not in (file.value or {}):
+    for part in _with_release_items(files):
+        if section not in (part.value or {}):
             continue
-        _, mapping = file.value[section]
+        _, mapping = part.value[section]
         for key, _ in (mapping.value or {}).values():
             if key.value not in known:
                 yield key
+
+
+def _with_release_items(files: Sequence[YamlNode]) -> Iterator[YamlNode]:
+    for file in files:
+        yield file
+        if "releases" in (file.value or {}):
+            _, items = file.value["releases"]
+            yield from as_list(items)

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from scons_ascend.errors import AscendError, Position, suggest
-from scons_ascend.model import Core, KernelType, Located, PackageLine, Remedy, SettingsLayer, Toolchain
+from scons_ascend.model import Core, KernelType, LoaderRules, Located, PackageLine, Remedy, SettingsLayer, Toolchain
 
 _REQUIRED_JOBS = ("compile", "preprocess", "link")
 _REQUIRED_TYPE_KEYS = ("cores", "ratio", "magic", "core_type", "meta")
@@ -39,6 +39,8 @@ def checked_toolchain(family: str, values: Mapping[str, Any], at: Position) -> T
         instructions=_without_nulls(values.get("instructions", {})),
         arch_flags=values.get("arch_flags", ()),
         wrapper=_without_nulls(values.get("wrapper", {})),
+        loader=LoaderRules(**values.get("loader", {})),
+        launchers=values.get("launchers"),
         values=values.get("values", {}),
         acl_options=values.get("acl_options", {}),
         packages={line: PackageLine(**names) for line, names in values.get("packages", {}).items()},

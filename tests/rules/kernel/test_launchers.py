@@ -1,6 +1,7 @@
 """Generated launchers and ACL options, built by scons and run against the recording ACL library."""
 
 import os
+import re
 import struct
 
 import pytest
@@ -70,6 +71,7 @@ FILES = {
                 case 'K': return aclrtlaunch_keyed_fp_16_by_key(3, 1, nullptr, 0);
                 case 'i': return my_ops_acl_options_init();
                 case 'o': return my_ops_acl_options_before_op();
+                case 'R': return aclrtResetDevice(0);
                 case 'r': return remove(getenv("FAILURE"));
             }
             for (long i = 0; i < 8; ++i) pthread_create(&threads[i], nullptr, worker, at(i % 2));
@@ -99,7 +101,7 @@ FILES = {
 
 class Built:
     def __init__(self, folder):
-        root = standin.install(folder / "cann").root
+        root = standin.install(folder / "cann", version="8.5.0").root
         self.acl = standin.Recorder(root)
         variables = {"PATH": os.environ["PATH"], "HOME": folder, "ASCEND_HOME_PATH": root, "SOC_VERSION": "a2"}
         variables |= {"LD_LIBRARY_PATH": root / "lib64", "FAILURE": f"{self.acl.library}.fail"}
@@ -113,7 +115,8 @@ class Built:
         self.acl.configure(**settings)
         run = self.project.command(f"{A2}/bin/demo", steps, **dict(variables))
         self.err, self.calls = run.err, self.acl.calls()
-        return list(map(int, run.out.split()))
+        self.printed = run.out.count("mixed printed\n")
+        return list(map(int, run.out.replace("mixed printed\n", "").split()))
 
     def kernel(self, name):
         path = self.project / f"{A2}/kernels/{name}.json"
@@ -131,8 +134,9 @@ class Built:
 
 LAUNCH = "aclrtLaunchKernelWithHostArgs"
 LOAD = ["aclrtGetSocName", "aclrtBinaryLoadFromData", "aclrtBinaryGetFunction"]
+PRINT = "AdumpPrintWorkSpace"
 SUPPLY = ["aclrtGetHardwareSyncAddr", "aclrtMalloc", "aclrtMemset"]
-FIRST_MIXED = ["aclrtGetDevice", *LOAD, *SUPPLY, LAUNCH, "aclrtSynchronizeStream", "aclrtFree"]
+FIRST_MIXED = ["aclrtGetDevice", *LOAD, *SUPPLY, LAUNCH, "aclrtSynchronizeStream", PRINT, "aclrtFree"]
 
 
 @pytest.fixture(scope="module")
@@ -142,7 +146,8 @@ def built(tmp_path_factory):
 
 def test_arguments_follow_the_kernel_abi_and_an_image_is_loaded_once(built):
     assert built.run("0ss", soc="Ascend910_9391") == [0, 0, 0]
-    assert [call["call"] for call in built.calls[1:]] == ["aclrtGetDevice", *LOAD, LAUNCH, "aclrtGetDevice", LAUNCH]
+    again = ["aclrtGetDevice", "aclrtBinaryGetFunction", LAUNCH]
+    assert [call["call"] for call in built.calls[1:]] == ["aclrtGetDevice", *LOAD, LAUNCH, *again]
     image, (load,) = (built.project / f"{A2}/kernels/small.o").read_bytes(), built.made(LOAD[1])
     assert (load["size"], load["head"], load["magic"]) == (len(image), image[:64].hex(), 0x41415246)
     values = -2, True, 3, 1.0, 0x1000, 1.5, 7, 8, b"\1\2\3\4\5", 9, 2.5
@@ -152,17 +157,31 @@ def test_arguments_follow_the_kernel_abi_and_an_image_is_loaded_once(built):
 
 def test_the_launcher_supplies_ffts_first_and_the_dump_buffer_last(built):
     assert built.run("0m") == [0, 0]
+    assert built.printed == 1
     assert [call["call"] for call in built.calls[1:]] == FIRST_MIXED
     ((dump,), (launch,)) = built.made("aclrtMalloc"), built.made(LAUNCH)
     assert built.launches() == [("mixed", struct.pack("<5Q", FFTS_ADDRESS, 1, 2, 3, dump["address"]))]
     assert (dump["size"], launch["at_32"], built.made(LOAD[1])[0]["magic"]) == (75 << 20, "00" * 64, 0x43554245)
 
 
-@pytest.mark.parametrize("call", [call for call in FIRST_MIXED if call != LOAD[0]])
+@pytest.mark.parametrize("call", [call for call in FIRST_MIXED if call not in (LOAD[0], PRINT)])
 def test_each_failure_is_returned_and_the_next_call_tries_again(built, call):
     assert built.run("0mrm", fail=call) == [0, FAILURE_CODE, 0, 0]
     assert len(built.made("aclrtFree")) == sum(not call["status"] for call in built.made("aclrtMalloc"))
     assert sum(not load["status"] for load in built.made(LOAD[1])) == 1
+
+
+def test_a_launcher_survives_a_reset_of_the_device(built):
+    assert built.run("0sR0s") == [0] * 5
+    assert [call["status"] for call in built.made(LAUNCH)] == [0, 0]
+
+
+def test_a_vector_kernels_launcher_names_only_the_calls_that_it_makes(built):
+    (source,) = (built.project / A2).glob("gen/my-ops/small.launcher.cpp")
+    native = CHECKOUT / "site_scons/scons_ascend/native/launch"
+    built.project.write("empty/acl/acl_rt.h", "")
+    text = built.project.command("g++", "-E", f"-I{native}", "-Iempty", source).out
+    assert set(re.findall(r"\b(aclrt[A-Z]\w+)\(", text)) == {"aclrtGetDevice", *LOAD, LAUNCH}
 
 
 def test_no_device_a_null_struct_and_another_chip_are_refused(built):

@@ -34,19 +34,21 @@ TYPES = {
 
 
 def test_each_split_core_type_gets_its_passes_and_description(npu, toolkit):
-    npu.kernels(**{f"k_{type_name}": type_name.upper() for type_name in TYPES})
+    npu.kernels(**{f"{type_name}_k": type_name.upper() for type_name in TYPES})
     run = npu.scons()
     passes = []
     for type_name, (cores, *_) in TYPES.items():
-        passes += [f"k_{type_name} ({core})" for core in cores]
+        passes += [f"{type_name}_k ({core})" for core in cores]
     assert run.compiled == sorted(passes)
-    assert len([call for call in toolkit.calls() if any(re.fullmatch(r"k_\w+.cpp", w) for w in call["argv"])]) == 10
+    assert len(compiles(toolkit)) == 10
+    # The loader needs a wrapper's metadata for these types.
+    assert [step.split()[0] for step in run.ran("scan")] == sorted(f"{name}_k" for name in list(TYPES)[2:7])
     for type_name, (cores, magic, core_type, ratio) in TYPES.items():
-        described = npu.description(f"k_{type_name}")
+        described = npu.description(f"{type_name}_k")
         assert (described["magic"], described["coreType"]) == (f"RT_DEV_BINARY_MAGIC_{magic}", core_type)
         assert (described["taskRation"], described["binFileSuffix"]) == (ratio, ".o")
-        assert [entry["kernelName"] for entry in described["kernelList"]] == [f"k_{type_name}"]
-        assert described["sha256"] == hashlib.sha256((npu / f"{A2}/kernels/k_{type_name}.o").read_bytes()).hexdigest()
+        assert [entry["kernelName"] for entry in described["kernelList"]] == [f"{type_name}_k"]
+        assert described["sha256"] == hashlib.sha256((npu / f"{A2}/kernels/{type_name}_k.o").read_bytes()).hexdigest()
         (entry,) = described["scons_ascend"]["entries"]
         assert sorted(entry["symbols"]) == cores
         assert [(p["name"], p["kind"], p["offset"]) for p in entry["parameters"]] == [("x", "pointer", 0)]

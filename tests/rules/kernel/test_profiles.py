@@ -3,6 +3,7 @@
 import numpy
 import pytest
 
+import standin
 from harness import A2, kernel_source, need
 from scons_ascend import runtime
 
@@ -29,11 +30,19 @@ def test_each_profile_has_its_flags_and_keeps_its_own_outputs(npu, toolkit):
         assert tuple(mark for mark in marks if mark in used) == words
     assert sorted(path.split("/")[1] for path in npu.outputs() if path.endswith(".o")) == sorted(expected)
     assert npu.scons().steps == []
+    assert npu.scons("profile=sanitize", "soc=a5").err == ""
+    assert any("-cce-aicore-long-call" in call["argv"] for call in toolkit.calls())
+
+
+def test_older_releases_print_into_a_buffer_and_have_no_sanitizer_for_a5(npu, tmp_path):
+    npu.kernels(k="aiv_only")
+    npu.scons("profile=print", f"cann={standin.install(tmp_path / 'old', version='8.5.0').root}")
     printing = A2.replace("release", "print")
     (entry,) = npu.description("k", printing)["scons_ascend"]["entries"]
     assert [parameter.get("supplied") for parameter in entry["parameters"]] == [None, "dump"]
     assert "InitDump(false, " in next((npu / printing).glob("gen/k/*.cpp")).read_text()
-    assert "has no sanitizer for Ascend950DT_9582" in npu.scons("profile=sanitize", "soc=a5").err
+    run = npu.scons("profile=sanitize", "soc=a5", f"cann={standin.install(tmp_path / 'later', version='9.0.0').root}")
+    assert "has no sanitizer for Ascend950DT_9582" in run.err
 
 
 def test_a_kernel_prints_only_in_the_print_profile(project, capsys):

@@ -10,21 +10,27 @@ import published
 import standin
 from harness import A2, CHECKOUT, HOST, kernel_source
 from scons_ascend import runtime
+from scons_ascend.rules.kernel.frontends.pyasc import PYTHON_VARIABLE
 from scripts import script
 
 pytestmark = [pytest.mark.slow, pytest.mark.installs]
 
-# Logs its name and arguments, and copies the file named in RESULT to its output.
+# Logs its name and arguments, and as the linker copies the image of that name in IMAGES to its output.
 RECORDER = r"""
 (IFS=$'\t'; echo "${0##*/}$IFS$*" >> "$RECORD")
 while (($#)); do
     case $1 in
-        -o) if [[ $0 == *ld.lld && $RESULT ]]; then cp "$RESULT" "$2"; else echo object > "$2"; fi;;
+        -o) name=${2##*/}
+            [[ $0 == *ld.lld && $IMAGES ]] && text=$IMAGES/${name%%.*}.o
+            cp "${text:-$0}" "$2";;
+        -E) text=k.cpp;;
         -MF) echo "object: k.cpp" > "$2";;
     esac
     shift
 done
 """
+# Takes the place of the Python that runs pyasc. Its "translation" is k.cpp.
+TRANSLATOR = 'cp k.cpp "$4"; echo "$4: k.cpp" > "$5"'
 
 
 @pytest.fixture
@@ -46,7 +52,8 @@ def pyasc(project, recorders, tmp_path):
 
 
 def comparable(line):
-    """Leave out dependency output and prefix maps, and name each source and object by its part."""
+    """Leave out dependency output, prefix maps and a wrapper's files, and name each source and object by its part."""
+    line = re.sub(r"\t-include\t[^\t]*/gen/[^\t]+", "", line)
     line = re.sub(r"\t-MD\t-MF\t[^\t]+|\t-ffile-prefix-map=[^\t]+", "", line)
     line = re.sub(r"\t[^\t]+\.(cce|cpp)(?=\t)", "\tSOURCE", line)
     line = re.sub(r"\t-o\t[^\t]+", "\t-o\tOUTPUT", line)
@@ -59,29 +66,37 @@ def test_our_commands_equal_pyascs_in_all_96_configurations(project, pyasc, reco
     toolkit = standin.install(tmp_path / "cann", "8")
     project.write(toolkit.root / "include/version/cann_version.h", "")
     pyasc("record.py", toolkit.root)
-    theirs, manifest = {}, "kernels:\n"
+    theirs, kinds, manifest = {}, {}, "kernels:\n"
     for number, block in enumerate(recorders["RECORD"].read_text().split("# ")[1:]):
         title, *lines = block.replace("/compiler/tikcpp/../..", "").splitlines()
         kind, debug, sync, level = title.split()
+        kinds[f"k{number}"] = kind
+        if kind.upper().endswith("1_1"):
+            # A wrapper records this ratio, and so it also names the halves.
+            lines = [line.replace("\t-cce-enable-mix", "") for line in lines]
         theirs[f"k{number}"] = [comparable(line) for line in lines]
         # The define keeps equal configurations from being compiled only once.
         settings = f"type: {kind}, debug: {debug}, auto_sync: {sync}, opt_level: {level}, defines: {{ID: k{number}}}"
-        manifest += f"  k{number}: {{sources: k.cpp, {settings}}}\n"
+        manifest += f"  k{number}: {{sources: k.py, {settings}}}\n"
     assert (len(theirs), sum(map(len, theirs.values()))) == (96, 216)
 
-    # The recording linker needs an image that passes for any type: one with the entry under all three names.
-    project.write("k.cpp", "".join(map(kernel_source, ("k", "k_mix_aic", "k_mix_aiv"))))
-    project.manifest("kernels:\n  image: {sources: k.cpp, type: aiv_only}")
+    # The recording linker copies the image that the stand-in made for a kernel of the same type.
+    project.write("k.cpp", kernel_source("k"))
+    project.manifest(
+        "kernels:\n" + "".join(f"  {kind}: {{sources: k.cpp, type: {kind}}}\n" for kind in set(kinds.values()))
+    )
     project.scons("soc=a2", "build_dir=first", ASCEND_HOME_PATH=toolkit.root)
-    image = project / A2.replace("build", "first") / "kernels/image.o"
+    for name, kind in kinds.items():
+        project.write(f"images/{name}.o", (project / A2.replace("build", "first") / f"kernels/{kind}.o").read_bytes())
 
     recorders["RECORD"].unlink()
-    project.write("k.cpp", kernel_source("k"))
+    project.write("k.py", "")
     project.manifest(manifest)
-    project.scons("-j1", "soc=Ascend910B1", "cache=disable", ASCEND_HOME_PATH=toolkit.root, RESULT=image, **recorders)
+    variables = {"ASCEND_HOME_PATH": toolkit.root, PYTHON_VARIABLE: script(tmp_path / "translator", TRANSLATOR)}
+    project.scons("-j1", "soc=Ascend910B1", "cache=disable", IMAGES=project / "images", **variables, **recorders)
     ours = {name: [] for name in theirs}
     for line in recorders["RECORD"].read_text().splitlines():
-        if "\t-o\t" in line:
+        if "\t-o\t" in line and "\t-E\t" not in line:
             name = re.search(r"(?:-DID=|/obj/)(k\d+)", line)[1]
             ours[name].append(comparable(line.replace(f"\t-DID={name}", "")))
     # SCons is free to compile either half first.

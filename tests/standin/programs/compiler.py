@@ -42,8 +42,18 @@ DROPPED_KEYWORDS = [
 KEYWORDS = ["-D__global__=__attribute__((cce_kernel))", *DROPPED_KEYWORDS]
 # Preprocessed text spells the keywords as the vendor's build scripts expect to find them.
 PREPROCESSING = ["-D__aicore__=[aicore]", "-D__gm__=__attribute__((cce_global))"]
-# Protected visibility, which no kernel asks for, carries the mark of an entry into the object.
-COMPILING = ["-D__aicore__=", "-D__gm__=", '-Dcce_kernel=__visibility__("protected"),__used__', "-Dcce_global="]
+COMPILING = [
+    "-D__aicore__=__attribute__((cce_aicore))",
+    "-Dcce_aicore=__no_instrument_function__",
+    # Protected visibility, which no kernel asks for, carries the mark of an entry into the object.
+    '-Dcce_kernel=__visibility__("protected"),__used__,__no_instrument_function__',
+    "-D__gm__=",
+    "-Dcce_global=",
+]
+# The vendor's compiler knows these without any header. The CPU subset has a pipe_barrier of its own.
+CLOSING_BUILT_INS = {"tiny": ("pipe_barrier", "dsb", "dci"), "subset": ("dsb", "dci")}
+# Only functions that are not the device's are instrumented. So this call shows host code, even where it was inlined.
+HOST_CODE_MARK = "__cyg_profile_func_enter"
 
 
 class Command:
@@ -215,9 +225,16 @@ def compile_device(command, source, config, faults):
     argv = [config["cxx"], mode, "-pipe", "-fno-pie", "-fno-stack-protector", "-fno-asynchronous-unwind-tables"]
     if not config["cxx"].endswith("clang++"):
         argv.append("-fno-gnu-unique")
+    else:
+        argv.append("-Wno-c++17-extensions")
+    # The CPU subset does not mark its functions as the device's.
+    if config["headers"] == "tiny":
+        argv.append("-finstrument-functions")
     argv += arch_macros(command.arch)
     argv += KEYWORDS
     argv += PREPROCESSING if mode == "-E" else COMPILING
+    if mode != "-E" and "c310" in command.arch:
+        argv += [f'-D{name}(...)=asm volatile("nop")' for name in CLOSING_BUILT_INS[config["headers"]]]
     argv += [*command.passed, "-x", "c++", source]
     if instructions.MARK in command.passed:
         argv.append("-O0")
@@ -231,6 +248,9 @@ def compile_device(command, source, config, faults):
 def make_device_object(path, command, config, faults):
     """Change the host compiler's object so that it looks like a device's."""
     built = objects.Object(read(path))
+    if entry := entry_with_host_code(built):
+        os.unlink(path)
+        raise Refusal(f"reference to a host function in the device function '{entry.name}'")
     if instructions.MARK in command.passed:
         instructions.replace_code(built, command.arch)
     mixed = "-cce-enable-mix" in command.device and not faults.get("no_suffix")
@@ -241,6 +261,22 @@ def make_device_object(path, command, config, faults):
     write(path, built.as_device(faults))
     if command.sync_log:
         write(command.sync_log, b"no synchronisation was inserted\n")
+
+
+def entry_with_host_code(built):
+    """Return an entry from which calls lead to a function that has no __aicore__, or None."""
+    if not any(symbol.name == HOST_CODE_MARK for symbol in built.symbols):
+        return None
+    callees = built.callees()
+    for entry in callees:
+        if entry.visibility != objects.PROTECTED:
+            continue
+        reached = [entry]
+        for function in reached:
+            reached += callees.get(function, set()).difference(reached)
+        if any(function.name == HOST_CODE_MARK for function in reached):
+            return entry
+    return None
 
 
 def stack_size(command):
@@ -255,7 +291,7 @@ def stack_size(command):
 
 
 def mark_functions(built, mixed, vector):
-    """Leave only the entries visible, and in a mixed build give each half's functions names of their own."""
+    """In a mixed build, give each half's functions names of their own. Other functions stay as visible as they were."""
     if not mixed:
         entry_suffix, other_suffix = "", ""
     elif vector:
@@ -271,6 +307,4 @@ def mark_functions(built, mixed, vector):
             symbol.visibility = objects.DEFAULT
             symbol.name += entry_suffix
         elif (is_function and symbol.binding != objects.LOCAL) or symbol in groups:
-            if symbol.is_defined:
-                symbol.visibility = objects.HIDDEN
             symbol.name += other_suffix

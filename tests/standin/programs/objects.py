@@ -109,6 +109,18 @@ class Object:
                     symbols.add(self.symbols[symbol_index])
         return symbols
 
+    def callees(self):
+        """For each function, the symbols that its code refers to."""
+        functions = [symbol for symbol in self.symbols if symbol.type == FUNCTION and symbol.is_defined]
+        callees = {function: set() for function in functions}
+        for section in self._sections_of_type(_RELA):
+            in_section = [function for function in functions if function.section == section.info]
+            for offset, _kind, symbol_index, _addend in _RELOCATION.iter_unpack(self.contents(section)):
+                for function in in_section:
+                    if function.value <= offset < function.value + function.size:
+                        callees[function].add(self.symbols[symbol_index])
+        return callees
+
     def code_groups(self):
         """The symbols by which a linker merges copies of inline functions."""
         symbols = set()

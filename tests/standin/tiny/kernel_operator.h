@@ -2,6 +2,8 @@
 #pragma once
 #include <stdint.h>
 
+#define STANDIN_RELEASE 901
+
 #define GM_ADDR __gm__ uint8_t*
 
 #ifdef __CHECK_FEATURE_AT_PRECOMPILE
@@ -31,9 +33,11 @@ inline volatile uint64_t standin_trace;
 
 __aicore__ inline void set_ffts_base_addr(uint64_t address) { standin_trace = address; }
 __aicore__ inline void icache_preload(int64_t lines) { standin_trace = lines; }
+#ifndef pipe_barrier
 __aicore__ inline void pipe_barrier(pipe_t pipe) { standin_trace = pipe; }
 __aicore__ inline void dsb(mem_dsb_t memory) { standin_trace = memory; }
 __aicore__ inline void dci() { standin_trace = 0; }
+#endif
 
 namespace AscendC {
 constexpr int32_t MIX = 0, AIC = 1, AIV = 2;
@@ -41,17 +45,32 @@ __aicore__ inline int64_t GetBlockIdx() { return standin_trace; }
 __aicore__ inline int64_t GetBlockNum() { return standin_trace; }
 __aicore__ inline void SetSysWorkspaceForce(GM_ADDR workspace) { standin_trace = (uint64_t)workspace; }
 __aicore__ inline GM_ADDR GetUserWorkspace(GM_ADDR workspace) { return workspace + (16 << 20); }
-__aicore__ inline void InitDump(bool mixed, uint32_t size) { standin_trace = mixed + size; }
-__aicore__ inline void InitDump(bool mixed, GM_ADDR start, uint32_t size) { InitDump(mixed, size + *start); }
+template <bool only_vectors = true>
+__aicore__ inline void SyncAll() { standin_trace = only_vectors; }
 template <uint8_t mode, pipe_t pipe>
 __aicore__ inline void CrossCoreSetFlag(uint16_t flag) { standin_trace = flag; }
 template <uint8_t mode = 0, pipe_t pipe = PIPE_S>
 __aicore__ inline void CrossCoreWaitFlag(uint16_t flag) { standin_trace = flag; }
-}  // namespace AscendC
 
-namespace matmul {
-__aicore__ inline void clearWorkspace(GM_ADDR workspace) { *workspace = 0; }
-}  // namespace matmul
+// Printing leaves marks in the image, from which the ACL library tells whether the text would reach the terminal.
+#if STANDIN_RELEASE >= 900 || __NPU_ARCH__ != 3510
+__aicore__ inline void InitDump(bool mixed, GM_ADDR start, uint32_t size) {
+#if ASCENDC_DUMP && STANDIN_RELEASE < 901 && __NPU_ARCH__ != 1001
+    asm volatile(".pushsection .standin.dump, \"\"; .byte 1; .popsection");
+    standin_trace = mixed + size + *start;
+#endif
+}
+#endif
+
+template <class... Values>
+__aicore__ inline void printf(__gm__ const char* format, Values...) {
+#if ASCENDC_DUMP && (__NPU_ARCH__ == 2002 || __NPU_ARCH__ == 2201 || __NPU_ARCH__ == 3510)
+#if STANDIN_RELEASE >= 901 || (STANDIN_RELEASE == 900 && defined(__ENABLE_ASCENDC_PRINTF__))
+    asm volatile(".pushsection .ascend.meta, \"\"; .short 4, 4; .long 1; .popsection");
+#endif
+#endif
+}
+}  // namespace AscendC
 
 #if defined(__DAV_CUBE__)
 constexpr int32_t g_coreType = AscendC::AIC;

@@ -28,6 +28,7 @@ _KINDS_AND_SIZES = {
     "size_t": ("uint", 8),
     "bool": ("bool", 1),
     "half": ("float", 2),
+    "bfloat16_t": ("float", 2),
     "float": ("float", 4),
     "double": ("float", 8),
     "GM_ADDR": ("pointer", 8),

@@ -14,13 +14,16 @@ class EntryNames(NamedTuple):
     name: str
     #: The name that is launched. It includes the tiling key.
     function: str
+    #: A name for the user's function, if it has to give up its own.
+    renamed: str
 
 
 class WrappedEntry(NamedTuple):
-    """One entry in the wrapper of one pass. ``name`` and ``function`` are as in ``EntryNames``."""
+    """One entry in the wrapper of one pass. Its names are as in ``EntryNames``."""
 
     name: str
     function: str
+    renamed: str
     #: The C++ parameter list, without its parentheses.
     parameter_list: str
     type: KernelType

@@ -8,14 +8,17 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from scons_ascend.formats.loader import MIXED_TYPES
 from scons_ascend.rules.backends.entry_writer import EntryNames, EntryWriter, WrappedEntry, array_in_section
 
+#: What __aicore__ means, in the form that may stand beside it. A function with neither is the host's.
+_ON_DEVICE = "__attribute__((cce_aicore))"
 #: What follows #define for each keyword, while the user's source is read.
 _KEYWORD_MACROS = {
     "__global__": "__global__ inline",
-    "__vector__": "__vector__",
-    "__cube__": "__cube__",
-    "__mix__": "__mix__(...)",
+    "__vector__": f"__vector__ {_ON_DEVICE}",
+    "__cube__": f"__cube__ {_ON_DEVICE}",
+    "__mix__": f"__mix__(...) {_ON_DEVICE}",
 }
 
 # A metadata record is a 16-bit tag, a 16-bit length in bytes, and a value.
@@ -32,7 +35,7 @@ class NpuEntryWriter(EntryWriter):
             lines.append(f"#undef {keyword}")
             lines.append(f"#define {macro}")
         for entry in entries:
-            lines.append(f"#define {entry.name} {entry.function}_origin")
+            lines.append(f"#define {entry.name} {entry.renamed}")
         return lines
 
     def after_source(self, entry_names: Sequence[str]) -> list[str]:
@@ -53,12 +56,12 @@ class NpuEntryWriter(EntryWriter):
         return f'extern "C" __global__ __aicore__ void {name}({entry.parameter_list})'
 
     def users_function(self, entry: WrappedEntry) -> str:
-        return f"{entry.function}_origin"
+        return entry.renamed
 
     def registration(self, entry: WrappedEntry) -> list[str]:
-        """The loader takes the kernel's type and ratio from these records."""
+        """The loader takes the kernel's type and ratio from these records. It may refuse a ratio for other types."""
         words = [_TYPE_TAG, _VALUE_BYTES, entry.type.meta, 0]
-        if entry.suffix:
+        if entry.type.meta in MIXED_TYPES:
             words += [_RATIO_TAG, _VALUE_BYTES, *entry.type.ratio]
         section = f".ascend.meta.{entry.function}{entry.suffix}"
         name = f"scons_ascend_meta_{entry.function}"

@@ -12,6 +12,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from scons_ascend.files.tracker import FileTracker
+from scons_ascend.formats.cxx.calls import notable_calls
 from scons_ascend.formats.cxx.declarations import SYNCHRONISING_NAMES, KernelDeclarations, declarations_in
 from scons_ascend.formats.cxx.includes import Include, defines_in, includes_in
 from scons_ascend.formats.cxx.kernel_functions import ENTRY_KEYWORD, TYPE_KEYWORDS
@@ -30,6 +31,8 @@ class FilePrescan(NamedTuple):
     entry_keywords: int
     #: The first line at which each __MACRO__ is tested.
     guards: dict[str, int]
+    #: The first line of each call that works only in some builds.
+    calls: dict[str, int]
 
 
 class Prescan(NamedTuple):
@@ -94,6 +97,7 @@ def _prescan_file(source: Source) -> FilePrescan:
         has_special_words=_has_special_words(source.code),
         entry_keywords=len(ENTRY_KEYWORD.findall(source.code)),
         guards=_tested_macros(source),
+        calls=notable_calls(source),
     )
 
 

@@ -11,10 +11,11 @@ FFTS_PARAMETER = Parameter("__gm__ uint8_t*", "scons_ascend_ffts", supplied="fft
 DUMP_PARAMETER = Parameter("__gm__ uint8_t*", "scons_ascend_dump", supplied="dump")
 
 
-def function_name(entry: Entry, tiling_key: int | None) -> str:
-    if tiling_key is None:
+def function_name(entry: Entry, tiling_key: int | None, wrapper: WrapperFeatures | None) -> str:
+    """Only a wrapper can give each tiling key a function."""
+    if tiling_key is None or wrapper is None:
         return entry.name
-    return f"{entry.name}_{tiling_key}"
+    return f"{entry.name}_{tiling_key}{wrapper.after_key}"
 
 
 def launched_parameters(entry: Entry, wrapper: WrapperFeatures | None) -> tuple[JsonParameter, ...]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from scons_ascend.engine.plan import Plan
 from scons_ascend.formats.kernel_json import BuildFacts, JsonEntry
-from scons_ascend.model import KernelType
+from scons_ascend.model import KernelType, LoaderRules
 from scons_ascend.rules.backends.choice import backend_for
 from scons_ascend.rules.kernel.entry_signature import function_name, launched_parameters
 from scons_ascend.rules.kernel.kernel_pass import Pass
@@ -28,6 +28,9 @@ class ExpectedImage(NamedTuple):
     #: What the symbol of every entry starts with.
     symbol_prefix: str
     build: BuildFacts
+    loader: LoaderRules
+    #: Whether the chip has separate cube and vector cores.
+    has_split_cores: bool
 
 
 def expected_image(plan: Plan, settings: Settings, passes: Sequence[Pass], image_type: KernelType) -> ExpectedImage:
@@ -37,6 +40,8 @@ def expected_image(plan: Plan, settings: Settings, passes: Sequence[Pass], image
         type=image_type,
         symbol_prefix=plan.toolchain.entry_prefix,
         build=_build_facts(plan, settings),
+        loader=plan.toolchain.loader,
+        has_split_cores="cube" in plan.toolchain.cores,
     )
 
 
@@ -48,7 +53,7 @@ def _entries(passes: Sequence[Pass]) -> tuple[TypedEntry, ...]:
         for entry in group.entries:
             described = JsonEntry(
                 name=entry.name,
-                function=function_name(entry, group.tiling_key),
+                function=function_name(entry, group.tiling_key, kernel_pass.wrapper),
                 tiling_key=group.tiling_key,
                 type=group.type.name,
                 type_from=entry.type_from,

@@ -10,17 +10,12 @@ from scons_ascend.errors import AscendError
 from scons_ascend.formats.cxx.mangling import source_name
 from scons_ascend.formats.elf import DEVICE_MACHINE, Image, Symbol, read_image
 from scons_ascend.formats.kernel_json import JsonEntry, KernelJson, describe_image
+from scons_ascend.formats.loader import ROLLBACKS
 from scons_ascend.model import KernelType
 from scons_ascend.rules.kernel.entry_signature import layout_section
 from scons_ascend.rules.kernel.expected_image import ExpectedImage, TypedEntry
 from scons_ascend.rules.kernel.image_parameters import completed_parameters
-
-#: The metadata's kernel types for an entry whose other half the compiler dropped as empty.
-ROLLBACKS = (6, 7)
-#: The cube and vector cores per block that the loader starts for a mixed entry whose metadata gives none.
-LOADER_RATIO = (1, 2)
-
-_ASK_DOCTOR = "'scons-ascend doctor' shows what this compiler does."
+from scons_ascend.rules.kernel.launch_check import check_launches
 
 #: The symbols of one function, by their suffix. A mixed entry has two, and any other has one with no suffix.
 _Halves = Mapping[str, Symbol]
@@ -40,7 +35,10 @@ def check_image(job: Job, expected: ExpectedImage) -> KernelJson:
     entries = _entries(job, image, expected)
     described = [entry.json for entry in entries]
     types = [entry.type for entry in entries]
-    return describe_image(path, data, expected.build, described, types)
+    description = describe_image(path, data, expected.build, described, types)
+    if expected.build.device:
+        check_launches(job, image, description.vendor.magic, entries, expected)
+    return description
 
 
 def _link_command(job: Job) -> str:
@@ -126,12 +124,10 @@ def _complete_functions(functions: Mapping[str, _Halves], kernel_type: KernelTyp
 
 def _checked_entry(job: Job, image: Image, entry: TypedEntry, halves: _Halves) -> TypedEntry:
     """Check an entry's symbols, and add to it what only the image tells."""
-    symbols = _symbols_by_core(job, entry, halves)
+    symbols = _symbols_by_core(entry, halves)
     for core in entry.type.cores:
         if core not in symbols:
             _report_missing_half(job, entry, halves, core)
-    if len(symbols) > 1:
-        _warn_of_other_ratios(job, entry, halves)
 
     layout = image.sections.get(layout_section(entry.json.function), b"")
     first_symbol = next(iter(halves.values()))
@@ -140,19 +136,14 @@ def _checked_entry(job: Job, image: Image, entry: TypedEntry, halves: _Halves) -
     return TypedEntry(described, entry.type)
 
 
-def _symbols_by_core(job: Job, entry: TypedEntry, halves: _Halves) -> dict[str, str]:
+def _symbols_by_core(entry: TypedEntry, halves: _Halves) -> dict[str, str]:
     symbols = {}
     for core, suffix in entry.type.suffixes.items():
         if suffix in halves:
             symbols[core] = halves[suffix].name
     if symbols or "" not in halves:
         return symbols
-
-    function = entry.json.function
-    if len(entry.type.cores) > 1:
-        message = f"the entry '{function}' of {job.step.label} has no _mix_aic and _mix_aiv symbols"
-        job.warn(message, f"The loader may not pair its halves. {_ASK_DOCTOR}")
-    return dict.fromkeys(entry.type.cores, function)
+    return dict.fromkeys(entry.type.cores, entry.json.function)
 
 
 def _report_missing_half(job: Job, entry: TypedEntry, halves: _Halves, core: str) -> None:
@@ -165,13 +156,3 @@ def _report_missing_half(job: Job, entry: TypedEntry, halves: _Halves, core: str
         raise job.failure(message, fix)
     fix = "A type with one core would launch faster."
     job.warn(f"{message}: the compiler dropped it as empty", fix)
-
-
-def _warn_of_other_ratios(job: Job, entry: TypedEntry, halves: _Halves) -> None:
-    recorded = {half.ratio for half in halves.values() if half.ratio}
-    for cube_cores, vector_cores in sorted(recorded - {tuple(entry.type.ratio)}):
-        message = (
-            f"the entry '{entry.json.function}' is {entry.type.name}, "
-            f"but its metadata gives the ratio {cube_cores}:{vector_cores}"
-        )
-        job.warn(message, f"The loader follows the metadata. {_ASK_DOCTOR}")

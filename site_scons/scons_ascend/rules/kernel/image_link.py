@@ -128,7 +128,7 @@ def _with_sanitizer(plan: Plan, objects: list[str], merges: _Merges) -> list[str
         return [merges.add("sanitize_merge", objects)]
     if "sanitize" not in plan.toolchain.options:
         soc = plan.config.soc.spelling
-        plan.warn(f"the vendor has no sanitizer for {soc}, so this is a plain build", None)
+        plan.warn(f"this toolkit has no sanitizer for {soc}, so this is a plain build", None)
     return objects
 
 

@@ -38,6 +38,21 @@ class WrapperFeatures(NamedTuple):
     tiling_after_workspace: bool = False
     #: The toolchain's closing lines follow the call.
     ending: bool = False
+    #: What follows the tiling key in the names of its functions.
+    after_key: str = ""
+
+
+class PassStyle(NamedTuple):
+    """What decides the flags of a pass, besides its settings, its type and its core."""
+
+    #: The toolchain's option for the vendor's flow that the pass stands in for: "embedded", "standalone" or "pyasc".
+    flow: str = ""
+    #: Whether the compiler names the halves of a mixed entry, and each core's copy of any other function.
+    compiler_adds_suffix: bool = False
+    #: Whether the source has only functions for other sources to call.
+    is_helper: bool = False
+    #: Whether a wrapper ends each entry with the toolchain's closing lines.
+    has_ending: bool = False
 
 
 class Pass(NamedTuple):
@@ -52,6 +67,7 @@ class Pass(NamedTuple):
     wrapper: WrapperFeatures | None = None
     #: Whether its compiler may deliver a finished image.
     may_be_linked: bool = False
+    style: PassStyle = PassStyle()
 
 
 class PassFiles(NamedTuple):

@@ -55,9 +55,13 @@ class LinkImage(Action):
             job.run_all()
         except AscendError as error:
             has_keys = any(entry.json.tiling_key is not None for entry in self.expected.entries)
-            if not has_keys or not re.search("multiple definition|duplicate symbol", job.messages):
+            is_compiled_twice = has_keys or len(self.expected.type.cores) > 1
+            if not is_compiled_twice or not re.search("multiple definition|duplicate symbol", job.messages):
                 raise
-            fix = "The source is compiled once for each tiling key, so its other functions must be inline or static."
+            fix = (
+                "The source is compiled once for each tiling key and core, "
+                "so its other functions must be inline or static."
+            )
             raise AscendError(error.message, error.at, f"{fix}\n{error.fix}") from None
 
 

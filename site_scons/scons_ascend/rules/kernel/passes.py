@@ -10,16 +10,20 @@ from scons_ascend.engine.step import Action, Step
 from scons_ascend.rules.common import command_lines
 from scons_ascend.rules.common.compile import Compile, Preprocess
 from scons_ascend.rules.common.include_path import include_path
-from scons_ascend.rules.kernel.kernel_pass import Pass, PassFiles
-from scons_ascend.rules.kernel.pass_flags import device_flags
-from scons_ascend.rules.kernel.resolved import ResolvedKernel
+from scons_ascend.rules.common.prescan import text_of
+from scons_ascend.rules.kernel.kernel_pass import EntryGroup, Pass, PassFiles, PassStyle, WrapperFeatures
+from scons_ascend.rules.kernel.pass_flags import compiler_can_add_suffix, device_flags
+from scons_ascend.rules.kernel.resolved import ResolvedKernel, front_end_of
 from scons_ascend.rules.kernel.source_analysis import SourceAnalysis
-from scons_ascend.rules.kernel.wrapper_policy import wrapper_features
+from scons_ascend.rules.kernel.wrapper_policy import Wrapping, text_after_keys, wrapper_features
 
 
-def list_passes(kernel: ResolvedKernel, analysis: SourceAnalysis) -> list[Pass]:
+def list_passes(kernel: ResolvedKernel, analysis: SourceAnalysis, is_whole_image: bool = True) -> list[Pass]:
+    """Unless the passes make up a whole image, their objects may be linked with any others."""
     plan = kernel.plan
     type_counts = Counter((group.source, group.tiling_key) for group in analysis.groups if group.entries)
+    leaves_names_to_compiler = not is_whole_image or _leaves_names_to_compiler(kernel, analysis)
+    after_key = text_after_keys(plan, analysis.groups)
     passes_by_output: dict[str, Pass] = {}
     for group in analysis.groups:
         # An object's name has only as much as is needed to tell it from the others.
@@ -29,17 +33,58 @@ def list_passes(kernel: ResolvedKernel, analysis: SourceAnalysis) -> list[Pass]:
         if type_counts[group.source, group.tiling_key] > 1:
             stem += f".{group.type.name}"
 
-        wrapper = None
-        if analysis.is_wrapped:
-            declared = analysis.declarations[group.source]
-            wrapper = wrapper_features(kernel, group, declared, analysis.is_embedded)
-
+        wrapper = _wrapper_of(kernel, analysis, group, after_key)
+        style = PassStyle(
+            flow=_flow_of(kernel, analysis, group.source),
+            compiler_adds_suffix=leaves_names_to_compiler and compiler_can_add_suffix(plan, group.type),
+            is_helper=_is_helper(analysis, group.source),
+            has_ending=wrapper is not None and wrapper.ending,
+        )
         for core in group.type.cores:
             output = f"{plan.obj}/{stem}.{core}.o"
             # A source of helpers may be in two groups that have a core in common. One pass serves both.
             if output not in passes_by_output:
-                passes_by_output[output] = Pass(group, core, output, is_scanned=analysis.is_scanned, wrapper=wrapper)
+                passes_by_output[output] = Pass(group, core, output, analysis.is_scanned, wrapper, style=style)
     return list(passes_by_output.values())
+
+
+def _wrapper_of(
+    kernel: ResolvedKernel, analysis: SourceAnalysis, group: EntryGroup, after_key: str
+) -> WrapperFeatures | None:
+    if analysis.wrapping is Wrapping.NONE:
+        return None
+    if analysis.wrapping is Wrapping.TYPE_ONLY:
+        return WrapperFeatures()
+    features = wrapper_features(kernel, group, analysis.declarations[group.source], analysis.is_embedded)
+    return features._replace(after_key=after_key)
+
+
+def _leaves_names_to_compiler(kernel: ResolvedKernel, analysis: SourceAnalysis) -> bool:
+    """A wrapper names the halves of an entry, but only the compiler can name each core's copy of another function."""
+    if analysis.wrapping is Wrapping.NONE:
+        return True
+    if not any(group.type.suffix_flag for group in analysis.groups):
+        return False
+    if not all(group.entries for group in analysis.groups):
+        return True
+
+    from scons_ascend.formats.cxx.device_functions import exports_device_function
+
+    return any(exports_device_function(text_of(path, kernel.plan.tracker)) for path in analysis.files)
+
+
+def _flow_of(kernel: ResolvedKernel, analysis: SourceAnalysis, source: str) -> str:
+    if front_end_of(kernel.origin(source)) == "pyasc":
+        return "pyasc"
+    if analysis.is_embedded:
+        return "embedded"
+    return "standalone"
+
+
+def _is_helper(analysis: SourceAnalysis, source: str) -> bool:
+    """If no source is known to have an entry, the compiler may still find one in any of them."""
+    others_have_entries = any(declared.entries for declared in analysis.declarations.values())
+    return others_have_entries and not analysis.declarations[source].entries
 
 
 def add_compile_steps(kernel: ResolvedKernel, analysis: SourceAnalysis, passes: Sequence[Pass]) -> None:
@@ -89,7 +134,7 @@ def _step(kernel: ResolvedKernel, kernel_pass: Pass, files: PassFiles, action: A
     arch = plan.toolchain.cores[core].arch
     command_lines.check_arch(plan, kernel.layers(group.source, core), settings, [arch])
 
-    flags = device_flags(plan, settings, core, group.type, _key_literal(group.tiling_key))
+    flags = device_flags(plan, settings, core, group.type, _key_literal(group.tiling_key), kernel_pass.style)
     included = (*kernel.forced_headers, *files.included)
     flags += command_lines.before_each("-include", included)
     depfile = f"{kernel_pass.output}.d"

@@ -25,7 +25,7 @@ def plan_object(plan: Plan) -> Pass:
         raise AscendError("a CceObject compiles Ascend C, not IR", plan.target.at, fix)
 
     analysis = analyse_sources(kernel)
-    passes = list_passes(kernel, analysis)
+    passes = list_passes(kernel, analysis, is_whole_image=False)
     core = plan.target.get("core")
     if core:
         passes = _passes_for_core(plan, passes, core)

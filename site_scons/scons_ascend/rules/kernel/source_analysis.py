@@ -12,6 +12,7 @@ from scons_ascend.rules.kernel import wrapper_policy
 from scons_ascend.rules.kernel.entry_groups import group_entries
 from scons_ascend.rules.kernel.kernel_pass import EntryGroup
 from scons_ascend.rules.kernel.resolved import ResolvedKernel, front_end_of
+from scons_ascend.rules.kernel.wrapper_policy import Wrapping
 
 
 class SourceAnalysis(NamedTuple):
@@ -20,10 +21,11 @@ class SourceAnalysis(NamedTuple):
     groups: Sequence[EntryGroup]
     #: Whether the preprocessor found the declarations. Otherwise a prescan did.
     is_scanned: bool
-    #: Whether the kernel gets a generated wrapper.
-    is_wrapped: bool
+    wrapping: Wrapping
     #: Whether a library or a program embeds the kernel.
     is_embedded: bool
+    #: The sources, and the project's headers that they may include.
+    files: tuple[str, ...] = ()
 
 
 def analyse_sources(kernel: ResolvedKernel, is_embedded: bool = False) -> SourceAnalysis:
@@ -34,8 +36,7 @@ def analyse_sources(kernel: ResolvedKernel, is_embedded: bool = False) -> Source
 
     # A plain kernel of a known type costs one compiler call for each pass. Any other is scanned first.
     declarations = None
-    has_known_type = kernel.manifest_type or kernel.keys.implied_type
-    if has_known_type and not is_wrapped and not is_embedded:
+    if _has_plain_type(kernel) and not is_wrapped and not is_embedded:
         declarations = _plain_declarations(prescans)
     is_scanned = declarations is None
     if declarations is None:
@@ -45,19 +46,33 @@ def analyse_sources(kernel: ResolvedKernel, is_embedded: bool = False) -> Source
     _mark_supplied_parameters(kernel, declarations)
     groups = group_entries(kernel, declarations)
 
-    if is_scanned and not is_wrapped:
-        is_wrapped = wrapper_policy.sources_need_wrapper(kernel, groups, declarations, is_embedded)
+    wrapping = Wrapping.NONE
+    if is_wrapped:
+        wrapping = Wrapping.FULL
+    elif is_scanned:
+        wrapping = wrapper_policy.wrapping_for_sources(kernel, groups, declarations, is_embedded)
+    files = tuple(path for found in prescans.values() for path in found.files)
     analysis = SourceAnalysis(
         declarations=declarations,
         groups=groups,
         is_scanned=is_scanned,
-        is_wrapped=is_wrapped,
+        wrapping=wrapping,
         is_embedded=is_embedded,
+        files=files,
     )
-    if is_wrapped and not plan.is_provisional:
+    if wrapping is not Wrapping.NONE and not plan.is_provisional:
         _check_entries_to_wrap(kernel, analysis)
     _warn_of_lost_code(kernel, prescans, analysis)
+    _warn_of_calls(kernel, prescans, groups)
     return analysis
+
+
+def _has_plain_type(kernel: ResolvedKernel) -> bool:
+    """Tell whether the type is known without a scan, and is one that needs no wrapper."""
+    known_type = kernel.manifest_type
+    if not known_type and kernel.keys.implied_type:
+        known_type = kernel.plan.toolchain.types.get(kernel.keys.implied_type.text)
+    return known_type is not None and not wrapper_policy.type_needs_wrapper(kernel, known_type)
 
 
 def _ascend_c_sources(kernel: ResolvedKernel) -> list[str]:
@@ -133,3 +148,11 @@ def _warn_of_lost_code(kernel: ResolvedKernel, prescans: Mapping[str, Prescan], 
             from scons_ascend.rules.kernel.guard_warnings import warn_of_lost_code
 
             warn_of_lost_code(kernel.plan, source, found, analysis.groups, analysis.is_scanned)
+
+
+def _warn_of_calls(kernel: ResolvedKernel, prescans: Mapping[str, Prescan], groups: Sequence[EntryGroup]) -> None:
+    for source, found in prescans.items():
+        if any(file.calls for file in found.files.values()):
+            from scons_ascend.rules.kernel.call_warnings import warn_of_calls
+
+            warn_of_calls(kernel, source, found, groups)

@@ -2,16 +2,26 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
+from enum import Enum
 
 from scons_ascend.engine.plan import Plan
 from scons_ascend.formats.cxx.declarations import KernelDeclarations
+from scons_ascend.formats.loader import DEFAULT_RATIO
 from scons_ascend.model import KernelType
 from scons_ascend.rules.backends.choice import backend_for
 from scons_ascend.rules.kernel.entry_signature import unsized_parameters
 from scons_ascend.rules.kernel.kernel_pass import EntryGroup, WrapperFeatures
-from scons_ascend.rules.kernel.pass_flags import compiler_adds_suffix
+from scons_ascend.rules.kernel.pass_flags import compiler_can_add_suffix
 from scons_ascend.rules.kernel.resolved import ResolvedKernel
+
+
+class Wrapping(Enum):
+    NONE = "none"
+    #: The wrapper only tells the loader the kernel's type. That is all that is left of it under 'wrapper: false'.
+    TYPE_ONLY = "type only"
+    FULL = "full"
 
 
 def manifest_needs_wrapper(kernel: ResolvedKernel) -> bool:
@@ -27,60 +37,97 @@ def manifest_needs_wrapper(kernel: ResolvedKernel) -> bool:
     return any(_prints_or_has_workspace(kernel, source) for source in kernel.sources)
 
 
-def sources_need_wrapper(
+def type_needs_wrapper(kernel: ResolvedKernel, kernel_type: KernelType) -> bool:
+    """Tell whether every plain entry of a type gets a wrapper."""
+    if _must_record_type(kernel_type):
+        return True
+    if kernel.keys.wrapper is False:
+        return False
+    cores = kernel.plan.toolchain.cores
+    return any(cores[core].ending_flags for core in kernel_type.cores)
+
+
+def wrapping_for_sources(
     kernel: ResolvedKernel,
     groups: Sequence[EntryGroup],
     declarations: Mapping[str, KernelDeclarations],
     is_embedded: bool,
-) -> bool:
+) -> Wrapping:
     """Look for the reasons that a scan shows."""
     plan = kernel.plan
     groups = [group for group in groups if group.entries]
 
-    # The image would be wrong without a wrapper, so 'wrapper: false' cannot overrule these two reasons.
+    # The image would be wrong without a wrapper, so 'wrapper: false' cannot overrule these reasons.
     if len({group.type.name for group in groups}) > 1:
-        return True
+        return Wrapping.FULL
     if any(_must_name_halves(plan, group.type) for group in groups):
-        return True
+        return Wrapping.FULL
+    if any(type_needs_wrapper(kernel, group.type) for group in groups):
+        return Wrapping.TYPE_ONLY if kernel.keys.wrapper is False else Wrapping.FULL
 
     if kernel.keys.wrapper is False:
-        return False
-    if is_embedded:
-        return any(map(_launcher_needs_wrapper, groups))
+        return Wrapping.NONE
     for group in groups:
         declared = declarations[group.source]
+        if is_embedded and _launcher_needs_wrapper(plan, group):
+            return Wrapping.FULL
         if declared.synchronises and _lacks_ffts(plan, group, declared):
-            return True
-    return False
+            return Wrapping.FULL
+    return Wrapping.NONE
 
 
 def wrapper_features(
     kernel: ResolvedKernel, group: EntryGroup, declared: KernelDeclarations, is_embedded: bool
 ) -> WrapperFeatures:
-    """A wrapper that is only there for tiling keys, printing or names leaves the kernel's launch as it was."""
+    """A wrapper that is only there for tiling keys or for the loader leaves the kernel's parameters as they were."""
     macros = kernel.macros(group.source)
     has_workspace = "HAVE_WORKSPACE" in macros
     follows_vendor = is_embedded or bool(kernel.keys.wrapper) or has_workspace
     wants_ffts = follows_vendor or declared.synchronises
     return WrapperFeatures(
         ffts=wants_ffts and _lacks_ffts(kernel.plan, group, declared),
-        dump=kernel.settings(group.source).dump,
+        dump=_needs_dump_buffer(kernel, group.source),
         workspace=has_workspace,
         tiling_after_workspace="HAVE_TILING" in macros,
-        ending=follows_vendor,
+        ending=True,
     )
 
 
+def text_after_keys(plan: Plan, groups: Sequence[EntryGroup]) -> str:
+    """Some loaders refuse an image in which two functions end in one number, so a key that repeats gets a letter."""
+    if not backend_for(plan.config).makes_device_images:
+        return ""
+    entry_counts: Counter[int] = Counter()
+    for group in groups:
+        if group.tiling_key is not None:
+            entry_counts[group.tiling_key] += len(group.entries)
+    if any(count > 1 for count in entry_counts.values()):
+        return "k"
+    return ""
+
+
+def _needs_dump_buffer(kernel: ResolvedKernel, source: str) -> bool:
+    """Where the toolchain has no lines to prepare a buffer, the runtime has one of its own."""
+    return kernel.settings(source).dump and "dump" in kernel.plan.toolchain.wrapper
+
+
 def _prints_or_has_workspace(kernel: ResolvedKernel, source: str) -> bool:
-    return kernel.settings(source).dump or "HAVE_WORKSPACE" in kernel.macros(source)
+    return _needs_dump_buffer(kernel, source) or "HAVE_WORKSPACE" in kernel.macros(source)
 
 
 def _must_name_halves(plan: Plan, kernel_type: KernelType) -> bool:
-    return len(kernel_type.cores) > 1 and not compiler_adds_suffix(plan, kernel_type)
+    return len(kernel_type.cores) > 1 and not compiler_can_add_suffix(plan, kernel_type)
 
 
-def _launcher_needs_wrapper(group: EntryGroup) -> bool:
-    """A launcher needs metadata for a mixed entry, and the size of each parameter."""
+def _must_record_type(kernel_type: KernelType) -> bool:
+    """With no metadata, the loader knows a mixed entry only by its two halves, and then takes its default ratio."""
+    return bool(kernel_type.suffixes) and kernel_type.ratio != DEFAULT_RATIO
+
+
+def _launcher_needs_wrapper(plan: Plan, group: EntryGroup) -> bool:
+    """As in the vendor's libraries, an entry gets metadata and closing lines. A launcher also needs each size."""
+    if "end" in plan.toolchain.wrapper:
+        return True
     return bool(group.type.suffixes) or any(map(unsized_parameters, group.entries))
 
 

@@ -25,7 +25,6 @@ from scons_ascend.rules.kernel.entry_signature import (
     unsized_parameters,
 )
 from scons_ascend.rules.kernel.kernel_pass import Pass, PassFiles, WrapperFeatures
-from scons_ascend.rules.kernel.pass_flags import compiler_adds_suffix
 
 
 class Wrapper:
@@ -35,6 +34,7 @@ class Wrapper:
         self._plan = plan
         self._group = kernel_pass.group
         self._core = kernel_pass.core
+        self._compiler_adds_suffix = kernel_pass.style.compiler_adds_suffix
         self._features = features
         self._writer = backend_for(plan.config).entry_writer()
 
@@ -54,9 +54,15 @@ class Wrapper:
 
     def _opening(self, entries: Sequence[Entry]) -> list[str]:
         """Return the lines that go ahead of the user's source."""
-        key = self._group.tiling_key
-        names = [EntryNames(entry.name, function_name(entry, key)) for entry in entries]
-        return self._writer.before_source(names)
+        return self._writer.before_source([self._names(entry) for entry in entries])
+
+    def _names(self, entry: Entry) -> EntryNames:
+        function = function_name(entry, self._group.tiling_key, self._features)
+        renamed = f"{function}_origin"
+        if len(self._group.type.cores) > 1:
+            # If the compiler does not inline the function, the linker must not take one core's copy for the other's.
+            renamed += f"_{self._core}"
+        return EntryNames(entry.name, function, renamed)
 
     def _closing(self) -> list[str]:
         """Return the lines that follow the user's source."""
@@ -74,13 +80,15 @@ class Wrapper:
 
     def _definition(self, entry: Entry) -> list[str]:
         parameters = launched_parameters(entry, self._features)
+        names = self._names(entry)
         wrapped = WrappedEntry(
-            name=entry.name,
-            function=function_name(entry, self._group.tiling_key),
+            name=names.name,
+            function=names.function,
+            renamed=names.renamed,
             parameter_list=", ".join(f"{each.type} {each.name}" for each in parameters),
             type=self._group.type,
             core=self._core,
-            compiler_adds_suffix=compiler_adds_suffix(self._plan, self._group.type),
+            compiler_adds_suffix=self._compiler_adds_suffix,
         )
         lines = [f"{self._writer.function_head(wrapped)} {{"]
         for statement in self._body(entry, self._writer.users_function(wrapped)):

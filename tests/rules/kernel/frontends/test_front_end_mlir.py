@@ -77,7 +77,7 @@ def test_linalg_and_triton_modules_take_their_pipelines(mlir):
         defaults: {flags: [-Wall]}
         kernels:
           linalg: {sources: linalg.mlir, debug: true}
-          triton: {sources: triton.mlir, type: mix_aiv_1_0, mlir: {flags: [--enable-bin-relocation=false]}}
+          triton: {sources: triton.mlir, type: aiv_only, mlir: {flags: [--enable-bin-relocation=false]}}
     """)
     mlir.scons()
     calls = (mlir / "hivmc.log").read_text().splitlines()
@@ -86,6 +86,9 @@ def test_linalg_and_triton_modules_take_their_pipelines(mlir):
     assert [entry["kernelName"] for entry in mlir.description("linalg")["kernelList"]] == ["twice"]
     (entry,) = mlir.description("triton")["scons_ascend"]["entries"]
     assert [p.get("supplied", p["kind"]) for p in entry["parameters"]] == ["ffts", *["pointer"] * 4, *["int"] * 3]
+    # This hivmc leaves no mark of a mixed type in its image.
+    mlir.replace("ascend.yaml", "aiv_only", "mix_aiv_1_0")
+    assert "would start it as a plain vector task" in mlir.scons(fails=True).err
 
 
 def test_each_way_in_which_hivmc_may_leave_its_output(mlir, toolkit):

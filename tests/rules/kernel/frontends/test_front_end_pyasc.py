@@ -73,7 +73,7 @@ def test_types_options_and_variants_reach_pyasc(pyasc, toolkit):
     assert "'clash' has type aiv_only here, but aic_only at cube.py:4\n" in run.err
     assert "cube.py:4: warning: the decorator's opt_level has no effect" in run.err
     for name, spelling in (("own", "half"), ("k.bytes", "int8_t"), ("k.cube", "uint16_t")):
-        text = next((pyasc / A2 / "gen" / name).glob("*.cpp")).read_text()
+        text = next((pyasc / A2 / "gen" / name).glob("*.py-????????.cpp")).read_text()
         assert (f"(__gm__ {spelling}* " in text, "ASCENDC_CUBE_ONLY" in text) == (True, name == "k.cube")
 
 

@@ -3,6 +3,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#define STANDIN_RELEASE 901
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -45,6 +47,9 @@ aclError aclrtMalloc(void** address, size_t size, aclrtMemMallocPolicy policy);
 aclError aclrtFree(void* address);
 aclError aclrtMemcpy(void* target, size_t room, const void* source, size_t size, aclrtMemcpyKind kind);
 aclError aclrtMemset(void* target, size_t room, int32_t value, size_t size);
+
+/* No public source shows these before 8.5. */
+#if STANDIN_RELEASE >= 805
 aclError aclrtGetHardwareSyncAddr(void** address);
 aclError aclrtBinaryLoadFromData(const void* data, size_t size, const aclrtBinaryLoadOptions* options,
                                  aclrtBinHandle* binary);
@@ -53,6 +58,7 @@ aclError aclrtBinaryGetFunction(aclrtBinHandle binary, const char* name, aclrtFu
 aclError aclrtLaunchKernelWithHostArgs(aclrtFuncHandle function, uint32_t blocks, aclrtStream stream,
                                        aclrtLaunchKernelCfg* config, void* arguments, size_t size,
                                        aclrtPlaceHolderInfo* places, size_t place_count);
+#endif
 
 #ifdef __cplusplus
 }

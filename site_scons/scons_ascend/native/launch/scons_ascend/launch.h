@@ -1,4 +1,4 @@
-// What the generated launchers share.
+// What all generated launchers share. The other headers of this folder have what only some need.
 // It uses public ACL calls only, and no C++ library, so either C++ ABI will do.
 #pragma once
 
@@ -14,7 +14,6 @@
 namespace {
 
 constexpr aclError wrong_soc = 507008;  // ACL_ERROR_RT_SOC_VERSION
-constexpr size_t dump_bytes = 75 << 20;
 // Toolkits call it ACL_RT_BINARY_LOAD_OPT_MAGIC or ACL_RT_BINARY_LOAD_OPT_LAZY_MAGIC.
 constexpr int magic_load_option = 2;
 
@@ -23,8 +22,6 @@ struct LoadedImage {
     LoadedImage* next;
     int32_t device;
     aclrtBinHandle binary;
-    // A handle for each function of the kernel. It is null until the function is first used.
-    aclrtFuncHandle* functions;
 };
 
 struct Kernel {
@@ -36,7 +33,6 @@ struct Kernel {
     size_t image_size;
     uint32_t magic;
     const char* const* function_names;
-    size_t function_count;
 
     pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
     // A linked list, with an item for each device that has the image.
@@ -64,18 +60,8 @@ private:
                 return status;
             }
         }
-        LoadedImage* loaded = image_on(device);
-        if (loaded->functions[index] == nullptr) {
-            aclrtFuncHandle found = nullptr;
-            const aclError status =
-                aclrtBinaryGetFunction(loaded->binary, function_names[index], &found);
-            if (status != ACL_SUCCESS) {
-                return status;
-            }
-            loaded->functions[index] = found;
-        }
-        *function = loaded->functions[index];
-        return ACL_SUCCESS;
+        // The handle is not kept: after a reset of the device, only a lookup puts the image back.
+        return aclrtBinaryGetFunction(image_on(device)->binary, function_names[index], function);
     }
 
     LoadedImage* image_on(int32_t device) const {
@@ -121,9 +107,7 @@ private:
         if (status != ACL_SUCCESS) {
             return status;
         }
-        // One block of memory holds the record, and the function handles right after it.
-        const size_t bytes = sizeof(LoadedImage) + function_count * sizeof(aclrtFuncHandle);
-        auto* loaded = static_cast<LoadedImage*>(calloc(1, bytes));
+        auto* loaded = static_cast<LoadedImage*>(calloc(1, sizeof(LoadedImage)));
         if (loaded == nullptr) {
             return ACL_ERROR_BAD_ALLOC;
         }
@@ -137,15 +121,14 @@ private:
             return status;
         }
         loaded->device = device;
-        loaded->functions = reinterpret_cast<aclrtFuncHandle*>(loaded + 1);
         loaded->next = loaded_images;
         loaded_images = loaded;
         return ACL_SUCCESS;
     }
 };
 
-// One call of a launcher. Its methods fill the buffer of arguments, and `run` starts the kernel.
-// After a failure the later methods make no new ACL call, and `run` returns the first error code.
+// One call of a launcher. Its methods fill the buffer of arguments, and `start` starts the kernel.
+// After a failure no new work is begun, and `result` is the first error code.
 class Launch {
 public:
     Launch(Kernel& kernel_, size_t index, aclrtStream stream_, unsigned char* arguments_,
@@ -168,97 +151,44 @@ public:
         memcpy(arguments + offset, value, bytes);
     }
 
-    // Passes the FFTS address, which cores need to wait for each other.
-    void supply_ffts(size_t offset) {
-        put_address(offset, ffts_address());
+    // Passes an address that the caller does not give.
+    void supply(size_t offset, void* address) {
+        memcpy(arguments + offset, &address, sizeof address);
     }
 
-    // Passes device memory that holds the FFTS address.
-    void supply_ffts_pointer(size_t offset) {
-        void* address = ffts_address();
-        void* buffer = allocate(sizeof address);
+    void start(uint32_t blocks) {
         if (has_failed()) {
             return;
         }
-        put_address(offset, buffer);
-        status = aclrtMemcpy(buffer, sizeof address, &address, sizeof address,
-                             ACL_MEMCPY_HOST_TO_DEVICE);
+        status = aclrtLaunchKernelWithHostArgs(function, blocks, stream, nullptr, arguments,
+                                               arguments_size, nullptr, 0);
+        has_started = !has_failed();
     }
 
-    // Passes cleared device memory for what the kernel prints.
-    void supply_dump(size_t offset) {
-        void* buffer = allocate(dump_bytes);
-        if (has_failed()) {
-            return;
-        }
-        put_address(offset, buffer);
-        status = aclrtMemset(buffer, dump_bytes, 0, dump_bytes);
-    }
-
-    uint32_t run(uint32_t blocks) {
+    // Takes note of what an ACL call returned.
+    void record(aclError call_status) {
         if (!has_failed()) {
-            status = aclrtLaunchKernelWithHostArgs(function, blocks, stream, nullptr, arguments,
-                                                   arguments_size, nullptr, 0);
+            status = call_status;
         }
-        // Device memory would not survive a reset of the device, so it is not kept for later.
-        // A launch that has some waits for the kernel, and then frees it.
-        if (!has_failed() && buffer_count > 0) {
-            status = aclrtSynchronizeStream(stream);
-        }
-        free_buffers();
-        return static_cast<uint32_t>(status);
     }
-
-private:
-    Kernel& kernel;
-    aclrtStream stream;
-    unsigned char* arguments;
-    size_t arguments_size;
-    aclrtFuncHandle function = nullptr;
-    aclError status;
-    // The device memory of this launch: at most the FFTS address and the dump.
-    void* buffers[2] = {};
-    size_t buffer_count = 0;
 
     bool has_failed() const {
         return status != ACL_SUCCESS;
     }
 
-    void put_address(size_t offset, void* address) {
-        memcpy(arguments + offset, &address, sizeof address);
+    uint32_t result() const {
+        return static_cast<uint32_t>(status);
     }
 
-    void* ffts_address() {
-        void* address = nullptr;
-        if (!has_failed()) {
-            status = aclrtGetHardwareSyncAddr(&address);
-        }
-        return address;
-    }
+    Kernel& kernel;
+    aclrtStream stream;
+    bool has_started = false;
 
-    void* allocate(size_t bytes) {
-        if (has_failed()) {
-            return nullptr;
-        }
-        void* buffer = nullptr;
-        status = aclrtMalloc(&buffer, bytes, ACL_MEM_MALLOC_HUGE_FIRST);
-        if (has_failed()) {
-            return nullptr;
-        }
-        buffers[buffer_count] = buffer;
-        ++buffer_count;
-        return buffer;
-    }
-
-    void free_buffers() {
-        while (buffer_count > 0) {
-            --buffer_count;
-            const aclError free_status = aclrtFree(buffers[buffer_count]);
-            if (!has_failed()) {
-                status = free_status;
-            }
-        }
-    }
+private:
+    unsigned char* arguments;
+    size_t arguments_size;
+    aclrtFuncHandle function = nullptr;
+    aclError status;
 };
 
 inline uint32_t unknown_key(const Kernel& kernel, uint64_t key, const char* keys) {

@@ -22,6 +22,7 @@ from scons_ascend.rules.kernel.resolved import ResolvedKernel
 from scons_ascend.rules.kernel.scan import read_scan, scan_step
 from scons_ascend.rules.kernel.source_analysis import SourceAnalysis, prescan_sources
 from scons_ascend.rules.kernel.tiling_keys import choose_tiling_keys
+from scons_ascend.rules.kernel.wrapper_policy import Wrapping
 from scons_ascend.rules.operator.cpu.description import DefinedType
 from scons_ascend.rules.operator.cpu.signatures import Signature, snake_case
 from scons_ascend.rules.operator.cpu.tiling_header import tiling_header
@@ -165,7 +166,7 @@ class BinarySteps:
         declarations = {self._kernel.source: declared._replace(entries=(entry,), types=tuple(types), keys=tested_keys)}
         self._kernel.keys = self._kernel.keys._replace(implied_type=Located(_implied_type(declared), entry.at))
         groups = group_entries(self._kernel, declarations)
-        return SourceAnalysis(declarations, groups, is_scanned=True, is_wrapped=True, is_embedded=False)
+        return SourceAnalysis(declarations, groups, is_scanned=True, wrapping=Wrapping.FULL, is_embedded=False)
 
 
 def _implied_type(declared: KernelDeclarations) -> str:
