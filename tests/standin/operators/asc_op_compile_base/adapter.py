@@ -38,7 +38,7 @@ def compile_operator(request, adapter, function, stem, flags_by_soc):
         types = kernel.types
     else:
         types = dict.fromkeys(kernel.keys, inferred_type(compiler.try_each_core(source, header, kernel.keys[0])))
-    parts = parts_of(request, types, is_inferred=not kernel.types)
+    parts = parts_of(request, types)
 
     wrapper_path = request.generated_path("_kernel.cpp")
     parts_so_far = []

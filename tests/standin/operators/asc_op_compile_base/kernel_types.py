@@ -54,20 +54,19 @@ def groups_of(request, parts, is_inferred):
     return groups
 
 
-def parts_of(request, types_by_key, is_inferred):
+def parts_of(request, types_by_key):
     parts = []
     for key, type_name in types_by_key.items():
         if type_name not in TYPES:
             raise CompileError(f"the stand-in does not know {type_name}")
-        parts += parts_of_key(request, key, type_name, is_inferred)
+        parts += parts_of_key(request, key, type_name)
     return parts
 
 
-def parts_of_key(request, key, type_name, is_inferred):
+def parts_of_key(request, key, type_name):
     kernel_type = TYPES[type_name]
     macros = []
-    uses_both_cores = kernel_type.cube_cores and kernel_type.vector_cores
-    if uses_both_cores or (kernel_type.is_mixed and not is_inferred):
+    if kernel_type.cube_cores and kernel_type.vector_cores:
         macros.append("-D__MIX_CORE_MACRO__=1")
     if kernel_type.ratio == "1:1":
         macros.append("-D__MIX_CORE_AIC_RATION__=1")
