@@ -48,6 +48,11 @@ def test_a_sound_toolkit_is_described_and_probed_outside_any_project(project, tm
         "macros of vec": "__DAV_C220_VEC__ __DAV_VEC__ __NPU_ARCH__=2201 __CCE_AICORE__=220",
         "mix_aic_1_2 symbols": "-cce-enable-mix gives probe_mix_aic probe_mix_aiv",
         "empty half": "it is kept",
+        "bare __vector__, wrapped": "builds as aiv_only",
+        "inferring mix_aic_1_2": "builds as mix_aic_1_2",
+        "asc flow": "this toolkit has none for this chip, so builds take the cce flow",
+        "cce flow": "a program builds, and its depfile covers each core",
+        "launcher": "a program with an embedded mix_aic_1_2 kernel compiles and links",
         "wrapper": "gives probe_7_mix_aic probe_7_mix_aiv, and records its type",
     }
     assert {name: said[name] for name in expected} == expected
@@ -73,12 +78,15 @@ def test_each_probe_notices_its_own_fault(npu, toolkit, tmp_path):
             -U__CHECK_FEATURE_AT_PRECOMPILE
     """
     (header,) = toolkit.root.glob("*/asc/include/kernel_operator.h")
-    header.write_text(header.read_text().replace("GetUserWorkspace", "Gone"))
+    header.write_text("#define Mmad NoInstruction\n" + header.read_text().replace("GetUserWorkspace", "Gone"))
     refused = ("-disable-machine-licm", "-fdiagnostics-color", "--cce-enable-sanitizer", "ld.lld -m aicorelinux -r")
     refused += ("-DASCENDC_DUMP=1",)
     toolkit.faults(
         *({"match": [words], "fail": "error: refused"} for words in refused),
         {"match": ["RATION"], "drop_symbol": "probe_mix_aiv"},
+        {"match": ["jump-expand=true"], "unless": [" -g "], "fail": "error: no long jumps"},
+        {"match": ["-xcce"], "fail": "error: no cce flow"},
+        {"match": ["kernel.cpp"], "fail": "error: nothing to embed"},
     )
     found = doctor(npu, f"compiler={script(tmp_path / 'odd/bisheng', odd)}")
     failed = {name: finding["text"] for name, finding in having(found, "warning").items()}
@@ -94,13 +102,20 @@ def test_each_probe_notices_its_own_fault(npu, toolkit, tmp_path):
         "mix_aic_1_1 symbols": "the wrapper gives probe_mix_aic",
         "__cube__": "error",
         "__mix__(1, 2)": "error",
-        "type macro": "has no kernel type",
+        "type macro": "builds as aiv_only",
+        "remedy flags": "error: no long jumps",
+        "inferring aic_only": "builds as aiv_only",
+        "inferring mix_aic_1_2": "builds as aiv_only",
+        "asc flow": "compiles again with no change",
+        "cce flow": "error: no cce flow",
+        "launcher": "error: nothing to embed",
         "wrapper": "GetUserWorkspace",
         "printing": "error: refused",
         "sanitizer": "error: refused",
     }
     assert sorted(failed) == sorted(expected)
     assert [name for name in expected if expected[name] not in failed[name]] == []
+    assert "-mllvm -disable-machine-licm" in found["retry flags"]["details"]
 
 
 def test_a_fault_in_mixed_kernels_is_an_error_for_a_project_that_has_one(npu, toolkit):

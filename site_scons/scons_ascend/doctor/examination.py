@@ -6,8 +6,8 @@ import os
 import tempfile
 from collections.abc import Callable, Mapping
 
-from scons_ascend.doctor import machine_checks, project_checks
-from scons_ascend.doctor.findings import Finding, Findings
+from scons_ascend.doctor import machine_checks, project_checks, report_facts
+from scons_ascend.doctor.findings import ERROR, Finding, Findings
 from scons_ascend.doctor.probe_checks import check_with_probes
 from scons_ascend.doctor.program_checks import check_programs
 from scons_ascend.manifest.variables import read_variables, words_for_the_tool
@@ -24,13 +24,15 @@ def examine(
     manifest: str,
     words: Mapping[str, str],
     on_finding: Callable[[Finding], None] | None,
+    launches: bool = False,
 ) -> list[Finding]:
     """Check the project in ``root`` and this machine. That folder becomes the current one."""
     os.chdir(root)
     findings = Findings(on_finding)
+    report_facts.add_facts(findings, words)
     with tempfile.TemporaryDirectory(prefix="scons-ascend-") as folder:
         examination = _Examination(findings, root, words_for_the_tool(words), os.path.realpath(folder))
-        examination.run(manifest)
+        examination.run(manifest, launches)
     return findings.all
 
 
@@ -49,7 +51,7 @@ class _Examination:
         )
         self._probe_workspace = Workspace(root, probe_variables, KINDS, _ignore_notice)
 
-    def run(self, manifest: str) -> None:
+    def run(self, manifest: str, launches: bool) -> None:
         findings = self._findings
         workspace = self._workspace
         has_manifest = project_checks.check_manifest(findings, workspace, manifest)
@@ -75,7 +77,9 @@ class _Examination:
             types_in_use = project_checks.check_settings(findings, workspace, buildable)
         for config in to_probe:
             is_chosen = config.soc in socs
-            check_with_probes(findings, config, is_chosen, types_in_use)
+            check_with_probes(findings, config, is_chosen, types_in_use, launches=launches and is_chosen)
+        if launches and not any(config.soc in socs for config in to_probe):
+            findings.add("launch", ERROR, "nothing can be built, so nothing was launched", "Mend the faults above.")
 
     def _check_npu_programs(self, npus: list[Soc], catalog: Catalog) -> list[Configuration]:
         """Return what to probe. A toolkit is worth testing even if no NPU is asked for."""

@@ -22,6 +22,8 @@ class Finding(NamedTuple):
     fix: str = ""
     #: The SoC that a probe was built for.
     soc: str = ""
+    #: What only a bug report needs, such as a compiler's whole output and its command.
+    details: str = ""
 
 
 def status_of_fault(stops_build: bool) -> str:
@@ -35,8 +37,10 @@ class Findings:
         self.all: list[Finding] = []
         self._on_finding = on_finding
 
-    def add(self, name: str, status: str, text: str, fix: str = "", soc: str = "") -> None:
-        finding = Finding(name=name, status=status, text=text.strip(), fix=fix.strip(), soc=soc)
+    def add(self, name: str, status: str, text: str, fix: str = "", soc: str = "", details: str = "") -> None:
+        finding = Finding(
+            name=name, status=status, text=text.strip(), fix=fix.strip(), soc=soc, details=details.strip()
+        )
         # Several families may use the same program.
         if finding in self.all:
             return

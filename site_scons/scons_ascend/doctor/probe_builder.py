@@ -119,10 +119,9 @@ class ProbeBuilder(PlanContext):
         try:
             carry_out(job)
         except AscendError as error:
-            # The files are gone when the user reads this. So their folder is left out,
-            # and so is the error's fix, which has the command to run again.
+            # The files are gone when the user reads this, so their folder is left out.
             message = f"{job.messages}{error.message}"
-            raise AscendError(message.replace(f"{self._source_folder}/", "")) from None
+            raise AscendError(message.replace(f"{self._source_folder}/", ""), fix=error.fix) from None
         for path in step.written:
             written = Path(job.path(path))
             self._files[path] = written.read_bytes() if written.is_file() else b""

@@ -26,31 +26,38 @@ def check_with_probes(
     config: Configuration,
     is_chosen: bool,
     types_in_use: set[TypeInUse],
+    launches: bool,
 ) -> None:
     """``is_chosen`` tells whether a build would be for this SoC."""
     builder = ProbeBuilder(config)
     soc = config.soc
     kernels_build = _run(findings, probe_list.basic_probe(builder), soc.spelling, is_needed=is_chosen)
-    if not kernels_build or not backend_for(config).has_device_compiler:
+    if not kernels_build:
         return
-    for probe in probe_list.device_compiler_probes(builder):
-        is_needed = TypeInUse(family=soc.family, kernel_type=probe.kernel_type) in types_in_use
-        _run(findings, probe, soc.spelling, is_needed)
+    if backend_for(config).has_device_compiler:
+        for probe in probe_list.device_compiler_probes(builder):
+            is_needed = TypeInUse(family=soc.family, kernel_type=probe.kernel_type) in types_in_use
+            _run(findings, probe, soc.spelling, is_needed)
+    if launches:
+        for probe in probe_list.probes_that_launch(builder):
+            _run(findings, probe, soc.spelling, is_needed=True)
 
 
 def _run(findings: Findings, probe: Probe, soc: str, is_needed: bool) -> bool:
     """Return whether the probe's assumption holds."""
+    details = ""
     try:
         observation = probe.run()
     except AscendError as error:
         observation = Observation(holds=False, text=_shorten(error.message))
+        details = f"{error.message}\n{error.fix}"
     if observation.holds:
         findings.add(probe.name, OK, observation.text, soc=soc)
         return True
     fix = probe.fix
     if "cstdint" in observation.text:
         fix = _FIX_FOR_STANDARD_HEADERS
-    findings.add(probe.name, status_of_fault(is_needed), observation.text, fix, soc)
+    findings.add(probe.name, status_of_fault(is_needed), observation.text, fix, soc, details)
     return False
 
 

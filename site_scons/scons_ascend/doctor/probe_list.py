@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
 
-from scons_ascend.doctor import probe_sources, probes
+from scons_ascend.doctor import launch_probes, library_probes, probe_sources, probes, type_probes
 from scons_ascend.doctor.probe_builder import ProbeBuilder
+from scons_ascend.doctor.probe_project import ProbeProject
 from scons_ascend.doctor.probes import Observation
 from scons_ascend.rules.backends.choice import backend_for
 
@@ -48,11 +49,23 @@ def device_compiler_probes(builder: ProbeBuilder) -> Iterator[Probe]:
     yield from _attribute_probes(builder)
     if probe_sources.has_vendor_header(builder.config):
         yield from _vendor_header_probes(builder)
+        yield from _untyped_entry_probes(builder)
+        yield from _library_probes(builder)
     if "sanitize" in builder.toolchain.options:
         yield Probe(
             name="sanitizer",
             run=partial(probes.builds_with, builder, {"sanitize": True}),
             fix="profile=sanitize will not work. Is msSanitizer installed in the toolkit?",
+        )
+
+
+def probes_that_launch(builder: ProbeBuilder) -> Iterator[Probe]:
+    project = ProbeProject(builder.config)
+    for kernel_type in launch_probes.types_to_launch(builder.toolchain):
+        yield Probe(
+            name=f"launch {kernel_type.name}",
+            run=partial(launch_probes.launch, project, kernel_type),
+            fix="If the card and its driver are sound, report this with the output of 'doctor --launch --json'.",
         )
 
 
@@ -91,6 +104,13 @@ def _command_line_probes(builder: ProbeBuilder) -> Iterator[Probe]:
             run=partial(probes.builds_with, builder, {"flags": toolchain.options["retry"]}),
             fix=f"No retry helps. {_USE_OWN_FILE}",
         )
+    for remedy in toolchain.remedies:
+        if remedy.flags:
+            yield Probe(
+                name="remedy flags",
+                run=partial(probes.builds_with, builder, {"flags": remedy.flags}),
+                fix=f"No retry helps against '{remedy.errors[0]}'. {_USE_OWN_FILE}",
+            )
 
 
 def _entry_probes(builder: ProbeBuilder) -> Iterator[Probe]:
@@ -154,4 +174,36 @@ def _vendor_header_probes(builder: ProbeBuilder) -> Iterator[Probe]:
         name="printing",
         run=partial(probes.printing, builder),
         fix=f"profile=print will not work.\n{_USE_OWN_FILE}",
+    )
+
+
+def _untyped_entry_probes(builder: ProbeBuilder) -> Iterator[Probe]:
+    if "aiv_only" in probe_sources.own_types(builder.toolchain):
+        for name, is_wrapped in (("bare __vector__", False), ("bare __vector__, wrapped", True)):
+            yield Probe(
+                name=name,
+                run=partial(type_probes.bare_attribute, builder, is_wrapped),
+                fix="Write '__global__ __aicore__' on entries, and give the kernel 'type: aiv_only'.",
+            )
+    if "cube" in builder.toolchain.instructions:
+        for type_name in type_probes.WORK_OF_TYPE:
+            yield Probe(
+                name=f"inferring {type_name}",
+                run=partial(type_probes.inferred_type, builder, type_name),
+                fix="Give each kernel whose source declares no type a 'default_type'.",
+            )
+
+
+def _library_probes(builder: ProbeBuilder) -> Iterator[Probe]:
+    for flow, other_flow in (("asc", "cce"), ("cce", "asc")):
+        if f"{flow}_compile" in builder.toolchain.commands:
+            yield Probe(
+                name=f"{flow} flow",
+                run=partial(library_probes.single_source, builder, flow),
+                fix=f"Give libraries and programs that have 'sources' the key 'flow: {other_flow}'.",
+            )
+    yield Probe(
+        name="launcher",
+        run=partial(library_probes.launcher, builder),
+        fix="Libraries and programs cannot embed kernels. Launchers need the ACL calls of CANN 8.5 or later.",
     )

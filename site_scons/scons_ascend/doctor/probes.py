@@ -219,18 +219,18 @@ def empty_half(builder: ProbeBuilder, mixed: KernelType) -> Observation:
 
 
 def type_attribute(builder: ProbeBuilder, attribute: str, type_name: str) -> Observation:
-    return _builds_as(builder, KEYWORDS + entry(attribute=attribute), type_name)
+    return builds_as(builder, KEYWORDS + entry(attribute=attribute), type_name, keys={})
 
 
 def type_macro(builder: ProbeBuilder) -> Observation:
     type_name = type_with_most_cores(builder.toolchain).name
     body = f"KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_{type_name.upper()}); x[0] = 1;"
-    return _builds_as(builder, VENDOR_HEADER + entry(body=body), type_name)
+    return builds_as(builder, VENDOR_HEADER + entry(body=body), type_name, keys={})
 
 
-def _builds_as(builder: ProbeBuilder, source: str, type_name: str) -> Observation:
-    """A kernel with no 'type' key gets the type that its source declares."""
-    link = builder.build_kernel([source], keys={}).last_step.action
+def builds_as(builder: ProbeBuilder, source: str, type_name: str, keys: Mapping[str, object]) -> Observation:
+    """A kernel with no 'type' key gets a certain type."""
+    link = builder.build_kernel([source], keys).last_step.action
     assert isinstance(link, LinkImage)
     found = link.expected.type.name
     return Observation(holds=found == type_name, text=f"builds as {found}")

@@ -6,10 +6,10 @@ import os
 import shlex
 from collections.abc import Iterable, Mapping
 
-from scons_ascend.doctor.findings import OK, WARNING, Findings
+from scons_ascend.doctor.findings import NOTE, OK, WARNING, Findings
 from scons_ascend.doctor.origins import origin_of
 from scons_ascend.errors import AscendError
-from scons_ascend.formats.placeholders import fill_text
+from scons_ascend.formats.placeholders import fill, fill_text
 from scons_ascend.model import Tool
 from scons_ascend.workspace.configuration import Configuration
 
@@ -31,6 +31,9 @@ def check_programs(
     kernel_programs = _programs_of(_KERNEL_COMMANDS, config)
     has_kernel_programs = True
     for program in _programs_of(all_commands, config):
+        if places := config.toolchain.options.get(f"{program}_places"):
+            _check_places(findings, config, program, places)
+            continue
         name = "host compiler" if program == _HOST_COMPILER else program
         try:
             tool = config.programs.tool(program)
@@ -45,6 +48,18 @@ def check_programs(
         findings.add(name, OK, f"{shlex.join(tool.argv)}, from {origin}\n{tool.version}")
         _check_standard_headers(findings, tool)
     return has_kernel_programs
+
+
+def _check_places(findings: Findings, config: Configuration, program: str, places: Iterable[str]) -> None:
+    """The toolchain file lists where in the toolkit such a program may be."""
+    if not config.toolkit:
+        return
+    values = {"cann": config.toolkit.root, "host": config.toolkit.host}
+    for path in fill(places, values):
+        if os.path.isfile(path):
+            findings.add(program, OK, f"{path}, from the toolkit")
+            return
+    findings.add(program, NOTE, "not in the toolkit; only operator packages need it")
 
 
 def _programs_of(command_names: Iterable[str], config: Configuration) -> list[str]:

@@ -75,9 +75,20 @@ def check_settings(findings: Findings, workspace: Workspace, socs: list[Soc]) ->
         for config in configurations(workspace, socs):
             config.check_toolkit()
             types.update(_types_in_use(config))
+            _check_include_folders(findings, config)
     except AscendError as error:
         findings.add_fault("settings", error, stops_build=True)
     return types
+
+
+def _check_include_folders(findings: Findings, config: Configuration) -> None:
+    """A folder with a placeholder is known only to a build."""
+    for target in filter(config.builds, config.workspace.project.targets()):
+        for layer in active_layers(target, config):
+            for folder in layer.values.get("include_dirs", ()):
+                if "{" not in folder and not os.path.isdir(folder):
+                    fix = "Correct it, or fetch what should be there: git submodule update --init --recursive"
+                    findings.add("include folder", WARNING, f"{layer.at}: '{folder}' does not exist", fix)
 
 
 def _origin_of_socs(choice: SocChoice, workspace: Workspace, words: Mapping[str, str]) -> str:

@@ -33,16 +33,17 @@ class UnusedWord(NamedTuple):
     fix: str
 
 
-def unknown_words(names: Collection[str], prefix: str, scripts: str) -> list[UnusedWord]:
+def unknown_words(names: Collection[str], prefix: str, scripts: str | None) -> list[UnusedWord]:
     """Explain names that are none of the tool's variables. ``scripts`` is the text of the project's Python code.
 
     A name that the scripts spell out is the project's own. Scripts can also compute names, so if they read the
-    command line at all, only a name that looks like one of ours, with our prefix, is reported.
+    command line at all, only a name that looks like one of ours, with our prefix, is reported. The same holds if
+    the scripts are not known.
     """
-    reads_words = bool(_READS_WORDS.search(scripts))
+    reads_words = scripts is None or bool(_READS_WORDS.search(scripts))
     unused = []
     for name in names:
-        if reads_words and (_is_spelt_in(scripts, name) or not name.startswith((prefix, FULL_PREFIX))):
+        if reads_words and (_is_spelt_in(scripts or "", name) or not name.startswith((prefix, FULL_PREFIX))):
             continue
         fix = _fix_for(name.removeprefix(FULL_PREFIX).removeprefix(prefix), prefix)
         if not fix and (not reads_words or name.startswith(FULL_PREFIX)):

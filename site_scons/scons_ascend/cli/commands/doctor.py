@@ -9,7 +9,10 @@ from scons_ascend.cli import current_project, options
 from scons_ascend.doctor.examination import examine
 from scons_ascend.doctor.findings import ERROR, WARNING, Finding
 
-add_arguments = options.add_words
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    options.add_words(parser)
+    parser.add_argument("--launch", action="store_true", help="also run a kernel of each type, and check its results")
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -17,7 +20,7 @@ def run(arguments: argparse.Namespace) -> int:
     root = current_project.root_or_current_folder()
     # Probes take a while, so people get each finding as soon as it is made.
     on_finding = None if arguments.json else _FindingPrinter().show
-    findings = examine(root, current_project.USUAL_MANIFEST, words, on_finding)
+    findings = examine(root, current_project.USUAL_MANIFEST, words, on_finding, arguments.launch)
 
     counts = Counter(finding.status for finding in findings)
     can_build = counts[ERROR] == 0

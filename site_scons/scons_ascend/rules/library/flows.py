@@ -25,7 +25,7 @@ def flow_of(plan: Plan, keys: TargetKeys) -> str:
         if asc_feature:
             raise AscendError(f"{asc_feature} needs the ASC flow", wanted.at, "Remove 'flow: cce'.")
         return "cce"
-    if _asc_spelling(plan):
+    if asc_spelling(plan):
         return "asc"
     if wanted.text == "auto" and not asc_feature:
         return "cce"
@@ -38,7 +38,7 @@ def flow_of(plan: Plan, keys: TargetKeys) -> str:
 def compile_template(plan: Plan, flow: str) -> str:
     """Name the toolchain's command that compiles in one of the vendor's flows."""
     if flow == "asc":
-        return f"{_asc_spelling(plan)}_compile"
+        return f"{asc_spelling(plan)}_compile"
     return f"{flow}_compile"
 
 
@@ -52,7 +52,7 @@ def warn_if_flow_fell_back(plan: Plan, keys: TargetKeys, source: str, flow: str)
         plan.warn(message, plan.target.at, fix)
 
 
-def _asc_spelling(plan: Plan) -> str:
+def asc_spelling(plan: Plan) -> str:
     """Return the first spelling that the compiler accepts, or nothing."""
     if "npu_arch" not in plan.toolchain.values:
         return ""
