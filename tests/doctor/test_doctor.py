@@ -52,13 +52,13 @@ def test_a_sound_toolkit_is_described_and_probed_outside_any_project(project, tm
         "inferring mix_aic_1_2": "builds as mix_aic_1_2",
         "asc flow": "this toolkit has none for this chip, so builds take the cce flow",
         "cce flow": "a program builds, and its depfile covers each core",
-        "launcher": "a program with an embedded mix_aic_1_2 kernel compiles and links",
         "wrapper": "gives probe_7_mix_aic probe_7_mix_aiv, and records its type",
     }
     assert {name: said[name] for name in expected} == expected
     assert said["layout"].endswith(f"headers in {toolkit.root}/compiler/tikcpp/tikcfw")
     assert "clang version 15.0.5" in said["compiler"]
-    assert list(having(found, "warning", "error")) == []
+    assert list(having(found, "warning", "error")) == ["launcher"]
+    assert "need CANN >=8.5" in said["launcher"]
     assert list((tmp_path / "empty").iterdir()) == []
     assert not (tmp_path / "cache").exists()
 

@@ -54,6 +54,7 @@ def test_a_depfile_that_misses_one_core_is_found_out(toolkit, tmp_path, environm
     config = configuration(tmp_path, cann=str(toolkit.root), compiler=str(script(tmp_path / "odd/bisheng", forgetful)))
     observation = library_probes.single_source(ProbeBuilder(config), "cce")
     assert observation == (False, "builds, but its depfile lacks the headers of: cube")
+    assert library_probes.launcher(ProbeBuilder(config)).holds
 
 
 def test_an_npu_that_computes_nothing_fails_or_hangs_is_found_out(toolkit, tmp_path, environment, monkeypatch):
@@ -65,8 +66,9 @@ def test_an_npu_that_computes_nothing_fails_or_hangs_is_found_out(toolkit, tmp_p
     recorder = Recorder(toolkit.root)
     observation = launch_probes.launch(project, mixed)
     assert observation == (False, "results came from no core, not cube or AI cores [0, 1] and vector cores [0, 1]")
-    calls = [call["call"] for call in recorder.calls()]
-    assert (calls.count("aclrtLaunchKernelWithHostArgs"), calls.count("aclrtGetHardwareSyncAddr")) == (1, 1)
+    calls = recorder.calls()
+    assert [call["task"] for call in calls if "task" in call] == ["mix 1:1"]
+    assert "aclrtGetHardwareSyncAddr" in [call["call"] for call in calls]
 
     recorder.configure(devices=0)
     with pytest.raises(AscendError, match="no NPU device"):

@@ -70,7 +70,7 @@ def analyse_sources(kernel: ResolvedKernel, is_embedded: bool = False) -> Source
 def _has_plain_type(kernel: ResolvedKernel) -> bool:
     """Tell whether the type is known without a scan, and is one that needs no wrapper."""
     known_type = kernel.manifest_type
-    if not known_type and kernel.keys.implied_type:
+    if not known_type and kernel.keys.implied_type and not kernel.keys.default_type:
         known_type = kernel.plan.toolchain.types.get(kernel.keys.implied_type.text)
     return known_type is not None and not wrapper_policy.type_needs_wrapper(kernel, known_type)
 
