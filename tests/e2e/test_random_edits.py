@@ -27,7 +27,7 @@ from random_project.world import World
 
 pytestmark = pytest.mark.slow
 
-EDITS = int(os.environ.get("SCONS_ASCEND_TEST_EDITS", "150"))
+EDITS = int(os.environ.get("SCONS_ASCEND_TEST_EDITS", "200"))
 KILLS = int(os.environ.get("SCONS_ASCEND_TEST_KILLS", "2"))
 SEED = int(os.environ.get("SCONS_ASCEND_TEST_SEED", "0"))
 #: A long run starts a new project after this many edits, so that a failure can be repeated in minutes.

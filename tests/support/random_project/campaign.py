@@ -60,7 +60,7 @@ class Campaign:
         """Of four rounds, two have only slight edits, one has a loss of records too, and one has many of any sort."""
         turn = self.counts["comparisons"] % 4
         if turn == 1:
-            return self._any.deal(self._random.randint(8, 24))
+            return self._any.deal(self._random.randint(16, 40))
         if turn == 3:
             return [*self._slight.deal(2), *self._losses.deal(self._random.randint(1, 2))]
         return self._slight.deal(self._random.randint(2, 4))

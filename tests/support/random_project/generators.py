@@ -1,5 +1,6 @@
 """Two generators. The second reads the first, and the program compiles what the first writes."""
 
+from random_project.libraries import main_program
 from random_project.part import Part, edit, slight_edit
 from random_project.world import Link, Script
 
@@ -34,8 +35,7 @@ class Generators(Part):
         first.update(environment=["TILE"], install="share/first")
         second.update(needs=["first"], install="share/second")
         self.manifest["generated"] = {"first": first, "second": second}
-        for program in self.manifest.get("programs", {}).values():
-            program["host_sources"].append("{first}/*.c")
+        main_program(self.manifest)["host_sources"].append("{first}/*.c")
 
     @slight_edit
     def change_habit(self):

@@ -9,6 +9,12 @@ NAMES = ("l1", "l2", "l3")
 KINDS = ("shared", "static", ["shared", "static"])
 
 
+def main_program(manifest):
+    """Return the declaration of the program that links the libraries."""
+    programs = manifest["programs"]
+    return programs.get("p1") or programs["p2"]
+
+
 class Libraries(Part):
     outputs = ("lib/*", "bin/*", "include/*")
 
@@ -38,7 +44,7 @@ class Libraries(Part):
         names = self.random.sample(list(libraries), len(libraries))
         for position, name in enumerate(names):
             libraries[name]["libraries"] = names[position + 1 :] if self.random.random() < 0.5 else []
-        self._program()["libraries"] = names[: self.random.randint(1, 2)]
+        main_program(self.manifest)["libraries"] = names[: self.random.randint(1, 2)]
 
     @edit
     def change_kind(self):
@@ -47,8 +53,8 @@ class Libraries(Part):
     @edit
     def rename_program(self):
         programs = self.manifest["programs"]
-        (name,) = programs
-        programs["p2" if name == "p1" else "p1"] = programs.pop(name)
+        old, new = ("p1", "p2") if "p1" in programs else ("p2", "p1")
+        programs[new] = programs.pop(old)
 
     @slight_edit
     def change_host_source(self):
@@ -59,7 +65,7 @@ class Libraries(Part):
     @slight_edit
     def change_host_setting(self):
         key, values = self.random.choice((("defines", ({}, {"N": 4}, {"N": 5})), ("rpath", ([], ["/a"], ["/b"]))))
-        self.change(self.random.choice((self._library(), self._program())), key, values)
+        self.change(self.random.choice((self._library(), main_program(self.manifest))), key, values)
 
     @slight_edit
     def toggle_globbed_source(self):
@@ -74,10 +80,6 @@ class Libraries(Part):
     def _library(self):
         return self.random.choice(list(self.manifest["libraries"].values()))
 
-    def _program(self):
-        (program,) = self.manifest["programs"].values()
-        return program
-
 
 class EmbeddedKernel(Part):
     """The program may hold a kernel, whose entry names a launch header."""
@@ -88,7 +90,7 @@ class EmbeddedKernel(Part):
     def change_embedded_kernel(self):
         entry = self.random.choice(("first", "second", None))
         kernels = self.manifest.setdefault("kernels", {})
-        (program,) = self.manifest["programs"].values()
+        program = main_program(self.manifest)
         if entry:
             self.files["embedded.cpp"] = kernel_source(entry)
             kernels["embedded"] = {"sources": "embedded.cpp", "type": "aiv_only"}

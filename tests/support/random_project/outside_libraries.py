@@ -1,4 +1,4 @@
-"""Libraries from outside the project, which the program names in its flags or gets from a package."""
+"""Libraries from outside the project, which a program names in its flags or gets from a package."""
 
 import subprocess
 import tempfile
@@ -26,21 +26,27 @@ def prebuilt(name, version):
 
 
 class OutsideLibraries(Part):
-    """Of the two folders on the library path, the later always has libext.a."""
+    """The program is one of its own, which other edits seldom relink. The later library folder always has libext.a."""
 
     def start(self):
         self.files["../late/libext.a"] = prebuilt("ext", 1)[".a"]
-        self.files["../late/libreal.a"] = prebuilt("ext", 2)[".a"]
+        self.files["../late/libreal.a"] = prebuilt("real", 1)[".a"]
+        # Only the linker can tell that it has read the archive behind this script.
+        self.files["../late/libscript.so"] = b"GROUP(libreal.a)\n"
         self.upgrade_package()
         package = {"folders": [str(self.world.top / "package")], "library_dirs": ["{root}"], "libraries": ["pkg"]}
         self.manifest["uses"] = {"pkg": package}
-        (program,) = self.manifest["programs"].values()
-        program.update(uses=["pkg"], link_flags=["-L../early", "-L../late", "-Wl,-u,ext_value", "-lext"])
+        self.files["outer.c"] = "int ext_value(), real_value();\nint main() { return ext_value() + real_value(); }\n"
+        flags = ["-L../early", "-L../late", "-lext", "-lscript"]
+        self.manifest["programs"]["outer"] = {"host_sources": ["outer.c"], "uses": ["pkg"], "link_flags": flags}
 
     @slight_edit
     def change_outside_archive(self):
-        for path in ("../late/libext.a", "../late/libreal.a"):
-            self.change(self.files, path, [prebuilt("ext", version)[".a"] for version in VERSIONS])
+        self.change(self.files, "../late/libext.a", [prebuilt("ext", version)[".a"] for version in VERSIONS])
+
+    @slight_edit
+    def change_archive_behind_script(self):
+        self.change(self.files, "../late/libreal.a", [prebuilt("real", version)[".a"] for version in VERSIONS])
 
     @slight_edit
     def toggle_library_found_first(self):
@@ -48,9 +54,8 @@ class OutsideLibraries(Part):
         self.toggle(path, prebuilt("ext", self.random.choice(VERSIONS))[Path(path).suffix])
 
     @slight_edit
-    def toggle_linker_script(self):
-        """Only the linker can tell that it has read the archive."""
-        self.toggle("../early/libext.so", b"GROUP(libreal.a)\n")
+    def toggle_archive_found_first_by_script(self):
+        self.toggle("../early/libreal.a", prebuilt("real", self.random.choice(VERSIONS))[".a"])
 
     @slight_edit
     def upgrade_package(self):
