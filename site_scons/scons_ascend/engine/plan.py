@@ -148,6 +148,10 @@ class Plan:
         variables: dict[str, str | None] = self.tracker.ask(self.config.question("given", "=".join(names)))
         return variables
 
+    def processor(self) -> str:
+        """Return a text that is equal on machines with the same kind of processor."""
+        return str(self.tracker.ask(self.config.question("processor", "")))
+
     def package(self, name: str) -> OutsidePackage | None:
         """Return an outside package, or None if it is optional and not installed."""
         package: OutsidePackage | None = self.tracker.ask(self.config.question("package", name))

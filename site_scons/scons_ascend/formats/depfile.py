@@ -89,6 +89,11 @@ def read_linker_depfile(path: str) -> list[str]:
     return list(dict.fromkeys(names))
 
 
+def linker_depfile_text(files: Iterable[str]) -> str:
+    """Write as much of a linker's depfile as ``read_linker_depfile`` needs: an empty rule for each file."""
+    return "output:\n" + "".join(f"\n{file}:\n" for file in files)
+
+
 def read_depfile(path: str) -> list[str] | None:
     """Return the files in order, without repeats. Return None if there is no rule to read."""
     try:

@@ -293,6 +293,7 @@ def describe_linker(driver: Sequence[str], environment: Mapping[str, str]) -> Li
         folders = [os.path.realpath(folder) for folder in match["folders"].split(":") if folder]
     return Linker(
         lists_its_reads="--dependency-file" in help_text,
+        traces_its_reads="--trace" in help_text,
         versions_symbols="--default-symver" in help_text,
         library_dirs=tuple(dict.fromkeys(folders)),
     )

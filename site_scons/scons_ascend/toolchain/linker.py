@@ -8,6 +8,8 @@ class Linker(NamedTuple):
 
     #: Whether it has --dependency-file.
     lists_its_reads: bool = False
+    #: Whether it has --trace.
+    traces_its_reads: bool = False
     #: Whether it has --default-symver.
     versions_symbols: bool = False
     #: The folders that the driver has it search after those of -L, with those of LIBRARY_PATH among them.

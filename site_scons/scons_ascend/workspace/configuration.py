@@ -184,6 +184,10 @@ class Configuration:
             return config.programs.compiler_accepts(name)
         if subject == "variable":
             return config._users_variables.get(name)
+        if subject == "processor":
+            from scons_ascend.toolchain.processor import processor_digest
+
+            return processor_digest()
         if subject == "given":
             return config._given_variables(name.split("="))
         from scons_ascend.toolchain.outside_packages import find_package

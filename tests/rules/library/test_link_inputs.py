@@ -73,3 +73,16 @@ def test_a_shared_library_of_a_package_is_upgraded_in_place(project, tmp_path):
         write_library(project, f"{tmp_path}/value/libvalue.so", version, f"-Wl,-soname,libvalue.so.{version}")
         assert project.scons().linked == ["demo"]
         assert f"libvalue.so.{version}".encode() in (project / f"{HOST}/bin/demo").read_bytes()
+
+
+def test_a_linker_with_no_dependency_file_is_traced(project):
+    old_driver = 'case "$*" in *--help*) g++ "$@" | grep -v dependency;; *dependency*) exit 1;; *) g++ "$@";; esac'
+    project.write("cxx", f"#!/bin/sh\n{old_driver}\n").chmod(0o755)
+    project.environment["CXX"] = project / "cxx"
+    project.write("out side/libvalue.so", "GROUP(libreal.a)")
+    write_program(project, "link_flags: [-Lout side, -lvalue]")
+    for value in (1, 2):
+        write_library(project, "out side/libreal.a", value)
+        assert project.scons().err == ""
+        assert value_of_program(project) == value
+    assert project.scons().steps == []

@@ -118,11 +118,14 @@ class Reads:
         if self._tracker.changes != changes_before:
             shared = self._tracer.shared_group(files, step.search)
             trace = self._tracer.own_trace(step, files, shared)
-        own = self._tracer.group(files.own, trace)
+        unlisted = self._tracer.unlisted_reads(step, files)
+        for path in unlisted:
+            self._tracker.refresh(path)
+        own = self._tracer.group([*files.own, *unlisted], trace)
 
         # This comes last, so that it covers the digests above.
         met = trace.present - snapshot.statuses.keys()
-        met.update(files.own, snapshot.representatives, shared.passed)
+        met.update(files.own, unlisted, snapshot.representatives, shared.passed)
         unstable = start.written_since(met) or start.removed_since(trace.tested)
         return Observation(own, shared.id, shared.data, unstable)
 

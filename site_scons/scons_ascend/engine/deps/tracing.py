@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from scons_ascend.engine.deps.lookups import LEAVES_FOLDER, ReadFiles, Trace, first_part, folders_with, possible_names
+from scons_ascend.engine.deps.unlisted import UnlistedReads
 from scons_ascend.engine.step import Step
 from scons_ascend.files.io import digest_of
 from scons_ascend.files.portable_paths import PortablePaths
@@ -48,6 +49,7 @@ class Tracer:
         self._tracker = tracker
         self._roots = roots
         self._includes_by_digest: dict[str | None, list[Include]] = {}
+        self._unlisted = UnlistedReads(tracker)
 
     def shared_group(self, files: StepFiles, search: Sequence[str]) -> SharedGroup:
         """Trace the external files, once for all the steps whose own files do not change what those include."""
@@ -79,6 +81,13 @@ class Tracer:
             read_names = possible_names(unexplained.union(files.own) - given, step.search)
             _follow_computed(trace, computed, macro_names, read_names)
         return trace
+
+    def unlisted_reads(self, step: Step, files: StepFiles) -> list[str]:
+        """Return the files that a step may have read, and that no depfile lists."""
+        paths = self._unlisted.binaries(files.own, step.search)
+        for source in set(files.own).intersection(step.inputs):
+            paths += self._unlisted.precompiled_headers(source, self._includes(source), step.search)
+        return sorted(set(paths))
 
     def group(self, paths: Iterable[str], trace: Trace) -> Group:
         portable = self._roots.portable

@@ -20,6 +20,8 @@ from scons_ascend.rules.common.include_folders import warn_if_missing
 from scons_ascend.workspace.settings import Settings, place_of
 
 _PREPROCESSOR_FLAGS = ("-D", "-U", "-include", "-imacros", "-iquote", "-I", "-isystem", "-idirafter")
+#: With one of these, the output depends on the machine that compiles.
+_NATIVE_FLAGS = frozenset(("-march=native", "-mcpu=native", "-mtune=native"))
 _LEADING_PLACEHOLDER = re.compile(r"\{(?P<name>[\w.+-]+)\}")
 #: What may stand before a file's name in a flag, as in @file, -Tfile and --version-script=file.
 _BEFORE_FILE_NAME = re.compile(r"^(@|-T|-[^=]*=)")
@@ -44,7 +46,10 @@ def commands(plan: Plan, template: str, values: Values) -> tuple[Command, ...]:
         if "{depfile}" in arguments:
             tool = tool._replace(argv=tuple(_without_depfile_flags(plan, tool.argv)))
             command_values = {**all_values, "flags": _without_depfile_flags(plan, values.get("flags", ()))}
-        filled.append(Command(tool, tuple(fill(arguments, command_values))))
+        words = tuple(fill(arguments, command_values))
+        if not _NATIVE_FLAGS.isdisjoint((*tool.argv, *words)):
+            tool = tool._replace(identity=f"{tool.identity} on {plan.processor()}")
+        filled.append(Command(tool, words))
     return tuple(filled)
 
 

@@ -10,6 +10,8 @@ from scons_ascend.engine.job import Job
 from scons_ascend.engine.plan import Plan
 from scons_ascend.engine.step import Action, Step
 from scons_ascend.errors import AscendError
+from scons_ascend.formats.depfile import linker_depfile_text
+from scons_ascend.formats.linker_trace import split_trace
 from scons_ascend.model import Tool
 from scons_ascend.rules.common import command_lines
 from scons_ascend.rules.library.dependencies import Dependency
@@ -41,6 +43,21 @@ class Link(Action):
 
     def run(self, job: Job) -> None:
         job.run_all()
+
+
+class TracedLink(Link):
+    """A link whose linker writes no depfile. The depfile is made from its trace."""
+
+    def run(self, job: Job) -> None:
+        (depfile,) = job.step.depfiles
+        files = []
+        for command in job.step.commands:
+            result = job.attempt(command, more_args=["-Wl,--trace"])
+            trace = split_trace(result.text)
+            job.accept(result._replace(argv=command.argv, text=trace.other_text))
+            job.require(command)
+            files += trace.files
+        job.write_text(depfile, linker_depfile_text(files))
 
 
 class Archive(Action):
@@ -136,17 +153,20 @@ def _add_step(
     """``outside_flags`` are those of the ``flags`` that may name files which this project does not build."""
     template = f"{flow}_link"
     linker = _linker_behind(plan, command_lines.tool_for(plan, template), flow, outside_flags)
-    depfiles = []
+    action = Link()
+    depfiles = [f"{plan.obj}/{os.path.basename(output)}.d"]
     if linker.lists_its_reads:
-        depfile = f"{plan.obj}/{os.path.basename(output)}.d"
-        depfiles.append(depfile)
-        flags = [*flags, "-Xlinker", "--dependency-file", "-Xlinker", depfile]
+        flags = [*flags, "-Xlinker", "--dependency-file", "-Xlinker", *depfiles]
+    elif linker.traces_its_reads:
+        action = TracedLink()
+    else:
+        depfiles = []
 
     # These also count where the linker lists nothing, and another SCons builder may have to make them first.
     named_files = command_lines.named_files(plan, outside_flags)
     values = {"objects": objects, "output": output, "flags": flags}
     step = Step(
-        action=Link(),
+        action=action,
         owner=plan.target.name,
         label=plan.config.roots.shown(output),
         outputs=(output,),
