@@ -87,6 +87,9 @@ def _without_metadata(symbol: Symbol) -> Symbol:
 
 
 def _check_metadata(image: Image, rules: LoaderRules, has_split_cores: bool) -> None:
+    if rules.refuses_spare_metadata and len(image.described) < len(image.symbols):
+        # Such a loader compares the counts first, and then reads no further.
+        return
     if rules.refuses_spare_metadata and len(image.described) > len(image.symbols):
         spare = sorted(set(image.described) - {symbol.name for symbol in image.symbols})
         raise AscendError(f"it has metadata for '{spare[0]}', but no such function")
