@@ -202,7 +202,7 @@ def test_samples_match_numpy_on_the_cpu_and_either_broken_half_is_caught(project
     project.copy_samples()
     run = project.scons("check")
     assert "builds for 'host'" in run.err
-    assert run.ran("check") == ["add", "matmul", "matmul_relu"]
+    assert run.ran("check") == ["add", "matmul", "matmul_relu", "sample_ops"]
     assert (project / f"{HOST}/kernels/matmul_relu.so").exists()
     source = project / "kernels/matmul_relu/matmul_relu.cpp"
     text = source.read_text()

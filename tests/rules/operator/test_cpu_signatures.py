@@ -1,7 +1,8 @@
 """The names of binaries on the CPU are those that the vendor's tools give."""
 
+from scons_ascend.formats.operator_names import snake_case
 from scons_ascend.formats.ops_info import AttributeDefinition, OperatorDefinition, TensorDefinition
-from scons_ascend.rules.operator.cpu.signatures import signatures_of, snake_case
+from scons_ascend.rules.operator.cpu.signatures import signatures_of
 
 
 def test_the_name_and_key_of_a_published_binary():

@@ -12,6 +12,7 @@ from scons_ascend.engine.job import Job
 from scons_ascend.engine.step import Action, Step
 from scons_ascend.errors import AscendError, Position, suggest
 from scons_ascend.formats.cxx.declarations import Declared, Entry, KernelDeclarations
+from scons_ascend.formats.operator_names import snake_case
 from scons_ascend.model import Located, SettingsLayer
 from scons_ascend.rules.common.write import add_write_step
 from scons_ascend.rules.kernel.entry_groups import group_entries
@@ -24,7 +25,7 @@ from scons_ascend.rules.kernel.source_analysis import SourceAnalysis, prescan_so
 from scons_ascend.rules.kernel.tiling_keys import choose_tiling_keys
 from scons_ascend.rules.kernel.wrapper_policy import Wrapping
 from scons_ascend.rules.operator.cpu.description import DefinedType
-from scons_ascend.rules.operator.cpu.signatures import Signature, snake_case
+from scons_ascend.rules.operator.cpu.signatures import Signature
 from scons_ascend.rules.operator.cpu.tiling_header import tiling_header
 from scons_ascend.rules.operator.resolved import Operator
 from scons_ascend.workspace.settings import TargetKeys, with_core

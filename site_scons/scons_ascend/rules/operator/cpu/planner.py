@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from scons_ascend import NATIVE
 from scons_ascend.errors import AscendError
 from scons_ascend.formats import cpu_package, ops_info
+from scons_ascend.formats.operator_names import snake_case
 from scons_ascend.formats.operator_package import KERNEL_FOLDER
 from scons_ascend.rules.common import command_lines
 from scons_ascend.rules.common.write import add_write_step
@@ -17,7 +18,7 @@ from scons_ascend.rules.operator.backend import PackageBackend, SharedCode
 from scons_ascend.rules.operator.contribution import Contribution
 from scons_ascend.rules.operator.cpu.binary import BinarySteps
 from scons_ascend.rules.operator.cpu.description import DefinedType, plan_description
-from scons_ascend.rules.operator.cpu.signatures import Signature, signatures_of, snake_case
+from scons_ascend.rules.operator.cpu.signatures import Signature, signatures_of
 from scons_ascend.rules.operator.host_code import HostCode
 from scons_ascend.rules.operator.resolved import Operator, users_layers
 from scons_ascend.rules.operator.siblings import add_forwarding_headers, sibling_includes

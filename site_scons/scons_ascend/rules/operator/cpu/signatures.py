@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import hashlib
 import json
-import re
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+from scons_ascend.formats.operator_names import snake_case
 from scons_ascend.formats.ops_info import AttributeDefinition, Combination, OperatorDefinition, TensorDefinition
 from scons_ascend.formats.tensor_types import ELEMENT_TYPES, FORMATS
 
@@ -93,11 +93,6 @@ def signatures_of(operator_type: str, definition: OperatorDefinition) -> list[Si
     for combination in definition.combinations():
         signatures.setdefault(definition.binary_key(combination), Signature(operator_type, definition, combination))
     return list(signatures.values())
-
-
-def snake_case(name: str) -> str:
-    """A word starts at a capital that follows a small letter or a digit, or that a small letter follows."""
-    return re.sub(r"(?<=[^A-Z_])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", name).lower()
 
 
 def _attribute(attribute: AttributeDefinition) -> Mapping[str, object]:
