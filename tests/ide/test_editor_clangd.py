@@ -41,7 +41,7 @@ def device(npu, toolkit):
 def test_the_samples_have_no_errors_with_no_toolkit_and_definitions_are_found(project):
     project.copy_samples()
     run = project.scons("ide")
-    assert run.compiled == [] and "3 files for soc=host" in run.out
+    assert run.compiled == [] and "6 files for soc=host" in run.out
     with Clangd(project.root) as clangd:
         assert [clangd.errors(path) for path in SAMPLES] == [[], [], []]
         assert clangd.definition(SAMPLES[0], "DataCopy") == SUBSET / "scons_ascend/copy.h"

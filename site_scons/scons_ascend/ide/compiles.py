@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from scons_ascend import NATIVE
 from scons_ascend.engine.plan import Plan
 from scons_ascend.model import Command
 from scons_ascend.rules.common.compile import Compile
@@ -23,6 +24,7 @@ class CompileStep(NamedTuple):
 def compile_steps(plan: Plan) -> list[CompileStep]:
     found = []
     for step in plan.steps:
-        if isinstance(step.action, Compile):
+        # This package's own sources are not the user's to edit.
+        if isinstance(step.action, Compile) and not step.action.source.startswith(NATIVE):
             found.append(CompileStep(action=step.action, command=step.commands[0], output=step.main_output))
     return found

@@ -98,7 +98,11 @@ def test_a_template_entry_updates_its_input_in_place(package, dtype):
         ([X], {"mode": "crash"}, "its tiling function crashed"),
         ([X], {"mode": "no blocks"}, "asks for 0 blocks"),
         ([X], {"mode": "other key"}, "chose the key 7, which Echo_.* was not built for\n.*has: 1, 2"),
-        ([X], {"mode": "no data"}, "GET_TILING_DATA: the tiling struct needs bytes 0 to 40"),
+        (
+            [X],
+            {"mode": "no data"},
+            "kernel failed with tiling key 1: vector .* GET_TILING_DATA: the tiling struct needs bytes 0 to 40",
+        ),
         ([X], {"mode": "no workspace"}, "SetValue: the tensor needs 8 bytes of global memory outside every array"),
     ],
 )

@@ -138,4 +138,9 @@ def _launch(binary: Binary, tiling: dict[str, Any], tensors: Sequence[Array | No
     except (ValueError, MemoryError):
         raise AscendError(f"its tiling function asks for a workspace of {workspace_size} bytes") from None
     data = numpy.frombuffer(bytes.fromhex(tiling["data"]), numpy.uint8)
-    load(binary.json_file).launch(binary.name, blocks, *tensors, workspace, data, tiling_key=key)
+    kernel = load(binary.json_file)
+    try:
+        kernel.launch(binary.name, blocks, *tensors, workspace, data, tiling_key=key)
+    except AscendError as error:
+        cause = error.message.removeprefix(f"'{binary.name}' of kernel '{binary.name}' failed: ")
+        raise AscendError(f"its kernel failed with tiling key {key}: {cause}", fix=error.fix) from None
