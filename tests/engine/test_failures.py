@@ -1,5 +1,7 @@
 """A step that fails, or only seems to succeed, stops the build and leaves nothing to ship."""
 
+import re
+
 import pytest
 
 from harness import A2, kernel_source
@@ -89,16 +91,18 @@ def test_a_lost_tiling_key_fails(npu, toolkit):
     assert "the image has no entry 'k_2'\n  It holds: " in npu.scons(fails=True).err
 
 
-def test_what_the_compiler_may_rightly_do_is_a_warning(npu, toolkit):
-    npu.kernels(dropped="mix_aic_1_2", ratio="mix_aic_1_1", plain="mix_aic_1_2")
+def test_a_dropped_half_is_a_warning_and_another_ratio_or_unnamed_halves_fail(npu, toolkit):
+    npu.kernels(dropped="mix_aic_1_2", ratio="mix_aic_1_2", plain="mix_aic_1_2")
     npu.write("dropped.cpp", kernel_source("dropped", before=metadata("dropped_mix_aic", 1, 4, 6, 0)))
-    npu.write("ratio.cpp", kernel_source("ratio", before=metadata("ratio_mix_aic", 3, 4, 1, 2)))
+    cube, vec = (metadata(f"ratio_mix_{core}", 3, 4, 1, 1) for core in ("aic", "aiv"))
+    npu.write("ratio.cpp", kernel_source("ratio", before=f"namespace a {{ {cube} }}\nnamespace b {{ {vec} }}"))
     npu.replace("ascend.yaml", "plain.cpp,", "plain.cpp, link_flags: [--allow-multiple-definition],")
     toolkit.faults({"match": ["ld.lld"], "drop_symbol": "dropped_mix_aiv"}, {"match": ["plain.cpp"], "no_suffix": True})
-    warnings = npu.scons().err
-    assert "warning: the entry 'dropped' has no vec half (dropped_mix_aiv): the compiler dropped it" in warnings
-    assert "warning: the entry 'ratio' is mix_aic_1_1, but its metadata gives the ratio 1:2" in warnings
-    assert f"warning: the entry 'plain' of {A2}/kernels/plain.o has no _mix_aic and _mix_aiv" in warnings
+    errors = npu.scons("-k", fails=True).err
+    assert "warning: the entry 'dropped' has no vec half (dropped_mix_aiv): the compiler dropped it" in errors
+    assert "the entry 'ratio' is mix_aic_1_2, but the runtime would start it as a mixed 1:1 task" in errors
+    assert re.search("'plain' is mix_aic_1_2, .* as a plain cube task.*\n.*no _mix_aic and _mix_aiv symbols", errors)
+    assert [path.name for path in (npu / A2).glob("kernels/*.o")] == ["dropped.o"]
 
 
 def test_a_source_error_is_not_retried_and_its_command_can_be_pasted(npu, toolkit, tmp_path):

@@ -15,6 +15,12 @@ SAMPLES = CHECKOUT / "tests/data/released/plan"
 #: Measurements, and what follows the version or the shipped toolchain files. Only their types must stay.
 UNSTABLE_KEYS = ("seconds", "memory", "version", "digests")
 
+#: The flags that now follow the vendor's flow for each kind of kernel. test_wrappers.py checks them.
+CORRECTED_FLAGS = (
+    r'"-mllvm",\s*"-(api-deps-filter|cce-aicore-addr-transform|cce-aicore-record-overflow=\w+)",'
+    r'|"(-cce-enable-mix|-fvisibility=hidden)",'
+)
+
 
 @pytest.fixture
 def released(npu):
@@ -29,6 +35,7 @@ def comparable(text):
     text = re.sub(r'"[^"]*/bin/cp"', '"cp"', text)
     # The name of a set of shared reads has a hash of the system's headers in it.
     text = re.sub(r'"(ascend910b1)-[0-9a-f]{16}"', r'"\1"', text)
+    text = re.sub(CORRECTED_FLAGS, "", text)
     plan = json.loads(text)
     plan["search_paths"] = [without_system_paths(folders) for folders in plan["search_paths"]]
     for group in plan["shared_reads"].values():

@@ -61,6 +61,8 @@ def _check_task(job: Job, image: Image, entry: TypedEntry, loaded: LoadedImage) 
             f"This release ignores the types in an image that has other visible functions: {others}."
             "\nMake them static or inline, or move them to a source of this kernel that has no entry."
         )
+    elif len(set(entry.json.symbols.values())) < len(entry.type.cores):
+        fix = f"It has no _mix_aic and _mix_aiv symbols, so the loader cannot pair its halves. {_ASK_DOCTOR}"
     elif set(image.described).isdisjoint(entry.json.symbols.values()):
         fix = (
             "The image does not record the type. The build records it for Ascend C entries that are no templates."
