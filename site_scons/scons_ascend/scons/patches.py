@@ -20,6 +20,29 @@ from scons_ascend.errors import AscendError
 Node = Any
 
 
+class _Taskmaster(SCons.Taskmaster.Taskmaster):  # type: ignore[misc]
+    def cleanup(self) -> None:
+        """With -k, a node may meet a child that has already failed. SCons then leaves the node's parents pending.
+
+        It would report them as a cycle.
+        """
+        self.pending_children.difference_update(list(filter(_waits_for_a_failure, self.pending_children)))
+        super().cleanup()
+
+
+def _waits_for_a_failure(start: Node) -> bool:
+    seen = {start}
+    waiting = [start]
+    while waiting:
+        for child in waiting.pop().children(scan=0):
+            if child.get_state() == SCons.Node.failed:
+                return True
+            if child.get_state() == SCons.Node.pending and child not in seen:
+                seen.add(child)
+                waiting.append(child)
+    return False
+
+
 class SConsBuild:
     """Stands in for SCons' ``Jobs``, the object that runs a build once every SConscript has been read."""
 
@@ -36,7 +59,7 @@ class SConsBuild:
         """Have SCons build some nodes, with the options that the user gave."""
         if not nodes:
             return
-        taskmaster = SCons.Taskmaster.Taskmaster(list(nodes), self._taskmaster.tasker, self._taskmaster.order)
+        taskmaster = _Taskmaster(list(nodes), self._taskmaster.tasker, self._taskmaster.order)
         taskmaster.trace = self._taskmaster.trace
         jobs = self._real_jobs(self.num_jobs, taskmaster)
         jobs.run()

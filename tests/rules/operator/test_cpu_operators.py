@@ -193,3 +193,12 @@ def test_two_operators_of_one_type(copy):
     text = copy.scons("-j1", fails=True).text
     assert "ops/bump_too/op_host/bump.cpp: error: the operator type BumpUp is defined twice" in text
     assert f"The other is in {BUMP}" in text
+
+
+def test_keep_going_builds_the_other_operators_and_no_tree(copy):
+    (copy / KERNEL).unlink()
+    run = copy.scons("-j1", "-k", fails=True)
+    assert "the operator BumpUp has no kernel" in run.err
+    assert "cycle" not in run.text
+    assert any(step.startswith("link") and "mine.echo/Echo_" in step for step in run.steps)
+    assert not (copy / HOST / "vendors/mine").exists()
