@@ -51,7 +51,7 @@ def bind_attributes(definitions: Sequence[AttributeDefinition], values: Mapping[
 
 
 def _default(definition: AttributeDefinition) -> object:
-    if definition.default is None or definition.presence == "required":
+    if definition.default is None:
         fix = f"Pass {definition.name}= with {_DESCRIPTIONS[definition.type]}."
         raise AscendError(f"the attribute '{definition.name}' is missing", fix=fix)
     if definition.type == "str":

@@ -37,11 +37,13 @@ inline std::string describe(const ops::OpParamDef& tensor) {
 }
 
 inline std::string describe(const ops::OpAttrDef& attribute) {
+    // Ops-info drops the value that a required attribute is given.
+    const bool has_default = attribute.presence != ops::REQUIRED && attribute.default_value;
     return json::object({
         {"name", json::text(attribute.name)},
         {"presence", describe(attribute.presence)},
         {"type", json::text(attribute.type)},
-        {"default", attribute.default_value ? json::text(*attribute.default_value) : json::null},
+        {"default", has_default ? json::text(*attribute.default_value) : json::null},
     });
 }
 

@@ -9,7 +9,7 @@ public:
         Input("sizes").ParamType(OPTIONAL).DataTypeList({ge::DT_INT64}).ValueDepend(OPTIONAL);
         Output("y").Follow("x");
         Output("seen").DataTypeList({ge::DT_INT64});
-        Attr("count").Int();
+        Attr("count").Int(1);  // It is required, so the value is no default.
         Attr("axes").AttrType(OPTIONAL).ListInt({3, -4});
         Attr("mode").AttrType(OPTIONAL).String("plain");
         Attr("wide").AttrType(OPTIONAL).Bool(false);
