@@ -42,7 +42,7 @@ def test_a_slow_generator_holds_up_only_its_user(npu, nodes):
 
 def test_a_failed_scan_stops_what_needs_it_and_nothing_else(npu):
     npu.write("bad.cpp", kernel_source("bad", DECLARED_IN_SOURCE, '#include "absent.h"'))
-    npu.write("untyped.cpp", kernel_source("untyped"))
+    npu.write("untyped.cpp", kernel_source("untyped") + "__global__ __cube__ void typed(GM_ADDR x) {}")
     npu.write("good.cpp", kernel_source("good", DECLARED_IN_SOURCE))
     npu.manifest("""
         kernels: {bad: {sources: bad.cpp}, untyped: {sources: untyped.cpp}, good: {sources: good.cpp}}

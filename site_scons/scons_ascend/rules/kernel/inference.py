@@ -33,6 +33,7 @@ _EVIDENCE = {
     "mix_aic_1_0": "cube and no vector instructions, and its cores synchronise",
     "mix_aic_1_2": "both cube and vector instructions",
 }
+_HOW_TO_CONFIRM = "To settle that, declare the type in the source. 'default_type' gives one to all untyped entries."
 
 
 def type_of_code(code: Mapping[str, Collection[int]], patterns: Mapping[str, tuple[str, ...]]) -> str:
@@ -80,9 +81,8 @@ class InferType(Action):
         job.write_text(step.main_output, type_name)
         # The real passes will repeat any warnings of the compiler.
         job.messages = ""
-        fix = f"To confirm that, and to save two compiles, add 'default_type: {type_name}' to the kernel."
         message = f"{step.label} declares no type. It is built as {type_name}, as it has {_EVIDENCE[type_name]}"
-        job.warn(message, fix, severity="note")
+        job.warn(message, _HOW_TO_CONFIRM, severity="note")
 
     def _compile(self, job: Job, command: Command, core: str) -> None:
         result = attempt_with_retries(job, command, self.retry, self.remedies)
@@ -117,7 +117,7 @@ def _type_from_words(plan: Plan, untyped: SourceAndKey, declared: KernelDeclarat
     name = "mix_aiv_1_0" if declared.synchronises else "aiv_only"
     subject = f"{plan.config.roots.shown(untyped.source)} of '{plan.target.display_name}'"
     message = f"{subject} declares no type. It is built as {name}, as it names no matrix operation"
-    plan.warn(message, None, f"To confirm that, add 'default_type: {name}' to the kernel.", severity="note")
+    plan.warn(message, None, _HOW_TO_CONFIRM, severity="note")
     return name
 
 
