@@ -19,7 +19,7 @@ from scons_ascend.rules.operator.folder import SOURCE_SUFFIXES, source_of
 
 #: Puts the project's top folder at the end of the include path. Generated files name sources from there, so that
 #: their text is the same in every checkout.
-PROJECT_ON_INCLUDE_PATH = ("-idirafter", ".")
+PROJECT_ON_INCLUDE_PATH = ("-idirafter.",)
 #: How often an include may start with '../'.
 _MAX_DEPTH = 5
 
