@@ -1,0 +1,20 @@
+"""The index writer against the index files of published wheels."""
+
+import json
+
+import pytest
+
+import published
+from scons_ascend.formats.operator_index_writer import index_files
+
+pytestmark = pytest.mark.installs
+
+
+@pytest.mark.parametrize(("version", "count"), [("0.23.0", 38), ("0.13.0", 8)])
+def test_the_indexes_of_a_wheel_come_out_byte_for_byte(version, count):
+    (kernels,) = published.package(f"vllm-ascend=={version}").glob("**/vendors/*/op_impl/ai_core/tbe/kernel")
+    paths = kernels.glob("ascend910b/*/*.json")
+    written = index_files({str(path.relative_to(kernels)): json.loads(path.read_bytes()) for path in paths})
+    shipped = {path.name: path.read_text() for path in kernels.glob("config/ascend910b/*.json")}
+    assert len(shipped) == count
+    assert written == shipped

@@ -1,0 +1,78 @@
+"""Bad operators and bad declarations of packages."""
+
+import shutil
+
+import pytest
+
+from operator_builds import TREE, declare, toolkit  # noqa: F401
+from operator_sources import Operator
+
+# ruff: noqa: F811
+
+SCALE = Operator("Scale", keys=(), split_host=True)
+
+
+@pytest.mark.parametrize(
+    ("keys", "error", "fix"),
+    [
+        ("operators: [ops/*], when: [{operators: [scael], skip: true}]", "no operator 'scael'", "Did you mean 'scale'"),
+        ("operators: [ops/scale/op_host]", "'ops/scale/op_host' finds no operator", "a folder with op_host in it"),
+        ("operators: [ops/*, '!ops/s*']", "left with no operator", "Loosen"),
+        ("operators: [ops/*, more/*]", "ops/scale and more/scale have folders of one name", "Rename one"),
+        ("from_cmake: true", "has no 'operators'", "Add 'operators:"),
+    ],
+)
+def test_a_wrong_list_of_operators_is_refused_at_its_line(project, keys, error, fix):
+    SCALE.write(project / "ops")
+    SCALE.write(project / "more")
+    project.manifest(f"packages:\n  ops: {{{keys}}}\n")
+    run = project.scons("soc=host", fails=True)
+    assert "ascend.yaml:2:" in run.text and error in run.text and fix in run.text
+
+
+@pytest.mark.slow
+def test_a_bad_operator_is_named_with_its_file_and_cause_and_no_tree_is_left(npu):
+    declare(npu, SCALE)
+    npu.write("ops/scale/op_kernel_aicpu/scale_aicpu.cpp", "\n")
+    npu.write("ops/hash/op_host/hash_infershape.cpp", "// OP_ADD(Hash) is only mentioned here.\n")
+    good = npu.scons()
+    assert "'ops.scale' is built without its AI CPU kernel (op_kernel_aicpu)" in good.text
+    assert "'ops.hash' is left out, because no file under op_host has an OP_ADD" in good.text
+    definition = "ops/scale/op_host/scale_def.cpp"
+    tiling = "ops/scale/op_host/scale_tiling.cpp"
+
+    def error_after(path, old, new):
+        text = (npu / path).read_text()
+        npu.replace(path, old, new)
+        run = npu.scons(fails=True)
+        (npu / path).write_text(text)
+        return run.err
+
+    missing = error_after(tiling, "IMPL_OP_OPTILING(Scale)", "IMPL_OP_OPTILING(Scael)")
+    assert f"{definition}: error: the operator Scale has no tiling function" in missing
+    assert not (npu / TREE).exists()
+
+    unloadable = error_after(tiling, "context->SetBlockDim(1);", "int blocks(); context->SetBlockDim(blocks());")
+    assert f"{definition}: error: the tiling library of Scale does not load: undefined symbol:" in unloadable
+    assert "blocks" in unloadable and "'host_sources'" in unloadable
+
+    no_struct = error_after("ops/scale/op_host/scale_tiling.h", "REGISTER_TILING_DATA_CLASS(Scale,", "// ")
+    assert "ops/scale/op_kernel/scale.cpp: error: the operator Scale has no tiling struct" in no_struct
+
+    no_key = error_after("ascend.yaml", "host_flags", "tiling_keys: [7]\n    host_flags")
+    assert "ascend.yaml:" in no_key and "the kernel of 'ops.scale' has no tiling key 7" in no_key
+
+    shutil.copytree(npu / "ops/scale", npu / "ops/twin")
+    twice = npu.scons(fails=True).err
+    assert "ops/twin/op_host/scale_def.cpp: error: the operator type Scale is defined twice" in twice
+    assert definition in twice and not (npu / TREE).exists()
+
+    (npu / "ops/twin/op_kernel/scale.cpp").unlink()
+    assert "the operator Scale has no kernel: ops/twin/op_kernel/scale.cpp is missing" in npu.scons(fails=True).err
+
+
+def test_a_toolkit_without_the_operator_tools_is_named(npu, toolkit):
+    declare(npu, SCALE)
+    (toolkit.root / "tools/opbuild/op_build").unlink()
+    run = npu.scons(fails=True)
+    assert "has no op_build for operator packages" in run.err and "tools/opbuild/op_build" in run.err

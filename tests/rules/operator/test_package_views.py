@@ -1,0 +1,86 @@
+"""Operator packages in the editor, in a SConscript, in a dry run, on a worker and in a wheel."""
+
+import importlib.util
+import json
+import os
+
+import pytest
+
+from harness import need
+from lsp import Clangd
+from operator_builds import KERNELS, TREE, declare, key_compiles, toolkit, tree_files  # noqa: F401
+from operator_sources import Operator
+from remote_fixtures import clone, farm  # noqa: F401
+from scons_ascend.packaging.delivery import Destination
+from scons_ascend.packaging.wheel_files import package_files
+
+pytestmark = pytest.mark.slow
+
+# ruff: noqa: F811
+
+SCALE = Operator("Scale", dtypes=("int32",), split_host=True)
+KERNEL = "ops/scale/op_kernel/scale.cpp"
+TILING = "ops/scale/op_host/scale_tiling.cpp"
+
+
+def editor_command(project, path):
+    entries = json.loads((project / "compile_commands.json").read_text())
+    (entry,) = [entry for entry in entries if entry["file"] == str(project / path)]
+    return entry["arguments"]
+
+
+def test_an_editor_reads_kernel_and_host_files_before_and_after_a_build(npu):
+    need("clangd")
+    declare(npu, SCALE)
+    assert npu.scons("ide").compiled == []
+    typo = (npu / KERNEL).read_text().replace("data.count", "data.cuont")
+    assert "-DDTYPE_X=float" in editor_command(npu, KERNEL)
+    with Clangd(npu.root) as clangd:
+        assert clangd.errors(KERNEL) == [] and clangd.errors(TILING) == []
+        assert "cuont" in clangd.errors(KERNEL, typo)[0]
+
+    npu.scons()
+    assert "-DDTYPE_X=int32_t" in editor_command(npu, KERNEL)
+    with Clangd(npu.root) as clangd:
+        assert clangd.errors(KERNEL) == []
+        assert "cuont" in clangd.errors(KERNEL, typo)[0]
+
+
+def test_a_script_declares_a_package_with_shared_code_and_a_wheel_lets_cann_find_it(npu, tmp_path, monkeypatch):
+    SCALE.write(npu / "ops")
+    npu.write("common/blocks.cpp", "int blocks() { return 1; }\n")
+    npu.replace(TILING, "context->SetBlockDim(1);", "context->SetBlockDim(::blocks());")
+    npu.replace(TILING, "namespace optiling {", "int blocks();\nnamespace optiling {")
+    npu.sconstruct("""
+        env.AscendPackage("ops", operators=[Dir("ops/scale")], host_sources="common/*.cpp", host_flags=["-O0"])
+    """)
+    dry = npu.scons("-n")
+    assert "op_build ops.scale" in dry.out and not (npu / "build").exists()
+    one = npu.scons("ops.scale")
+    assert len(one.ran("opc")) == 1 and "is up to date" not in one.out and not (npu / TREE).exists()
+    rest = npu.scons("install", "prefix=out")
+    assert rest.ran("opc") == [] and rest.ran("package") == [TREE]
+    assert "opc" in {step["kind"] for step in npu.cli("graph", "--format=json").json["nodes"]}
+
+    package = tmp_path / "fast"
+    Destination(str(package), ".files").update(package_files(npu / "out"), earlier_names=[])
+    specification = importlib.util.spec_from_file_location("fast._ascend", package / "_ascend.py")
+    loader = importlib.util.module_from_spec(specification)
+    specification.loader.exec_module(loader)
+    monkeypatch.setenv("ASCEND_CUSTOM_OPP_PATH", "/theirs")
+    for _ in range(2):
+        assert loader.operator_packages("a2") == {"ops": str(package / "vendors/ops")}
+    assert os.environ["ASCEND_CUSTOM_OPP_PATH"] == f"{package}/vendors/ops:/theirs"
+    assert tree_files(package / "vendors/ops") == tree_files(npu / TREE)
+
+
+@pytest.mark.installs
+def test_workers_compile_the_keys_and_a_second_checkout_starts_no_opc(npu, toolkit, farm):
+    declare(npu, SCALE)
+    npu.scons(*farm.words)
+    assert key_compiles(toolkit) == [] and len(key_compiles(farm.toolkit)) == 2
+
+    second = clone(npu, "second")
+    run = second.scons(*farm.words)
+    assert run.ran("opc") == [] and run.ran("compile") == []
+    assert tree_files(second / TREE / KERNELS) == tree_files(npu / TREE / KERNELS)
