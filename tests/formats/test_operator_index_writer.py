@@ -17,4 +17,6 @@ def test_the_indexes_of_a_wheel_come_out_byte_for_byte(version, count):
     written = index_files({str(path.relative_to(kernels)): json.loads(path.read_bytes()) for path in paths})
     shipped = {path.name: path.read_text() for path in kernels.glob("config/ascend910b/*.json")}
     assert len(shipped) == count
-    assert written == shipped
+    # The older wheel has twins, but no index of them.
+    assert written.keys() - shipped.keys() <= {"relocatable_kernel_info_config.json"}
+    assert {name: written[name] for name in shipped} == shipped

@@ -58,6 +58,8 @@ class TargetKind:
     plans_alone = False
     #: Whether the settings of the toolchain, the defaults and the profile apply to it.
     takes_settings = True
+    #: Whether those of the toolchain are among them. They are chosen for kernels that we compile ourselves.
+    takes_toolchain_settings = True
     #: Whether the user chooses the path of its output. Such a target goes by that path, and serves one SoC.
     has_chosen_output = False
     #: The keys that list other targets by name. A change to one of those affects this target.

@@ -67,9 +67,12 @@ Record = TypeVar("Record", bound=NamedTuple)
 
 def declared_layers(target: Target, config: Configuration) -> list[SettingsLayer]:
     """Return the layers of a target without their ``when`` items, the most general first."""
-    if not config.workspace.kinds[target.kind].takes_settings:
+    kind = config.workspace.kinds[target.kind]
+    if not kind.takes_settings:
         return list(target.layers)
-    layers = [config.toolchain.settings]
+    layers = []
+    if kind.takes_toolchain_settings:
+        layers.append(config.toolchain.settings)
     if environment := config.workspace.environment_of(target.name).settings:
         layers.append(environment)
     return [*layers, *target.defaults, *config.profile_layers, *target.layers]

@@ -24,6 +24,7 @@ class KnownKind(DeclarableKind, Protocol):
 
     plans_alone: bool
     takes_settings: bool
+    takes_toolchain_settings: bool
 
     def products(self, target: Target, layout: OutputLayout, toolchain: Toolchain) -> tuple[str, ...]: ...
 

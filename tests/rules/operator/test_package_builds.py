@@ -126,7 +126,8 @@ def test_a3_takes_the_binaries_of_a2_and_an_install_has_one_tree_for_both(npu, t
     assert b"aclnnShift" in (npu / "out/vendors/ops/op_api/lib/libcust_opapi.so").read_bytes()
     assert not list((npu / "out").glob("*/vendors"))
 
-    npu.command(need("bash"), f"{A2}/vendors/ops.run", "--quiet", f"--install-path={npu / 'unpacked'}")
+    installer = [need("bash"), f"{A2}/vendors/ops.run", "--quiet", f"--install-path={npu / 'unpacked'}"]
+    npu.command(*installer, LD_LIBRARY_PATH=toolkit.root / "lib64")
     assert tree_files(npu / "unpacked/vendors/ops" / KERNELS) == tree_files(npu / TREE / KERNELS)
 
     declare(npu, more="when: [{socs: [a3], operators: [scale], skip: true}]")

@@ -42,7 +42,8 @@ class CMakeCall(NamedTuple):
 
 def calls_in(plan: Plan, path: str, variables: Mapping[str, str]) -> list[CMakeCall]:
     """Return the calls of a CMakeLists.txt in order. The answer is kept until a file behind it changes."""
-    cmake = plan.tool("cmake")
+    # The queries call this too, and their tracker cannot ask for a tool.
+    cmake = plan.config.programs.tool("cmake")
     extra_key = digest_of(cmake, variables)
     return plan.tracker.memoize(f"cmake calls {path}", extra_key, lambda: _trace(plan, cmake.argv, path, variables))
 

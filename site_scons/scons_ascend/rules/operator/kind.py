@@ -16,7 +16,12 @@ if TYPE_CHECKING:
     from scons_ascend.manifest.schema import ValueType
 
 
-class Package(TargetKind):
+class _OperatorKind(TargetKind):
+    #: opc has defaults of its own, and an operator's sources are written for those.
+    takes_toolchain_settings = False
+
+
+class Package(_OperatorKind):
     name = "package"
     section = "packages"
     method = "AscendPackage"
@@ -56,7 +61,7 @@ class Package(TargetKind):
         return merged_trees(target, configs)
 
 
-class OperatorFolder(TargetKind):
+class OperatorFolder(_OperatorKind):
     """One folder of a package. Its declaration holds all that it takes from the package's."""
 
     name = "operator"
@@ -83,7 +88,7 @@ class OperatorFolder(TargetKind):
         return other_inputs(plan, layers)
 
 
-class SharedHostCode(TargetKind):
+class SharedHostCode(_OperatorKind):
     """A package's own 'host_sources', which all its operators link."""
 
     name = "shared host code"

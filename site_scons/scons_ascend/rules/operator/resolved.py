@@ -78,10 +78,9 @@ class Operator(NamedTuple):
 
 
 def users_layers(plan: Plan, generated_folders: tuple[str, ...], source: str = "") -> list[SettingsLayer]:
-    """Return the layers that apply, without the toolchain's defaults. Those are for direct-launch kernels."""
-    layers = active_layers(plan.target, plan.config, source)
+    """Return the layers that apply, with the generators' folders on the include path."""
     generated = SettingsLayer("needs", plan.target.at, {"include_dirs": generated_folders})
-    return [*(layer for layer in layers if layer is not plan.toolchain.settings), generated]
+    return [*active_layers(plan.target, plan.config, source), generated]
 
 
 def own_include_dirs(folder: str) -> list[str]:

@@ -4,17 +4,19 @@ It makes each compile list its headers, keeps what a failed one printed, and put
 damaged. It also splits a large binary: the first run of opc only records the compiles of the tiling keys, and the
 second is handed their objects.
 
-It starts once for each call, so it imports nothing of this package. opc_run.py writes its settings.
+It starts once for each call, so it imports as little as it can. opc_run.py writes its settings.
 """
 
-import glob
+from __future__ import annotations
+
 import json
 import os
-import shutil
-import subprocess
 import sys
 import time
-from typing import Any
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 SETTINGS_VARIABLE = "SCONS_ASCEND_RELAY"
 #: In a recorded command, these stand for opc's folder of generated files and for the object.
@@ -40,13 +42,13 @@ class _Relay:
 
     def compile(self) -> int:
         if "-o" not in self._arguments:
-            return subprocess.call([*self._settings["compiler"], *self._arguments])
+            return self._run(self._settings["compiler"], self._arguments)
         output = self._arguments[self._arguments.index("-o") + 1]
         recorded = self._as_recorded(output)
         if recorded:
             ready_object = self._settings["objects"].get(json.dumps(recorded))
             if ready_object:
-                shutil.copyfile(ready_object, output)
+                _copy(ready_object, output)
                 return 0
             if self._should_postpone(os.path.dirname(output)):
                 self._keep_generated_files(os.path.dirname(output), "postponed")
@@ -80,9 +82,10 @@ class _Relay:
         if limit is None or os.path.isdir(f"{self._work}/compiled"):
             return False
         count = 0
-        for path in glob.glob(f"{glob.escape(folder)}/*.mk"):
-            with open(path, errors="replace") as file:
-                count += sum(_KEY_COMPILE_MARK in line for line in file)
+        for name in os.listdir(folder):
+            if name.endswith(".mk"):
+                with open(f"{folder}/{name}", errors="replace") as file:
+                    count += sum(_KEY_COMPILE_MARK in line for line in file)
         return bool(max(count, 1) > limit)
 
     def _keep_generated_files(self, folder: str, name: str) -> None:
@@ -90,10 +93,12 @@ class _Relay:
         os.makedirs(f"{self._work}/{name}", exist_ok=True)
         for file in os.listdir(folder):
             if file.endswith((".cpp", ".h")) and not os.path.exists(f"{self._work}/{name}/{file}"):
-                shutil.copyfile(f"{folder}/{file}", f"{self._work}/{name}/{file}")
+                _copy(f"{folder}/{file}", f"{self._work}/{name}/{file}")
 
     def _run(self, program: list[str], arguments: list[str], shows_warnings: bool = False) -> int:
         """The user's include folders start from the project's folder."""
+        import subprocess
+
         argv = [*program, *arguments]
         result = subprocess.run(argv, cwd=self._settings["project"], stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
         sys.stdout.buffer.write(result.stdout)
@@ -104,6 +109,11 @@ class _Relay:
     def _record(self, call: dict[str, Any]) -> None:
         with open(f"{self._record_stem}.json", "a") as file:
             file.write(json.dumps(call) + "\n")
+
+
+def _copy(source: str, destination: str) -> None:
+    with open(source, "rb") as source_file, open(destination, "wb") as destination_file:
+        destination_file.write(source_file.read())
 
 
 def main(called_as: str, *arguments: str) -> int:
