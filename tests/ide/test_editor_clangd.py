@@ -7,7 +7,7 @@ import pytest
 
 import standin
 from harness import CHECKOUT, kernel_source, need
-from lsp import Clangd
+from lsp import Clangd, leave_built_ins_to_the_compiler
 
 pytestmark = pytest.mark.slow
 
@@ -30,11 +30,7 @@ int main() {
 
 @pytest.fixture
 def device(npu, toolkit):
-    """As in a real toolkit, the headers leave types and intrinsics to the compiler."""
-    (header,) = toolkit.root.glob("*/asc/include/kernel_operator.h")
-    built_in = ("struct half", "struct bfloat16_t", "enum ", "__aicore__ inline void pipe_barrier")
-    lines = header.read_text().splitlines(keepends=True)
-    header.write_text("".join(f"#ifndef __CCE__\n{s}#endif\n" if s.startswith(built_in) else s for s in lines))
+    leave_built_ins_to_the_compiler(toolkit)
     return npu
 
 

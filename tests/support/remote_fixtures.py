@@ -14,8 +14,8 @@ WORKERS_TOOLKIT = "/opt/workers/cann"
 
 
 class Farm:
-    def __init__(self, tmp_path, stack):
-        self.toolkit = standin.install(tmp_path / "workers")
+    def __init__(self, tmp_path, stack, operators=False):
+        self.toolkit = standin.install(tmp_path / "workers", operators=operators)
         self._stack = stack
         self.server = stack.enter_context(closing(Casd(tmp_path / "casd", {WORKERS_TOOLKIT: self.toolkit.root})))
         self.words = self.through(self.server)

@@ -3,14 +3,15 @@
 import importlib.util
 import json
 import os
+from contextlib import ExitStack
 
 import pytest
 
 from harness import need
-from lsp import Clangd
+from lsp import Clangd, leave_built_ins_to_the_compiler
 from operator_builds import KERNELS, TREE, declare, key_compiles, toolkit, tree_files  # noqa: F401
 from operator_sources import Operator
-from remote_fixtures import clone, farm  # noqa: F401
+from remote_fixtures import Farm, clone
 from scons_ascend.packaging.delivery import Destination
 from scons_ascend.packaging.wheel_files import package_files
 
@@ -29,8 +30,9 @@ def editor_command(project, path):
     return entry["arguments"]
 
 
-def test_an_editor_reads_kernel_and_host_files_before_and_after_a_build(npu):
+def test_an_editor_reads_kernel_and_host_files_before_and_after_a_build(npu, toolkit):
     need("clangd")
+    leave_built_ins_to_the_compiler(toolkit)
     declare(npu, SCALE)
     assert npu.scons("ide").compiled == []
     typo = (npu / KERNEL).read_text().replace("data.count", "data.cuont")
@@ -60,7 +62,10 @@ def test_a_script_declares_a_package_with_shared_code_and_a_wheel_lets_cann_find
     assert len(one.ran("opc")) == 1 and "is up to date" not in one.out and not (npu / TREE).exists()
     rest = npu.scons("install", "prefix=out")
     assert rest.ran("opc") == [] and rest.ran("package") == [TREE]
-    assert "opc" in {step["kind"] for step in npu.cli("graph", "--format=json").json["nodes"]}
+    npu.scons("plan")
+    assert "opc" in {step["kind"] for step in json.loads((npu / "build/plan.json").read_text())["steps"]}
+    npu.cli("report")
+    assert "ops.scale" in (npu / "build/report.html").read_text()
 
     package = tmp_path / "fast"
     Destination(str(package), ".files").update(package_files(npu / "out"), earlier_names=[])
@@ -72,6 +77,12 @@ def test_a_script_declares_a_package_with_shared_code_and_a_wheel_lets_cann_find
         assert loader.operator_packages("a2") == {"ops": str(package / "vendors/ops")}
     assert os.environ["ASCEND_CUSTOM_OPP_PATH"] == f"{package}/vendors/ops:/theirs"
     assert tree_files(package / "vendors/ops") == tree_files(npu / TREE)
+
+
+@pytest.fixture
+def farm(tmp_path):
+    with ExitStack() as stack:
+        yield Farm(tmp_path, stack, operators=True)
 
 
 @pytest.mark.installs

@@ -20,8 +20,11 @@ from scons_ascend.model import Command, Tool
 from scons_ascend.rules.operator.npu import layouts_child
 from scons_ascend.rules.operator.npu.tools import SHOW_ERRORS, OperatorTools
 
-#: Parts of the symbols through which a tiling function is registered: in a definition, by itself, and the old way.
-_REGISTERS_TILING = re.compile(rb"9SetTiling|OpImplRegister(V2)?6Tiling|OpTilingFuncRegistry")
+#: Parts of the symbols through which a tiling function is registered: in a definition, and in the oldest way.
+_SETS_TILING = re.compile(rb"9SetTiling|OpTilingFuncRegistry")
+#: The symbol that IMPL_OP_OPTILING(Type).Tiling(f) calls, and the start of the variable that such a macro defines.
+_REGISTERS_TILING = re.compile(rb"OpImplRegister(V2)?6Tiling")
+_REGISTRATION_VARIABLE = b"op_impl_register_"
 
 
 @dataclass(frozen=True)
@@ -50,12 +53,24 @@ class ReadLayouts(Action):
 
 def _require_tiling_function(operator_type: str, file: str, objects: Sequence[str]) -> None:
     """The toolkit's loader reports success for a library that registers nothing, so the objects are searched."""
-    for path in objects:
-        data = Path(path).read_bytes()
-        if _REGISTERS_TILING.search(data) and f"{operator_type}\0".encode() in data:
-            return
+    if any(_registers_tiling(Path(path).read_bytes(), operator_type.encode()) for path in objects):
+        return
     fix = f"Call AICore().SetTiling(f) in its definition, or write IMPL_OP_OPTILING({operator_type}).Tiling(f)."
     raise AscendError(f"the operator {operator_type} has no tiling function", Position(file), fix)
+
+
+def _registers_tiling(object_bytes: bytes, operator_type: bytes) -> bool:
+    if operator_type + b"\0" not in object_bytes:
+        return False
+    if _SETS_TILING.search(object_bytes):
+        return True
+    if not _REGISTERS_TILING.search(object_bytes):
+        return False
+    if _REGISTRATION_VARIABLE not in object_bytes:
+        return True
+    # The type's name may be in the object for another reason. The variable tells whose function this is.
+    variable = _REGISTRATION_VARIABLE + rb"(optiling_)?" + operator_type + rb"\d*E?\0"
+    return bool(re.search(variable, object_bytes))
 
 
 def add_layouts_step(
