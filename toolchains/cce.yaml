@@ -86,7 +86,7 @@ options:
   operator_host_dirs: [include, include/external, include/aclnn, include/platform, include/exe_graph, include/toolchain,
                        include/op_common, include/op_common/op_host, include/experiment, include/experiment/runtime,
                        include/experiment/metadef/common/util, pkg_inc, pkg_inc/base, pkg_inc/runtime, pkg_inc/profiling,
-                       pkg_inc/op_common, pkg_inc/op_common/op_host, pkg_inc/op_common/atvoss,
+                       pkg_inc/op_common, pkg_inc/op_common/op_host, pkg_inc/op_common/atvoss, pkg_inc/aicpu,
                        "{host}/ascendc/include/highlevel_api", include/tiling]
   operator_link: ["-Wl,-z,relro", "-Wl,-z,now", "-Wl,-z,noexecstack"]
   operator_registry_link: ["-Wl,--whole-archive", -lrt2_registry, "-Wl,--no-whole-archive"]

@@ -81,6 +81,12 @@ class Clangd:
 def leave_built_ins_to_the_compiler(toolkit):
     """As in a real toolkit, the headers then lack the types and intrinsics that an editor's prelude has to supply."""
     (header,) = toolkit.root.glob("*/asc/include/kernel_operator.h")
-    built_in = ("struct half", "struct bfloat16_t", "enum ", "__aicore__ inline void pipe_barrier")
+    built_in = (
+        "struct half",
+        "struct bfloat16_t",
+        "enum pipe_t",
+        "enum mem_dsb_t",
+        "__aicore__ inline void pipe_barrier",
+    )
     lines = header.read_text().splitlines(keepends=True)
     header.write_text("".join(f"#ifndef __CCE__\n{s}#endif\n" if s.startswith(built_in) else s for s in lines))

@@ -85,11 +85,13 @@ def test_a_package_is_built_whole_and_each_edit_runs_only_what_it_touches(npu, t
 
 
 def test_a_split_binary_equals_a_whole_one_and_resumes_after_a_failure(npu, toolkit):
-    declare(npu, BLEND, more="split_above: 0\nrelocatable: true")
+    # opc finds out that this kernel is mixed. It then changes the wrapper between the compiles of the two cores.
+    untyped = Operator("Blend", kernel_type=None, calls=("Mmad", "Add"), split_host=True)
+    declare(npu, untyped, more="split_above: 0\nrelocatable: true")
     toolkit.faults({"match": ["-Dauto_gen_", "-DTILING_KEY_VAR=1UL", "c220-cube"], "fail": "k.h:3:1: error: too odd"})
     failed = npu.scons("-k", fails=True)
     assert "k.h:3:1: error: too odd" in failed.text and "(cube, key 1)" in failed.err and "ld.lld" not in failed.text
-    assert not (npu / TREE).exists()
+    assert "cycle" not in failed.text and not (npu / TREE).exists()
     toolkit.faults()
     toolkit.calls()
     npu.scons()
@@ -107,7 +109,8 @@ def test_a_split_binary_equals_a_whole_one_and_resumes_after_a_failure(npu, tool
     # In a whole binary, opc would report a failed compile as an object that the linker cannot find.
     npu.replace("ops/blend/op_kernel/blend_loop.h", "* factor", "* factor + 1")
     toolkit.faults({"match": ["-Dauto_gen_", "-DTILING_KEY_VAR=2UL"], "fail": "k.h:4:1: error: too even"})
-    failed = npu.scons(fails=True)
+    failed = npu.scons("-k", fails=True)
+    assert "cycle" not in failed.text
     assert "k.h:4:1: error: too even" in failed.text and "for the tiling key 2" in failed.err
     assert "ld.lld" not in failed.text and not (npu / TREE).exists()
 
@@ -175,12 +178,8 @@ def test_flags_come_from_cmake_and_the_manifest_and_arrive_as_they_were_typed(tm
     assert binary["supportInfo"]["inputs"][0]["format_match_mode"] == "FormatDefault"
     assert (project / TREE / "op_api/include/aclnnInner_scale.h").exists()
 
-    assert {
-        each["name"] for each in project.cli("affected", "ops/common/op_kernel/two.h", "--json").json["targets"]
-    } == {
-        "ops",
-        "ops.scale",
-    }
+    affected = project.cli("affected", "ops/common/op_kernel/two.h", "--json").json["targets"]
+    assert sorted(affected) == ["ops", "ops.scale"]
     project.write("ops/common/op_kernel/two.h", "#define TWO 3\n")
     assert len(project.scons().ran("opc")) == 1
     toolkit.calls()

@@ -15,6 +15,7 @@ SOURCE_SUFFIXES = (".cpp", ".cc", ".cxx")
 _DEFINITION = re.compile(r"\bOP_ADD\s*\(")
 #: Code in a file with OP_ADD that must also run outside op_build.
 _REGISTRATION = re.compile(r"\b(SetTiling|SetInfer\w+|SetCheckSupport|SetOpSelectFormat|IMPL_OP\w*|REGISTER_\w+)\s*\(")
+_API_CODE = re.compile(r"\bOP_TYPE_REGISTER\s*\(")
 #: The name of a folder with the code for some chips only.
 _CHIP_FOLDER = re.compile(r"arch\d+|ascend\d\w*")
 #: The folders of an operator that are not built, and what each holds.
@@ -44,17 +45,21 @@ def find_files(plan: Plan, folder: str, left_out: Collection[str]) -> OperatorFi
             continue
         if name.startswith("aclnn_") and name.endswith(".h"):
             files.api_headers.append(path)
-        elif not name.endswith(SOURCE_SUFFIXES):
-            continue
-        elif "op_api" in subfolders or name.startswith("aclnn_"):
-            files.api_sources.append(path)
-        elif _DEFINITION.search(code := code_of(plan, path)):
-            files.definitions.append(path)
-            if _REGISTRATION.search(code):
-                files.registering_definitions.append(path)
-        else:
-            files.functions.append(path)
+        elif name.endswith(SOURCE_SUFFIXES):
+            has_api_name = "op_api" in subfolders or name.startswith("aclnn_")
+            _add_source(files, path, code_of(plan, path), has_api_name)
     return files
+
+
+def _add_source(files: OperatorFiles, path: str, code: str, has_api_name: bool) -> None:
+    if has_api_name or _API_CODE.search(code):
+        files.api_sources.append(path)
+    elif _DEFINITION.search(code):
+        files.definitions.append(path)
+        if _REGISTRATION.search(code):
+            files.registering_definitions.append(path)
+    else:
+        files.functions.append(path)
 
 
 def source_of(plan: Plan, path: str) -> Source:

@@ -7,7 +7,6 @@ ordinary step, and opc runs again to link their objects and write the JSON.
 from __future__ import annotations
 
 import dataclasses
-import json
 import os
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -23,12 +22,11 @@ from scons_ascend.rules.operator.npu import opc_run, relay
 from scons_ascend.rules.operator.npu.binary_list import Binary
 from scons_ascend.rules.operator.npu.opc_actions import (
     GENERATED_MEMBERS,
-    KeyCompile,
     Opc,
     key_compiles_in,
     portable_flags,
 )
-from scons_ascend.rules.operator.npu.opc_run import OpcInputs
+from scons_ascend.rules.operator.npu.opc_run import KeyCompile, OpcInputs
 from scons_ascend.rules.operator.npu.tools import OperatorTools
 from scons_ascend.rules.operator.siblings import PROJECT_ON_INCLUDE_PATH
 
@@ -89,7 +87,10 @@ class BinarySteps:
 
         objects = {}
         for each in compiles:
-            objects[json.dumps(each.command)] = self._add_compile_step(each, folder, list(texts))
+            own_folder = f"{folder}/{each.version}"
+            generated_files = [path for path in texts if path.startswith(own_folder)]
+            key = relay.compile_key(each.command, each.version)
+            objects[key] = self._add_compile_step(each, own_folder, generated_files)
         output = f"{self._plan.obj}/{self._binary.name}.linked.zip"
         action = dataclasses.replace(self._action, split_above=None, objects=objects)
         self._add_opc_step(action, f"{self._label} (link)", output, more_inputs=list(objects.values()))
@@ -134,8 +135,9 @@ class BinarySteps:
         args += [*PROJECT_ON_INCLUDE_PATH, *command_lines.prefix_maps(plan, compiler), "-MD", "-MF", depfile]
         core = core_of(plan, args)
         source = self._type.inputs.source
+        retry_flags = tuple(command_lines.option(plan, compiler, "retry"))
         step = Step(
-            action=Compile(source=source, view=core, retry=tuple(command_lines.option(plan, compiler, "retry"))),
+            action=Compile(source=source, view=core, retry=retry_flags, remedies=plan.toolchain.remedies),
             owner=plan.target.name,
             label=f"{self._label} ({core}, key {key_compile.tiling_key}) {source}",
             outputs=(output,),

@@ -10,9 +10,8 @@ from __future__ import annotations
 import json
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from scons_ascend.engine.job import Job
 from scons_ascend.engine.step import Action
@@ -20,35 +19,21 @@ from scons_ascend.errors import AscendError, Position
 from scons_ascend.files.portable_paths import PortablePaths
 from scons_ascend.formats.depfile import depfile_text
 from scons_ascend.rules.operator.bundle import RESULT_MEMBERS, write_bundle
-from scons_ascend.rules.operator.npu.opc_run import OpcInputs, OpcRun, run_opc
+from scons_ascend.rules.operator.npu.opc_run import KeyCompile, OpcInputs, OpcRun, run_opc, tiling_key_in
 from scons_ascend.workspace.programs import COMPILE_VARIABLES
 
 GENERATED_MEMBERS = "generated/"
 _COMPILES = "compiles.json"
-_KEY_FLAG = "-DTILING_KEY_VAR="
 #: opc logs this and ends with status 0, but the binary then has no room for its tiling data.
 _NO_TILING_STRUCT = re.compile(r"do not registe?r? tiling struct", re.IGNORECASE)
 _NO_WANTED_KEY = "None of the given tiling keys are in the supported list"
 
 
-class KeyCompile(NamedTuple):
-    """The compile of one tiling key for one core."""
-
-    #: With the relay's placeholders, and without the compiler.
-    command: list[str]
-    object_name: str
-    is_postponed: bool
-
-    @property
-    def tiling_key(self) -> str:
-        return _key_in(self.command)
-
-
 def key_compiles_in(members: Mapping[str, bytes], roots: PortablePaths) -> list[KeyCompile]:
     compiles = []
-    for command, object_name, is_postponed in json.loads(members[_COMPILES]):
+    for command, *other_fields in json.loads(members[_COMPILES]):
         real_command = [word if word.startswith("-D") else roots.real(word) for word in command]
-        compiles.append(KeyCompile(real_command, object_name, is_postponed))
+        compiles.append(KeyCompile(real_command, *other_fields))
     return compiles
 
 
@@ -69,7 +54,7 @@ class Opc(Action):
     inputs: OpcInputs = field(compare=False)
     #: A binary with more compiles than this is split. Either result serves, so the number does not count.
     split_above: int | None = field(compare=False)
-    #: For each recorded command, as JSON text, the object that a step of ours has made with it.
+    #: The object of each compile that a step of ours has run, by the relay's key for it.
     objects: Mapping[str, str] = field(compare=False)
 
     name = "opc"
@@ -82,7 +67,7 @@ class Opc(Action):
             self._check(job, run)
             members = {_COMPILES: self._list_of_compiles(job, run)}
             for name, data in run.generated_files().items():
-                members[GENERATED_MEMBERS + name] = self._without_this_place(data)
+                members[GENERATED_MEMBERS + name] = data
             if not run.is_split():
                 members.update({RESULT_MEMBERS + name: data for name, data in run.results().items()})
             write_bundle(job.path(job.step.main_output), members)
@@ -104,7 +89,7 @@ class Opc(Action):
         if failed := run.failed_call():
             job.messages += failed.text
             how = f"{os.path.basename(failed.argv[0])} exited with status {failed.status}"
-            if key := _key_in(failed.argv):
+            if key := tiling_key_in(failed.argv):
                 how += f" for the tiling key {key}"
             raise job.failure(how)
         job.accept(run.result)
@@ -112,22 +97,6 @@ class Opc(Action):
 
     def _list_of_compiles(self, job: Job, run: OpcRun) -> bytes:
         compiles = []
-        for call in run.key_compiles():
-            command = portable_flags(call["command"], job.config.roots)
-            compiles.append(KeyCompile(command, call["object"], call["is_postponed"]))
+        for key_compile in run.key_compiles():
+            compiles.append(key_compile._replace(command=portable_flags(key_compile.command, job.config.roots)))
         return json.dumps(compiles, indent=1).encode()
-
-    def _without_this_place(self, data: bytes) -> bytes:
-        """The wrapper includes the kernel by its absolute path."""
-        source = self.inputs.source
-        for path in (os.path.abspath(source), os.path.realpath(source)):
-            data = data.replace(os.fsencode(f'"{path}"'), os.fsencode(f'"{source}"'))
-        return data
-
-
-def _key_in(arguments: Sequence[str]) -> str:
-    """Return the tiling key that a command compiles, or an empty text."""
-    for word in arguments:
-        if word.startswith(_KEY_FLAG):
-            return word.removeprefix(_KEY_FLAG).removesuffix("UL")
-    return ""

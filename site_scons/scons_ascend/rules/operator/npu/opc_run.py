@@ -8,7 +8,7 @@ import re
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -26,6 +26,7 @@ CHIP = "<chip>"
 PARAMETER_FILE = f"{WORK}/parameters.json"
 OUTPUT_FOLDER = f"{WORK}/out"
 
+_KEY_FLAG = "-DTILING_KEY_VAR="
 _RELAYED_PROGRAMS = ("bisheng", "ccec", "ld.lld")
 _RELAY_SCRIPT = '#!/bin/sh\nexec "$SCONS_ASCEND_PYTHON" -I -S "$SCONS_ASCEND_RELAY_CODE" "$0" "$@"\n'
 #: With these, opc's file names have no process id in them, and it starts one compile at a time.
@@ -57,6 +58,29 @@ class OpcInputs(NamedTuple):
     more_flags: tuple[str, ...]
 
 
+class KeyCompile(NamedTuple):
+    """The compile of one tiling key for one core."""
+
+    #: With the relay's placeholders, and without the compiler.
+    command: list[str]
+    #: Names the content of the generated files that it reads.
+    version: str
+    object_name: str
+    is_postponed: bool
+
+    @property
+    def tiling_key(self) -> str:
+        return tiling_key_in(self.command)
+
+
+def tiling_key_in(arguments: Sequence[str]) -> str:
+    """Return the tiling key that a command compiles, or an empty text."""
+    for word in arguments:
+        if word.startswith(_KEY_FLAG):
+            return word.removeprefix(_KEY_FLAG).removesuffix("UL")
+    return ""
+
+
 def adapter_path(operator_type: str) -> str:
     """Under this name opc loads the operator's own tiling library, and not all that are installed."""
     return f"{WORK}/dynamic/{operator_type}.py"
@@ -72,16 +96,15 @@ class OpcRun:
         for path in sorted(work.glob("calls/*.json")):
             self._calls += map(json.loads, path.read_text().splitlines())
 
-    def key_compiles(self) -> list[dict[str, Any]]:
-        return [call for call in self._calls if "command" in call]
+    def key_compiles(self) -> list[KeyCompile]:
+        return [KeyCompile(*call["key_compile"]) for call in self._calls if "key_compile" in call]
 
     def is_split(self) -> bool:
-        return (self.work / "postponed").is_dir()
+        return (self.work / relay.POSTPONED).exists()
 
     def generated_files(self) -> dict[str, bytes]:
-        """Return the wrapper and the tiling header."""
-        paths = [*self.work.glob("postponed/*"), *self.work.glob("compiled/*")]
-        return {path.name: path.read_bytes() for path in paths}
+        """Return the wrapper and the tiling header, each by its version and name."""
+        return {f"{path.parent.name}/{path.name}": path.read_bytes() for path in self.work.glob("generated/*/*")}
 
     def results(self) -> dict[str, bytes]:
         """Return the images and their JSON."""
@@ -110,7 +133,7 @@ class OpcRun:
 def run_opc(
     job: Job, inputs: OpcInputs, parameters: str, split_above: int | None, objects: Mapping[str, str]
 ) -> Iterator[OpcRun]:
-    """``objects`` has the object for each recorded command, which goes by its JSON text."""
+    """``objects`` has the object for each compile that has run, by the relay's key for it."""
     with tempfile.TemporaryDirectory(prefix="scons-ascend-") as folder:
         work = Path(folder).resolve()
         if not re.fullmatch(r"[\w+./-]+", str(work), re.ASCII):
@@ -120,6 +143,7 @@ def run_opc(
         settings = {
             "work": str(work),
             "project": job.config.workspace.root,
+            "source": inputs.source,
             "compiler": inputs.compiler,
             "linker": inputs.linker,
             "real_flags": inputs.real_flags,

@@ -9,6 +9,7 @@ It starts once for each call, so it imports as little as it can. opc_run.py writ
 
 from __future__ import annotations
 
+import hashlib
 import json
 import os
 import sys
@@ -25,6 +26,11 @@ OUTPUT = "{output}"
 #: Only the compile of one tiling key for one core defines a macro that starts like this.
 _KEY_COMPILE_MARK = "-Dauto_gen_"
 _LINKER = "ld.lld"
+_CUBE_HALF_ENDING = "_mix_aic.o"
+#: One of these files tells what has been decided for a run.
+POSTPONED = "postponed"
+_NOT_POSTPONED = "not-postponed"
+_VERSION_LENGTH = 16
 
 
 class _Relay:
@@ -35,30 +41,40 @@ class _Relay:
         self._record_stem = f"{self._work}/calls/{time.monotonic_ns():020}-{os.getpid()}"
 
     def link(self) -> int:
-        if os.path.isdir(f"{self._work}/postponed"):
-            # The objects are empty. opc has written all that the compiles need, so it is stopped here.
-            return 1
-        return self._run(self._settings["linker"], self._arguments)
+        if not os.path.exists(f"{self._work}/{POSTPONED}"):
+            return self._run(self._settings["linker"], self._arguments)
+        output = self._output()
+        if output.endswith(_CUBE_HALF_ENDING):
+            # For a mixed kernel that declares no type, the compiles of the other core follow this link.
+            _write(output, b"")
+            return 0
+        # The objects are empty. opc has written all that the compiles need, so it is stopped here.
+        return 1
 
     def compile(self) -> int:
-        if "-o" not in self._arguments:
+        output = self._output()
+        if not output:
             return self._run(self._settings["compiler"], self._arguments)
-        output = self._arguments[self._arguments.index("-o") + 1]
-        recorded = self._as_recorded(output)
-        if recorded:
-            ready_object = self._settings["objects"].get(json.dumps(recorded))
-            if ready_object:
-                _copy(ready_object, output)
+        command = self._as_recorded(output)
+        if command:
+            folder = os.path.dirname(output)
+            version = self._keep_generated_files(folder, command)
+            if ready_object := self._settings["objects"].get(compile_key(command, version)):
+                _write(output, _read(ready_object))
                 return 0
-            if self._should_postpone(os.path.dirname(output)):
-                self._keep_generated_files(os.path.dirname(output), "postponed")
-                self._record({"command": recorded, "object": os.path.basename(output), "is_postponed": True})
-                open(output, "wb").close()
+            is_postponed = self._should_postpone(folder)
+            _write(f"{self._work}/{POSTPONED if is_postponed else _NOT_POSTPONED}", b"")
+            self._record({"key_compile": [command, version, os.path.basename(output), is_postponed]})
+            if is_postponed:
+                _write(output, b"")
                 return 0
-            self._keep_generated_files(os.path.dirname(output), "compiled")
-            self._record({"command": recorded, "object": os.path.basename(output), "is_postponed": False})
         more_flags = [*self._settings["more_flags"], "-MD", "-MF", f"{self._record_stem}.d"]
-        return self._run(self._settings["compiler"], [*self._arguments, *more_flags], shows_warnings=bool(recorded))
+        return self._run(self._settings["compiler"], [*self._arguments, *more_flags], shows_warnings=bool(command))
+
+    def _output(self) -> str:
+        if "-o" not in self._arguments:
+            return ""
+        return str(self._arguments[self._arguments.index("-o") + 1])
 
     def _as_recorded(self, output: str) -> list[str]:
         """Return the compile of a key in a form that can run elsewhere. Any other call gives an empty list."""
@@ -76,10 +92,10 @@ class _Relay:
 
     def _should_postpone(self, folder: str) -> bool:
         """Decide once for each run of opc, by the number of compiles in the Makefiles that it has written."""
-        if os.path.isdir(f"{self._work}/postponed"):
+        if os.path.exists(f"{self._work}/{POSTPONED}"):
             return True
         limit = self._settings["split_above"]
-        if limit is None or os.path.isdir(f"{self._work}/compiled"):
+        if limit is None or os.path.exists(f"{self._work}/{_NOT_POSTPONED}"):
             return False
         count = 0
         for name in os.listdir(folder):
@@ -88,12 +104,31 @@ class _Relay:
                     count += sum(_KEY_COMPILE_MARK in line for line in file)
         return bool(max(count, 1) > limit)
 
-    def _keep_generated_files(self, folder: str, name: str) -> None:
-        """opc removes its wrapper and its tiling header when it ends."""
-        os.makedirs(f"{self._work}/{name}", exist_ok=True)
-        for file in os.listdir(folder):
-            if file.endswith((".cpp", ".h")) and not os.path.exists(f"{self._work}/{name}/{file}"):
-                _copy(f"{folder}/{file}", f"{self._work}/{name}/{file}")
+    def _keep_generated_files(self, folder: str, command: list[str]) -> str:
+        """Copy the wrapper and the tiling header, and return a name for what they hold now.
+
+        opc may change them between two compiles, and removes them when it ends.
+        """
+        files = {}
+        for word in command:
+            _, placeholder, name = word.partition(f"{GENERATED}/")
+            if placeholder and os.path.isfile(f"{folder}/{name}"):
+                files[name] = self._without_this_place(_read(f"{folder}/{name}"))
+        version = hashlib.sha256(repr(files).encode()).hexdigest()[:_VERSION_LENGTH]
+        copies = f"{self._work}/generated/{version}"
+        if not os.path.isdir(copies):
+            os.makedirs(copies)
+            for name, data in files.items():
+                _write(f"{copies}/{name}", data)
+        return version
+
+    def _without_this_place(self, data: bytes) -> bytes:
+        """The wrapper includes the kernel by its absolute path."""
+        source = self._settings["source"]
+        absolute = os.path.join(self._settings["project"], source)
+        for path in (absolute, os.path.realpath(absolute)):
+            data = data.replace(os.fsencode(f'"{path}"'), os.fsencode(f'"{source}"'))
+        return data
 
     def _run(self, program: list[str], arguments: list[str], shows_warnings: bool = False) -> int:
         """The user's include folders start from the project's folder."""
@@ -111,9 +146,19 @@ class _Relay:
             file.write(json.dumps(call) + "\n")
 
 
-def _copy(source: str, destination: str) -> None:
-    with open(source, "rb") as source_file, open(destination, "wb") as destination_file:
-        destination_file.write(source_file.read())
+def compile_key(command: list[str], version: str) -> str:
+    """An object is handed over only for the very command and generated files that made it."""
+    return json.dumps([command, version])
+
+
+def _read(path: str) -> bytes:
+    with open(path, "rb") as file:
+        return file.read()
+
+
+def _write(path: str, data: bytes) -> None:
+    with open(path, "wb") as file:
+        file.write(data)
 
 
 def main(called_as: str, *arguments: str) -> int:
