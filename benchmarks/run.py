@@ -12,8 +12,9 @@ from pathlib import Path
 from full_builds import clean, uneven, warm
 from incremental import incremental
 from measuring import BASELINE, CMAKE, NINJA, PLAIN_SCONS, SCONS_ASCEND, WorkFolder
+from operators import operators
 
-CASES = ("incremental", "clean", "uneven", "warm")
+CASES = ("incremental", "clean", "uneven", "warm", "operators")
 #: The tools of the incremental case, by the word that --tools takes.
 TOOLS = {
     "scons-ascend": SCONS_ASCEND,
@@ -59,6 +60,10 @@ def parse_arguments() -> argparse.Namespace:
     group.add_argument("--sizes", type=size_list, help="numbers of kernels (default: 100,1000,10000)")
     group.add_argument("--tools", type=tool_list, help=f"any of {','.join(TOOLS)} (default: all)")
     group.add_argument("--baseline", type=checkout_folder, metavar="DIR", help="time this checkout of scons-ascend too")
+    group = parser.add_argument_group("options of the operators case")
+    group.add_argument(
+        "--toolkit", type=lambda text: Path(text).resolve(), metavar="DIR", help="use this toolkit, and its CMake too"
+    )
     arguments = parser.parse_args()
 
     for case in arguments.cases:
@@ -66,6 +71,8 @@ def parse_arguments() -> argparse.Namespace:
             parser.error(f"no case is called '{case}'; choose from {', '.join(CASES)}")
     if "incremental" not in arguments.cases and (arguments.sizes or arguments.tools or arguments.baseline):
         parser.error("--sizes, --tools and --baseline need the case 'incremental'")
+    if arguments.toolkit and "operators" not in arguments.cases:
+        parser.error("--toolkit needs the case 'operators'")
     if arguments.tools:
         if BASELINE in arguments.tools and not arguments.baseline:
             parser.error("the tool 'baseline' needs --baseline DIR")
@@ -95,6 +102,7 @@ def main() -> None:
         "clean": clean,
         "uneven": uneven,
         "warm": warm,
+        "operators": lambda work, rounds: operators(work, arguments.toolkit),
     }
     with tempfile.TemporaryDirectory(prefix="bench-") as temporary:
         folder = arguments.keep or Path(temporary)

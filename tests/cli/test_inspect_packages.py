@@ -58,7 +58,7 @@ def problems(tree, inspect):
 
 def test_the_text_is_that_of_the_manual(project):
     ScaleTree(project / "vendors/my_ops")
-    manual = (CHECKOUT / "docs/operators.md").read_text()
+    manual = (CHECKOUT / "docs/inspecting-packages.md").read_text()
     example = re.search(r"\$ scons-ascend inspect vendors/my_ops\n(.*?)```", manual, re.DOTALL)[1]
     assert project.cli("inspect", "vendors/my_ops").text == example
     assert project.cli("inspect", ".", cwd="vendors/my_ops").text == example

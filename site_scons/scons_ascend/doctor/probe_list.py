@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
 
-from scons_ascend.doctor import launch_probes, library_probes, probe_sources, probes, type_probes
+from scons_ascend.doctor import launch_probes, library_probes, operator_probe, probe_sources, probes, type_probes
 from scons_ascend.doctor.probe_builder import ProbeBuilder
 from scons_ascend.doctor.probe_project import ProbeProject
 from scons_ascend.doctor.probes import Observation
@@ -51,6 +51,12 @@ def device_compiler_probes(builder: ProbeBuilder) -> Iterator[Probe]:
         yield from _vendor_header_probes(builder)
         yield from _untyped_entry_probes(builder)
         yield from _library_probes(builder)
+    if operator_probe.has_operator_tools(builder.config):
+        yield Probe(
+            name="operator package",
+            run=partial(operator_probe.sample_operator, builder),
+            fix="A binary that is not split builds in one step. If none builds, report this with 'doctor --json'.",
+        )
     if "sanitize" in builder.toolchain.options:
         yield Probe(
             name="sanitizer",
