@@ -34,6 +34,19 @@ class Result(NamedTuple):
     peak_rss: int = 0
 
 
+def _scratch_paths(paths: Sequence[str], scratch: str) -> dict[str, str]:
+    """A file keeps its name, which a tool may write into it, unless an earlier one of the step has that name."""
+    scratch_paths = {}
+    taken = set()
+    for number, path in enumerate(paths):
+        name = os.path.basename(path)
+        if name in taken:
+            name = f"{number}.{name}"
+        taken.add(name)
+        scratch_paths[path] = f"{scratch}/{name}"
+    return scratch_paths
+
+
 class Job:
     """What an action works with: it runs the step's commands, and collects what they print."""
 
@@ -51,7 +64,7 @@ class Job:
         self.run_elsewhere: Callable[[Job, Tool, Sequence[str]], Result | None] | None = None
         #: Waits until this machine has room for a process of some size; 0 stands for the step's usual size.
         self.admit: Callable[[int], AbstractContextManager[None]] = lambda _: nullcontext()
-        self._scratch_paths = {path: f"{scratch}/{os.path.basename(path)}" for path in step.written}
+        self._scratch_paths = _scratch_paths(step.written, scratch)
 
     def path(self, path: str) -> str:
         """Return where a file that the step writes is until the step has ended."""

@@ -32,6 +32,8 @@ def editor_command(project, path):
 
 def test_an_editor_reads_kernel_and_host_files_before_and_after_a_build(npu, toolkit):
     need("clangd")
+    (header,) = toolkit.root.glob("*/asc/include/kernel_operator.h")
+    whole_header = header.read_text()
     leave_built_ins_to_the_compiler(toolkit)
     declare(npu, SCALE)
     assert npu.scons("ide").compiled == []
@@ -41,7 +43,10 @@ def test_an_editor_reads_kernel_and_host_files_before_and_after_a_build(npu, too
         assert clangd.errors(KERNEL) == [] and clangd.errors(TILING) == []
         assert "cuont" in clangd.errors(KERNEL, typo)[0]
 
+    # The stand-in compiler has no built-ins of its own.
+    header.write_text(whole_header)
     npu.scons()
+    leave_built_ins_to_the_compiler(toolkit)
     assert "-DDTYPE_X=int32_t" in editor_command(npu, KERNEL)
     with Clangd(npu.root) as clangd:
         assert clangd.errors(KERNEL) == []
