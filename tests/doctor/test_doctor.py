@@ -181,6 +181,6 @@ def test_a_broken_project_is_reported_with_the_rest(project, toolkit, manifest, 
 
 
 def test_the_sample_operator_is_built_where_the_toolkit_has_the_tools(project, tmp_path):
-    toolkit = standin.install(tmp_path / "cann", operators=True)
+    toolkit = standin.install(tmp_path / "cann", headers="subset", operators=True)
     found = doctor(project, "soc=a2", ASCEND_HOME_PATH=toolkit.root)["operator package"]
     assert (found["status"], found["text"]) == ("ok", "an operator with 2 binaries builds, and its compiles are split")
