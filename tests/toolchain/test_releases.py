@@ -6,7 +6,7 @@ import standin
 from scons_ascend.errors import AscendError, Position
 from scons_ascend.files.tracker import FileTracker
 from scons_ascend.model import Pattern
-from scons_ascend.toolchain.reader import read_for_release
+from scons_ascend.toolchain.reader import read_catalog, read_for_release
 
 PARENT = """
 extends: c220
@@ -53,3 +53,10 @@ def test_a_toolkit_that_is_upgraded_in_place_gets_its_own_flags(npu, tmp_path):
     info.write_text("version=9.1.0\n")
     assert npu.scons(f"cann={toolkit.root}").compiled == ["k (vec)"]
     assert not any("-DOLD" in call["argv"] for call in toolkit.calls())
+
+
+def test_a_mistyped_option_in_an_item_draws_a_warning(tmp_path):
+    (tmp_path / "c220.yaml").write_text('extends: c220\nreleases:\n  - {cann: "<9", options: {debgu: [-g]}}\n')
+    folder = Pattern(str(tmp_path), ".", Position("ascend.yaml", 1))
+    (warning,) = read_catalog([folder], FileTracker(str(tmp_path / "state"), version="1")).warnings
+    assert "c220.yaml:3:" in warning and "Did you mean 'debug'?" in warning
