@@ -27,7 +27,7 @@ from random_project.world import World
 
 pytestmark = pytest.mark.slow
 
-EDITS = int(os.environ.get("SCONS_ASCEND_TEST_EDITS", "200"))
+EDITS = int(os.environ.get("SCONS_ASCEND_TEST_EDITS", "220"))
 KILLS = int(os.environ.get("SCONS_ASCEND_TEST_KILLS", "2"))
 SEED = int(os.environ.get("SCONS_ASCEND_TEST_SEED", "0"))
 #: A long run starts a new project after this many edits, so that a failure can be repeated in minutes.
@@ -48,8 +48,8 @@ class Scenario(NamedTuple):
 SCENARIOS = {
     "host code": Scenario((*COMMON, HostCompiler, *HOST_CODE), on_cpu=True, share=0.6),
     "kernels": Scenario((*COMMON, Toolkit, Kernels), on_cpu=False, share=0.3),
-    "everything": Scenario((*COMMON, Toolkit, Kernels, *HOST_CODE, EmbeddedKernel), False, share=0.07, nodes="all"),
-    "kernels on the cpu": Scenario((*COMMON, HostCompiler, Kernels), on_cpu=True, share=0.03),
+    "everything": Scenario((*COMMON, Toolkit, Kernels, *HOST_CODE, EmbeddedKernel), False, share=0.09, nodes="all"),
+    "kernels on the cpu": Scenario((*COMMON, HostCompiler, Kernels), on_cpu=True, share=0.01),
 }
 
 

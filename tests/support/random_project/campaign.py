@@ -14,9 +14,9 @@ from harness import without_privileges
 class Deck:
     """Deals edits in random order, each once before any comes again. So even a short run has them all."""
 
-    def __init__(self, world, *sorts):
-        self._random = world.random
-        self._edits = [edit for part in world.parts for edit in part.edits() if edit.sort in sorts]
+    def __init__(self, random, parts, *sorts):
+        self._random = random
+        self._edits = [edit for part in parts for edit in part.edits() if edit.sort in sorts]
         self._left = []
 
     def deal(self, count):
@@ -34,9 +34,9 @@ class Campaign:
         self.counts = Counter()
         self._random = world.random
         self._nodes = nodes
-        self._slight = Deck(world, "slight")
-        self._any = Deck(world, "slight", "plain")
-        self._losses = Deck(world, "loss")
+        self._slight = [Deck(world.random, [part], "slight") for part in world.parts]
+        self._any = Deck(world.random, world.parts, "slight", "plain")
+        self._losses = Deck(world.random, world.parts, "loss")
         #: What has been done, for the message of a failure.
         self._log = []
         self._build_seconds = 1.0
@@ -61,9 +61,11 @@ class Campaign:
         turn = self.counts["comparisons"] % 4
         if turn == 1:
             return self._any.deal(self._random.randint(16, 40))
+        # Two edits of one part would mostly run the same steps, and so hide each other.
+        batch = [edit for deck in self._slight for edit in deck.deal(1)]
         if turn == 3:
-            return [*self._slight.deal(2), *self._losses.deal(self._random.randint(1, 2))]
-        return self._slight.deal(self._random.randint(2, 4))
+            batch += self._losses.deal(1)
+        return batch
 
     def _apply(self, batch):
         for edit in batch:

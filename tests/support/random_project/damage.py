@@ -25,9 +25,9 @@ class Damage(Part):
         self._damage_one(self._found("kernels/*", "lib/*", "bin/*", "include/*"))
 
     @slight_edit
-    def flip_execute_bit(self):
-        if paths := self._found("kernels/*", "lib/*", "bin/*", "gen/*/*"):
-            path = self.random.choice(paths)
+    def flip_execute_bits(self):
+        """Most outputs are written again for other edits, so every one is hit."""
+        for path in self._found("kernels/*", "lib/*", "bin/*"):
             path.chmod(path.stat().st_mode ^ 0o111)
 
     @slight_edit

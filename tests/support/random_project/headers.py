@@ -29,9 +29,10 @@ class Headers(Part):
 
     @slight_edit
     def change_keeping_size_and_time(self):
-        # A source is always read, and a header may be hidden.
-        path = self.random.choice(self.random.choice([self.world.texts(), self.world.texts(".c", ".cpp")]))
-        self.world.write_unseen(path, next_version(self.files[path]))
+        # A header may be hidden, and a source may have left the project. So there are several.
+        sources = self.world.texts(".c", ".cpp")
+        for path in {self.random.choice(self.world.texts()), *self.random.sample(sources, min(3, len(sources)))}:
+            self.world.write_unseen(path, next_version(self.files[path]))
 
     @slight_edit
     def add_header(self):

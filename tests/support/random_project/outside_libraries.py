@@ -32,7 +32,7 @@ class OutsideLibraries(Part):
         self.files["../late/libext.a"] = prebuilt("ext", 1)[".a"]
         self.files["../late/libreal.a"] = prebuilt("real", 1)[".a"]
         # Only the linker can tell that it has read the archive behind this script.
-        self.files["../late/libscript.so"] = b"GROUP(libreal.a)\n"
+        self.files["../late/libscript.so"] = b"GROUP(-lreal)\n"
         self.upgrade_package()
         package = {"folders": [str(self.world.top / "package")], "library_dirs": ["{root}"], "libraries": ["pkg"]}
         self.manifest["uses"] = {"pkg": package}
@@ -46,7 +46,8 @@ class OutsideLibraries(Part):
 
     @slight_edit
     def change_archive_behind_script(self):
-        self.change(self.files, "../late/libreal.a", [prebuilt("real", version)[".a"] for version in VERSIONS])
+        path = "../early/libreal.a" if "../early/libreal.a" in self.files else "../late/libreal.a"
+        self.change(self.files, path, [prebuilt("real", version)[".a"] for version in VERSIONS])
 
     @slight_edit
     def toggle_library_found_first(self):
