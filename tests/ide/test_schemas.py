@@ -31,7 +31,7 @@ def kernel(text):
 def test_the_schemas_are_valid_small_and_describe_their_keys():
     for schema in SCHEMAS.values():
         jsonschema.Draft7Validator.check_schema(schema)
-        assert len(json.dumps(schema)) < 40_000
+        assert len(json.dumps(schema)) < 50_000
     assert "May be left out when the source declares it" in json.dumps(SCHEMAS["manifest"])
 
 

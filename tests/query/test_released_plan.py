@@ -88,8 +88,15 @@ def test_the_offline_plan_keeps_its_keys_and_values(released, toolkit):
 def test_the_plan_of_a_built_project_keeps_its_keys_and_values(released, toolkit):
     # One step writes into a folder of sources. A compile that runs meanwhile cannot be trusted, and so is not current.
     released.scons("soc=a2", "-j1")
+    assert "ascend steps" not in released.scons("soc=a2", "-n").out
     today = todays_plan(released, toolkit, "soc=a2")
-    assert_contains(today, comparable((SAMPLES / "built.json").read_text()))
+    sample = comparable((SAMPLES / "built.json").read_text())
+    # That version was wrong to call a target stale whenever a SConscript had given it a dependency.
+    for step in sample["steps"]:
+        step["current"] = True
+    (scripted,) = [target for target in sample["targets"] if target["state"] == "stale"]
+    scripted.update(state="current", might_find=["sub/*.cpp", "sub/*.in", "sub/*.txt"])
+    assert_contains(today, sample)
 
 
 @pytest.mark.parametrize(

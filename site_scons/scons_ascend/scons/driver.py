@@ -291,7 +291,7 @@ class _Build:
         if "plan" in goals:
             from scons_ascend.scons.goals.plan import write_plan
 
-            write_plan(self._states, self._session, self._selection.graph)
+            write_plan(self._states, self._session, self._selection.graph, self._step_nodes)
         if "ide" in goals or _has_editor_view(self._session):
             from scons_ascend.scons.goals.ide import update_editor
 

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from SCons.Action import Action
 from SCons.Builder import Builder
+from SCons.Script import GetOption
 
 from scons_ascend.engine.build_state import BuildState
 from scons_ascend.engine.runner import ScriptChanges
@@ -108,15 +109,25 @@ class StepNodes:
             self._expected.remove(step.main_output)
             self._session.console.expect(-1)
 
+    def is_up_to_date(self, state: BuildState, step: Step) -> bool:
+        """Decide that for a step which this build does not run. What a SConscript has added to it counts."""
+        if step.owner not in state.customised:
+            return not state.is_stale(step)
+        for path in step.prerequisites:
+            earlier = state.producers.get(path)
+            if not (self.is_up_to_date(state, earlier) if earlier else state.is_current(path)):
+                return False
+        return not state.runner.reasons_with(step, self._script_changes(step))
+
     def under_one_alias(self, nodes: list[Node]) -> Node:
         """SCons takes quadratic time over a long list of requested nodes, so it is asked for one alias instead."""
         name = f"ascend steps {next(_alias_numbers)}"
-        if self._is_dry:
-            (alias,) = self._env.Alias(name, nodes)
-            return alias
-        (alias,) = self._env.Alias(name, node_access.Gate(f"{name} in order", iter([nodes])))
-        # SCons would otherwise announce that this name, which nobody knows, is up to date.
-        self._env.AlwaysBuild(alias)
+        if not self._is_dry:
+            nodes = [node_access.Gate(f"{name} in order", iter([nodes]))]
+        (alias,) = self._env.Alias(name, nodes)
+        if not GetOption("question"):
+            # SCons would otherwise announce that this name, which nobody knows, is up to date.
+            self._env.AlwaysBuild(alias)
         return alias
 
     def failing_node(self, name: str) -> Node:

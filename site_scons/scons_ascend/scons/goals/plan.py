@@ -20,13 +20,14 @@ from scons_ascend.scons import node_access
 from scons_ascend.scons.node_access import Node
 from scons_ascend.scons.script_graph import ScriptGraph
 from scons_ascend.scons.session import Session
+from scons_ascend.scons.step_nodes import StepNodes
 from scons_ascend.workspace.configuration import Configuration
 
 
-def write_plan(states: Sequence[BuildState], session: Session, graph: ScriptGraph) -> None:
+def write_plan(states: Sequence[BuildState], session: Session, graph: ScriptGraph, nodes: StepNodes) -> None:
     file = _new_file([state.config for state in states], session, graph)
     for state in states:
-        file.add(state.config, state.plans, _Histories(state).of)
+        file.add(state.config, state.plans, _Histories(state, nodes).of)
     _write(file, session)
 
 
@@ -82,8 +83,9 @@ def _project_modules(session: Session) -> list[str]:
 class _Histories:
     """What the records say of each step's last run."""
 
-    def __init__(self, state: BuildState) -> None:
+    def __init__(self, state: BuildState, nodes: StepNodes) -> None:
         self._state = state
+        self._nodes = nodes
         self._shared_reads: dict[str, Any] = {}
 
     def of(self, step: Step) -> History | None:
@@ -97,7 +99,7 @@ class _Histories:
             except (OSError, ValueError):
                 return None
         return History(
-            is_current=not self._state.is_stale(step),
+            is_current=self._nodes.is_up_to_date(self._state, step),
             seconds=record.seconds,
             peak_rss=record.peak_rss,
             wrote=record.outputs,
