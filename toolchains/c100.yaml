@@ -20,6 +20,10 @@ packages:
 cores:
   aicore: {arch: dav-c100, macros: [__DAV_C100__]}
 
+# The headers of this family have only empty functions for printing.
+prints: false
+wrapper: {dump: null}
+
 values: {arch: dav-c100}
 acl_options: {precision_mode: allow_fp32_to_fp16}
 options:

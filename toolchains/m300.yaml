@@ -29,3 +29,7 @@ releases:
   - cann: "<9.1"
     wrapper:
       dump: ["AscendC::InitDump({mixed}, {dump}, 1024 * 1024);"]
+  # InitDump has become empty, but printf still writes to where that would have put the buffer.
+  - cann: ">=9.1"
+    prints: false
+    options: {dump: [-DASCENDC_DUMP=0]}

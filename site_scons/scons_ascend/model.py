@@ -166,6 +166,8 @@ class Toolchain(NamedTuple):
     loader: LoaderRules
     #: The releases whose ACL has the calls that a launcher makes, or None for all.
     launchers: Located | None
+    #: Whether the toolkit has a way to bring what a kernel prints to the terminal.
+    prints: bool
     values: Mapping[str, str]
     acl_options: Mapping[str, str]
     packages: Mapping[str, PackageLine]

@@ -11,7 +11,7 @@
 #include "loader.h"
 
 enum { INJECTED = 507000, MAX_BLOCKS = 1024, SHOWN_BYTES = 64, FFTS_ADDRESS = 0xFF75000 };
-enum { MAX_DEVICES = 64, UNSUPPORTED = 207000, NO_SUCH_KERNEL = 507025, IMAGE_IS_GONE = 107017 };
+enum { MAX_DEVICES = 64, UNSUPPORTED = 207000, NO_SUCH_KERNEL = 507025, IMAGE_IS_GONE = 107017, CORE_FAULT = 507015 };
 
 typedef struct {
     Program program;
@@ -31,6 +31,9 @@ static int initialised;
 static int resets[MAX_DEVICES];
 /* The buffer that the last kernel printed into, if it did. */
 static const void* printed_buffer;
+/* The buffer in which the dump library would seek that kernel's asserts, and the table that tells it for the next. */
+static const void* assert_buffer;
+static _Thread_local const uint64_t* argument_table;
 static _Thread_local int device = -1;
 static _Thread_local FILE* line;
 
@@ -125,6 +128,13 @@ void standin_print_dump(const void* buffer, size_t size, const char* kernel) {
     end(status);
 }
 
+/* Also for libascend_dump.so. The table's first word must repeat its serial number. */
+aclError standin_attach_table(const uint64_t* table, uint32_t serial) {
+    aclError status = require(begin("rtSetExceptionExtInfo", ""), table[0] == serial);
+    if (!status) argument_table = table;
+    return end(status);
+}
+
 aclError aclInit(const char* config) {
     aclError status = begin(__func__, "\"config\": %d", config != NULL);
     return end(status ? status : initialised++ ? ACL_ERROR_REPEAT_INITIALIZE : 0);
@@ -173,7 +183,13 @@ aclError aclrtCreateStream(aclrtStream* stream) {
     return end(on_device(begin(__func__, "")));
 }
 
-aclError aclrtSynchronizeStream(aclrtStream stream) { return end(begin(__func__, "\"stream\": %zu", (size_t)stream)); }
+/* A scripted failure stands for a failed assert, whose text the dump library's printer leaves out. */
+aclError aclrtSynchronizeStream(aclrtStream stream) {
+    aclError status = begin(__func__, "\"stream\": %zu", (size_t)stream);
+    if (status && assert_buffer && assert_buffer == printed_buffer) dprintf(1, "assertion failed\n");
+    return end(status);
+}
+
 aclError aclrtDestroyStream(aclrtStream stream) { return end(begin(__func__, "\"stream\": %zu", (size_t)stream)); }
 
 aclError aclrtMalloc(void** address, size_t size, aclrtMemMallocPolicy policy) {
@@ -276,6 +292,18 @@ static void print(const Handle* handle, const char* arguments, size_t size) {
     }
 }
 
+/* Uses up the thread's table, and returns the argument that it marks as a buffer of the right size. */
+static const void* marked_buffer(const char* arguments, size_t size) {
+    const uint64_t* table = argument_table;
+    argument_table = NULL;
+    for (size_t i = 0; table && i < table[1] && 8 * i + 8 <= size; i++) {
+        const void* buffer;
+        memcpy(&buffer, arguments + 8 * i, sizeof buffer);
+        if (table[2 + i] >> 56 == 4) return (uint32_t)table[2 + i] == room_at(buffer) ? buffer : NULL;
+    }
+    return NULL;
+}
+
 aclError aclrtLaunchKernelWithHostArgs(aclrtFuncHandle function, uint32_t blocks, aclrtStream stream,
                                        aclrtLaunchKernelCfg* config, void* arguments, size_t size,
                                        aclrtPlaceHolderInfo* places, size_t place_count) {
@@ -285,6 +313,9 @@ aclError aclrtLaunchKernelWithHostArgs(aclrtFuncHandle function, uint32_t blocks
     status = require(on_device(status), handle && blocks && arguments && size && (places || !place_count));
     if (status) return end(status);
     if (handle->binary->resets != resets[device]) return end(IMAGE_IS_GONE);
+    const Program* program = &handle->binary->program;
+    if (program->needs_buffer && !program->prints_to_buffer) return end(CORE_FAULT);
+    assert_buffer = marked_buffer(arguments, size);
     log_task(handle->function);
     print(handle, arguments, size);
     log_bytes("arguments", arguments, size);

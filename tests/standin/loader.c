@@ -85,6 +85,8 @@ static const char* read_image(Contents* contents, Program* program, const char* 
             program->asks_to_print = find_item(data, section->sh_size, NEED_TAG, NEEDS_PRINTING) != NULL;
         } else if (!strcmp(name, ".standin.dump")) {
             program->prints_to_buffer = 1;
+        } else if (!strcmp(name, ".standin.writes_buffer")) {
+            program->needs_buffer = 1;
         }
     }
     return contents->symbol_count ? NULL : "no function";

@@ -22,6 +22,8 @@ typedef struct {
     int asks_to_print;
     /* Its code prepares a buffer that is passed to it, and prints there. */
     int prints_to_buffer;
+    /* Its code writes to such a buffer, whether or not it has prepared one. */
+    int needs_buffer;
 } Program;
 
 /* Returns NULL, or why the image is refused. */

@@ -5,13 +5,10 @@ from __future__ import annotations
 import ctypes
 import functools
 import os
-from ctypes import POINTER, c_bool, c_char_p, c_int, c_int32, c_size_t, c_uint32, c_void_p
+from ctypes import POINTER, c_char_p, c_int, c_int32, c_size_t, c_uint32, c_void_p
 from typing import Any
 
 LIBRARY = "libascendcl.so"
-#: The library beside it that decodes what a kernel printed, and the mangled name of Adx::AdumpPrintWorkSpace.
-_DUMP_LIBRARY = "libascend_dump.so"
-_DUMP_PRINTER = "_ZN3Adx19AdumpPrintWorkSpaceEPKvmPvPKcb"
 #: The environment variables that may name a toolkit, in the order in which they are tried.
 VARIABLES = ("ASCEND_HOME_PATH", "ASCEND_TOOLKIT_HOME", "ASCEND_INSTALL_PATH")
 #: Where a toolkit is usually installed.
@@ -82,7 +79,7 @@ class Acl:
     """One loaded ACL library."""
 
     def __init__(self, path: str) -> None:
-        self._path = path
+        self.path = path
         self._library = ctypes.CDLL(path)
 
     def call(self, name: str, *arguments: object) -> None:
@@ -104,20 +101,12 @@ class Acl:
         text: bytes = function() or b""
         return text.decode(errors="replace")
 
-    def print_dump(self, address: int, size: int, stream: c_void_p, kernel_name: str) -> None:
-        """Print the buffer of a kernel that has ended. Without a decoder, raise OSError or AttributeError."""
-        printer = ctypes.CDLL(os.path.join(os.path.dirname(self._path), _DUMP_LIBRARY))[_DUMP_PRINTER]
-        printer.argtypes = [c_void_p, c_size_t, c_void_p, c_char_p, c_bool]
-        printer.restype = None
-        waits_for_stream = False
-        printer(address, size, stream, kernel_name.encode(), waits_for_stream)
-
     def _function(self, name: str) -> Any:
         try:
             return self._library[name]
         except AttributeError:
             raise AclError(
-                f"{self._path} has no {name}", details="Use a newer CANN release: 8.5 has all the calls."
+                f"{self.path} has no {name}", details="Use a newer CANN release: 8.5 has all the calls."
             ) from None
 
 

@@ -13,6 +13,7 @@ from scons_ascend.formats.kernel_json import DUMP_SIZE, MAGIC_NUMBERS, JsonEntry
 from scons_ascend.runtime import acl
 from scons_ascend.runtime.acl import Acl, AclError
 from scons_ascend.runtime.arguments import ArrayArgument, PackedArguments
+from scons_ascend.runtime.dump import DumpLibrary
 from scons_ascend.runtime.kernel_files import KernelFiles
 from scons_ascend.runtime.values import POINTER_SIZE
 
@@ -141,7 +142,6 @@ class _DeviceLaunch:
     def __init__(self, library: Acl, kernel_name: str) -> None:
         self._library = library
         self._kernel_name = kernel_name
-        self._dump_address: int | None = None
         self._resources: list[_Resource] = []
 
     def run(self, function: c_void_p, blocks: int, packed: PackedArguments) -> None:
@@ -161,7 +161,7 @@ class _DeviceLaunch:
         for array in arrays_to_copy:
             device_address = addresses[array.pointer_offset]
             self._copy(device_address, array.data.ctypes.data, array.data.size, acl.HOST_TO_DEVICE)
-        self._start_and_wait(function, blocks, packed.data, addresses)
+        self._start_and_wait(function, blocks, packed, addresses)
         for array in arrays_to_copy:
             if array.data.flags.writeable:
                 device_address = addresses[array.pointer_offset]
@@ -177,36 +177,42 @@ class _DeviceLaunch:
                 errors.append(error)
         return errors
 
-    def _start_and_wait(self, function: c_void_p, blocks: int, data: bytes, addresses: dict[int, int]) -> None:
-        arguments = ctypes.create_string_buffer(data, len(data))
+    def _start_and_wait(
+        self, function: c_void_p, blocks: int, packed: PackedArguments, addresses: dict[int, int]
+    ) -> None:
+        arguments = ctypes.create_string_buffer(packed.data, len(packed.data))
         for pointer_offset, address in addresses.items():
             c_void_p.from_buffer(arguments, pointer_offset).value = address
 
         stream = c_void_p()
         self._library.call("aclrtCreateStream", byref(stream))
         self._resources.append(_Resource(stream, "aclrtDestroyStream"))
+        dump_offsets = [supplied.pointer_offset for supplied in packed.supplied if supplied.purpose == "dump"]
+        decoder = self._open_decoder() if dump_offsets else None
+        if decoder:
+            decoder.expect_asserts(dump_offsets[0])
         self._library.call(
             "aclrtLaunchKernelWithHostArgs", function, blocks, stream, None, arguments, len(arguments), None, 0
         )
         try:
             self._library.call("aclrtSynchronizeStream", stream)
         finally:
-            # After a failure the buffer has the text of the kernel's assert.
-            if self._dump_address is not None:
-                self._print_dump(self._dump_address, stream)
+            # After a failure the buffer has what the kernel printed until then.
+            if decoder:
+                decoder.print_buffer(addresses[dump_offsets[0]], stream, self._kernel_name)
 
-    def _print_dump(self, address: int, stream: c_void_p) -> None:
+    def _open_decoder(self) -> DumpLibrary | None:
         try:
-            self._library.print_dump(address, DUMP_SIZE, stream, self._kernel_name)
+            return DumpLibrary(self._library.path)
         except (OSError, AttributeError) as error:
             message = f"what the kernel '{self._kernel_name}' printed is lost: {error}"
             print(diagnostic("warning", message), file=sys.stderr)
+            return None
 
     def _supplied_address(self, purpose: str) -> int:
         if purpose == "dump":
             address = self._allocate(DUMP_SIZE)
             self._library.call("aclrtMemset", address, DUMP_SIZE, 0, DUMP_SIZE)
-            self._dump_address = address
             return address
 
         ffts_address = c_void_p()

@@ -78,6 +78,7 @@ _RELEASE_KEYS = {
     "defines": keys.DEFINES,
     "options": map_of(optional(_FLAGS)).about("The arguments that settings turn into."),
     "wrapper": map_of(optional(list_of(TEXT))).about("C++ lines for the generated entry wrapper."),
+    "prints": BOOLEAN.about("Whether the toolkit has a way to print from a kernel."),
     "loader": record(dict.fromkeys(LoaderRules._fields, BOOLEAN)).about("What the loader demands of an image."),
 }
 

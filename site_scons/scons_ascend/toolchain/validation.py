@@ -41,6 +41,7 @@ def checked_toolchain(family: str, values: Mapping[str, Any], at: Position) -> T
         wrapper=_without_nulls(values.get("wrapper", {})),
         loader=LoaderRules(**values.get("loader", {})),
         launchers=values.get("launchers"),
+        prints=values.get("prints", True),
         values=values.get("values", {}),
         acl_options=values.get("acl_options", {}),
         packages={line: PackageLine(**names) for line, names in values.get("packages", {}).items()},

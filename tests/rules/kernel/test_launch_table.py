@@ -81,7 +81,8 @@ class Device:
         variables = {"PATH": os.environ["PATH"], "HOME": folder, "SCONS_ASCEND_SYSROOT": folder / "system"}
         self.project = Project(folder / "project", {**variables, "LD_LIBRARY_PATH": self.root / "lib64"})
         write_project(self.project, self.tasks)
-        assert "warning" not in self.project.scons(f"soc={chip}", f"cann={self.root}", "cache=disable").text
+        self.build_text = self.project.scons(f"soc={chip}", f"cann={self.root}", "cache=disable").text
+        assert "warning" not in self.build_text
         self.out = self.project / f"build/{chip.lower()}/release"
 
     def kernel(self, name):
@@ -124,16 +125,30 @@ def check_embedded(device):
     assert device.launches() == expected
 
 
+def can_print(device):
+    """The vendor's headers have no way to print on the first generation, nor on the 310B from 9.1 on."""
+    return device.chip != "Ascend910A" and (device.chip, device.release) != ("Ascend310B1", "9.1.0")
+
+
+def takes_buffer(device):
+    return can_print(device) and (device.release == "8.5.0" or device.chip == "Ascend310B1")
+
+
 def check_printing(device, capfd):
-    is_310b = device.chip == "Ascend310B1"
-    takes_buffer = device.release == "8.5.0" or (is_310b and device.release == "9.0.0")
-    # The vendor's headers have no way to print on the first generation, nor on the 310B from 9.1 on.
-    can_print = device.chip != "Ascend910A" and not (is_310b and device.release == "9.1.0")
+    size = 24 if takes_buffer(device) else 16
     for number, task in enumerate(device.tasks.values()):
         device.kernel("printing").launch(f"e{number}", 3, None, 7)
         ((started, arguments),) = device.launches()
-        assert (started, arguments[:16], len(arguments)) == (task, OWN_ARGUMENTS, 24 if takes_buffer else 16)
-        assert capfd.readouterr().out.count("printed") == int(can_print)
+        assert (started, arguments[:16], len(arguments)) == (task, OWN_ARGUMENTS, size)
+        assert capfd.readouterr().out.count("printed") == int(can_print(device))
+    assert ("has no way to print on" in device.build_text) != can_print(device)
+
+
+def check_failed_assert(device, capfd):
+    device.acl.configure(soc=device.chip, fail="aclrtSynchronizeStream")
+    with pytest.raises(runtime.AscendError, match="aclrtSynchronizeStream"):
+        device.kernel("printing").launch("e0", 3, None, 7)
+    assert capfd.readouterr().out == "assertion failed\nprinting printed\n"
 
 
 def test_each_type_starts_as_itself_in_each_form(device, capfd):
@@ -142,3 +157,5 @@ def test_each_type_starts_as_itself_in_each_form(device, capfd):
     check_keyed(device)
     check_embedded(device)
     check_printing(device, capfd)
+    if takes_buffer(device):
+        check_failed_assert(device, capfd)

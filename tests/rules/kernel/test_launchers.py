@@ -116,7 +116,8 @@ class Built:
         run = self.project.command(f"{A2}/bin/demo", steps, **dict(variables))
         self.err, self.calls = run.err, self.acl.calls()
         self.printed = run.out.count("mixed printed\n")
-        return list(map(int, run.out.replace("mixed printed\n", "").split()))
+        self.failed_asserts = run.out.count("assertion failed\n")
+        return list(map(int, run.out.replace("mixed printed\n", "").replace("assertion failed\n", "").split()))
 
     def kernel(self, name):
         path = self.project / f"{A2}/kernels/{name}.json"
@@ -135,7 +136,8 @@ class Built:
 LAUNCH = "aclrtLaunchKernelWithHostArgs"
 LOAD = ["aclrtGetSocName", "aclrtBinaryLoadFromData", "aclrtBinaryGetFunction"]
 PRINT = "AdumpPrintWorkSpace"
-SUPPLY = ["aclrtGetHardwareSyncAddr", "aclrtMalloc", "aclrtMemset"]
+EXPECT_ASSERTS = "rtSetExceptionExtInfo"
+SUPPLY = ["aclrtGetHardwareSyncAddr", "aclrtMalloc", "aclrtMemset", EXPECT_ASSERTS]
 FIRST_MIXED = ["aclrtGetDevice", *LOAD, *SUPPLY, LAUNCH, "aclrtSynchronizeStream", PRINT, "aclrtFree"]
 
 
@@ -164,11 +166,16 @@ def test_the_launcher_supplies_ffts_first_and_the_dump_buffer_last(built):
     assert (dump["size"], launch["at_32"], built.made(LOAD[1])[0]["magic"]) == (75 << 20, "00" * 64, 0x43554245)
 
 
-@pytest.mark.parametrize("call", [call for call in FIRST_MIXED if call not in (LOAD[0], PRINT)])
+@pytest.mark.parametrize("call", [call for call in FIRST_MIXED if call not in (LOAD[0], EXPECT_ASSERTS, PRINT)])
 def test_each_failure_is_returned_and_the_next_call_tries_again(built, call):
     assert built.run("0mrm", fail=call) == [0, FAILURE_CODE, 0, 0]
     assert len(built.made("aclrtFree")) == sum(not call["status"] for call in built.made("aclrtMalloc"))
     assert sum(not load["status"] for load in built.made(LOAD[1])) == 1
+
+
+def test_the_text_of_a_failed_assert_is_printed_from_the_buffer(built):
+    assert built.run("0m", fail="aclrtSynchronizeStream") == [0, FAILURE_CODE]
+    assert (built.failed_asserts, built.printed) == (1, 1)
 
 
 def test_a_launcher_survives_a_reset_of_the_device(built):

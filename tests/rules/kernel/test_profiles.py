@@ -1,5 +1,7 @@
 """Profiles, and the option that keeps intermediates."""
 
+import re
+
 import numpy
 import pytest
 
@@ -43,6 +45,45 @@ def test_older_releases_print_into_a_buffer_and_have_no_sanitizer_for_a5(npu, tm
     assert "InitDump(false, " in next((npu / printing).glob("gen/k/*.cpp")).read_text()
     run = npu.scons("profile=sanitize", "soc=a5", f"cann={standin.install(tmp_path / 'later', version='9.0.0').root}")
     assert "has no sanitizer for Ascend950DT_9582" in run.err
+
+
+def test_printing_with_no_buffer_draws_a_warning_where_the_release_needs_one(npu, tmp_path):
+    text = 'AscendC::printf("text");'
+    npu.write("bare.cpp", kernel_source("bare", text))
+    npu.write("own.cpp", kernel_source("own", "AscendC::InitDump(false, x, 1024);" + text))
+    npu.write("both.cpp", kernel_source("both", text))
+    npu.manifest("""
+        kernels:
+          bare: {sources: bare.cpp, type: aiv_only, wrapper: false}
+          own: {sources: own.cpp, type: aiv_only, wrapper: false}
+          wrapped: {sources: bare.cpp, type: aiv_only}
+        libraries:
+          cce: {sources: both.cpp, flow: cce, type: aiv_only, kind: static}
+          asc: {sources: both.cpp, flow: asc, kind: static}
+    """)
+    run = npu.scons("profile=print", f"cann={standin.install(tmp_path / 'old', version='8.5.0').root}")
+    assert sorted(re.findall(r"warning: '(\w+)' calls \S+ with no buffer", run.err)) == ["bare", "cce"]
+    assert npu.scons("-n", "profile=print").err == ""
+
+
+def test_turning_printing_on_by_the_vendors_macro_draws_a_warning(npu):
+    npu.write("k.cpp", kernel_source("k", 'AscendC::printf("text");'))
+    npu.manifest("""
+        kernels:
+          loud: {sources: k.cpp, type: aiv_only, defines: {ASCENDC_DUMP: 1}}
+          quiet: {sources: k.cpp, type: aiv_only, flags: [-DASCENDC_DUMP=0]}
+    """)
+    (message,) = re.findall(r": (?:warning|note): (.*)", npu.scons().err)
+    assert message.startswith("'loud' calls printf and defines ASCENDC_DUMP itself")
+
+
+def test_a_file_with_host_and_device_code_gets_a_note_only_for_the_devices_printing(npu):
+    npu.write("device.asc", kernel_source("device", 'AscendC::printf("text");'))
+    npu.write("host.asc", kernel_source("host") + '#include <stdio.h>\nvoid greet() { printf("text"); }\n')
+    npu.manifest('libraries: {ops: {sources: "*.asc", kind: static}}')
+    (note,) = re.findall(r".*: note: .*", npu.scons().err)
+    assert note.startswith("device.asc:")
+    assert note.endswith("'ops' calls AscendC::printf, which does nothing under profile=release")
 
 
 def test_a_kernel_prints_only_in_the_print_profile(project, capsys):

@@ -64,9 +64,11 @@ __aicore__ inline void InitDump(bool mixed, GM_ADDR start, uint32_t size) {
 
 template <class... Values>
 __aicore__ inline void printf(__gm__ const char* format, Values...) {
-#if ASCENDC_DUMP && (__NPU_ARCH__ == 2002 || __NPU_ARCH__ == 2201 || __NPU_ARCH__ == 3510)
-#if STANDIN_RELEASE >= 901 || (STANDIN_RELEASE == 900 && defined(__ENABLE_ASCENDC_PRINTF__))
+#if ASCENDC_DUMP && __NPU_ARCH__ != 1001
+#if __NPU_ARCH__ != 3002 && (STANDIN_RELEASE >= 901 || (STANDIN_RELEASE == 900 && defined(__ENABLE_ASCENDC_PRINTF__)))
     asm volatile(".pushsection .ascend.meta, \"\"; .short 4, 4; .long 1; .popsection");
+#else
+    asm volatile(".pushsection .standin.writes_buffer, \"\"; .byte 1; .popsection");
 #endif
 #endif
 }

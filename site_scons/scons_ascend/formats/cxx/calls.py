@@ -3,22 +3,26 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 
 from scons_ascend.formats.cxx.lexer import Source
 
 PRINTING = ("printf", "PRINTF", "DumpTensor", "DumpAccChkPoint")
+#: In a file that also has host code, a bare printf may be the host's.
+PRINTING_ON_DEVICE = ("AscendC::printf", "AscendC::PRINTF", "DumpTensor", "DumpAccChkPoint")
+BUFFER_START = "InitDump"
 ASSERTING = ("assert", "ascendc_assert")
 #: These wait in hardware. SyncAll does so only when it has no arguments.
 HARDWARE_WAITS = ("SyncAll", "CrossCoreSetFlag", "CrossCoreWaitFlag", "ffts_cross_core_sync", "wait_flag_dev")
 MATMUL_START = "REGIST_MATMUL_OBJ"
 WORKSPACE_CLEARING = "clearWorkspace"
 
-_NAMES = (*PRINTING, *ASSERTING, *HARDWARE_WAITS, MATMUL_START, WORKSPACE_CLEARING)
+_NAMES = (*PRINTING, BUFFER_START, *ASSERTING, *HARDWARE_WAITS, MATMUL_START, WORKSPACE_CLEARING)
 
 
-def notable_calls(source: Source) -> dict[str, int]:
-    """Return the line of the first call of each name above. Calls under an #if are left out."""
-    names = [name for name in _NAMES if name in source.code]
+def notable_calls(source: Source, wanted: Iterable[str] = _NAMES) -> dict[str, int]:
+    """Return the line of the first call of each wanted name. Calls under an #if are left out."""
+    names = [name for name in wanted if name in source.code]
     if not names:
         return {}
     call = re.compile(rf"\b(?P<name>{'|'.join(names)})\s*(<[^;()]*>\s*)?\(\s*(?P<no_arguments>\))?")

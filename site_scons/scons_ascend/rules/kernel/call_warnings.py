@@ -8,18 +8,22 @@ from collections.abc import Iterable, Mapping, Sequence
 from scons_ascend.errors import Position
 from scons_ascend.formats.cxx import calls
 from scons_ascend.rules.backends.choice import backend_for
+from scons_ascend.rules.common import printing
 from scons_ascend.rules.common.prescan import Prescan
 from scons_ascend.rules.kernel.kernel_pass import EntryGroup
 from scons_ascend.rules.kernel.resolved import ResolvedKernel
+from scons_ascend.rules.kernel.wrapper_policy import Wrapping
 
 #: The place of the first call of each name.
 _Calls = Mapping[str, Position]
 
 
-def warn_of_calls(kernel: ResolvedKernel, source: str, prescan: Prescan, groups: Sequence[EntryGroup]) -> None:
+def warn_of_calls(
+    kernel: ResolvedKernel, source: str, prescan: Prescan, groups: Sequence[EntryGroup], wrapping: Wrapping
+) -> None:
     """``groups`` are those of the whole kernel."""
     made = _own_calls(kernel, source, prescan)
-    _note_dropped_output(kernel, source, made)
+    _warn_of_printing(kernel, source, made, wrapping)
     if backend_for(kernel.plan.config).makes_device_images:
         _warn_of_waiting_alone(kernel, made, groups)
         _warn_of_matmul_without_workspace(kernel, source, made, groups)
@@ -40,18 +44,20 @@ def _first_of(names: Iterable[str], made: _Calls) -> str | None:
     return next((name for name in names if name in made), None)
 
 
-def _note_dropped_output(kernel: ResolvedKernel, source: str, made: _Calls) -> None:
+def _warn_of_printing(kernel: ResolvedKernel, source: str, made: _Calls, wrapping: Wrapping) -> None:
     plan = kernel.plan
     settings = kernel.settings(source)
-    if settings.dump or "ASCENDC_DUMP" in kernel.macros(source):
-        return
-    dropped = _first_of(calls.PRINTING, made)
+    is_on_device = backend_for(plan.config).makes_device_images
+    call = _first_of(calls.PRINTING, made)
     # Nobody expects asserts in a release build. In a debug build people do, but a device's go with its printing.
-    if not dropped and settings.debug and backend_for(plan.config).makes_device_images:
-        dropped = _first_of(calls.ASSERTING, made)
-    if dropped:
-        message = f"'{plan.target.name}' calls {dropped}, which does nothing under profile={plan.config.profile}"
-        plan.warn(message, made[dropped], "Build with profile=print, or set 'dump: true'.", severity="note")
+    if not call and is_on_device and (settings.debug or settings.dump):
+        call = _first_of(calls.ASSERTING, made)
+    if not call:
+        return
+    printing.note_if_dropped(plan, settings, call, made[call])
+    if is_on_device and calls.BUFFER_START not in made:
+        how_to_get_buffer = None if wrapping is Wrapping.FULL else "Remove 'wrapper: false'."
+        printing.warn_if_unprepared(plan, settings, call, made[call], how_to_get_buffer)
 
 
 def _warn_of_waiting_alone(kernel: ResolvedKernel, made: _Calls, groups: Sequence[EntryGroup]) -> None:

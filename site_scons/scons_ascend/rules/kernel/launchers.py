@@ -193,6 +193,8 @@ def _launch(kernel: KernelJson, entry: JsonEntry, parameter_names: Sequence[str]
             statements.append(f"launch.supply({parameter.offset}, {purpose});")
             if purpose in _IN_DEVICE_MEMORY:
                 buffers.append(purpose)
+            if purpose == "dump" and kernel.build.device:
+                statements.append(f"expect_asserts(launch, {parameter.offset}, {kernel_json.DUMP_SIZE});")
     statements.append("launch.start(numBlocks);")
     if buffers:
         statements.append("wait_for_kernel(launch);")

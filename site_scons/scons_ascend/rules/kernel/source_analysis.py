@@ -63,7 +63,7 @@ def analyse_sources(kernel: ResolvedKernel, is_embedded: bool = False) -> Source
     if wrapping is not Wrapping.NONE and not plan.is_provisional:
         _check_entries_to_wrap(kernel, analysis)
     _warn_of_lost_code(kernel, prescans, analysis)
-    _warn_of_calls(kernel, prescans, groups)
+    _warn_of_calls(kernel, prescans, analysis)
     return analysis
 
 
@@ -150,9 +150,9 @@ def _warn_of_lost_code(kernel: ResolvedKernel, prescans: Mapping[str, Prescan], 
             warn_of_lost_code(kernel.plan, source, found, analysis.groups, analysis.is_scanned)
 
 
-def _warn_of_calls(kernel: ResolvedKernel, prescans: Mapping[str, Prescan], groups: Sequence[EntryGroup]) -> None:
+def _warn_of_calls(kernel: ResolvedKernel, prescans: Mapping[str, Prescan], analysis: SourceAnalysis) -> None:
     for source, found in prescans.items():
         if any(file.calls for file in found.files.values()):
             from scons_ascend.rules.kernel.call_warnings import warn_of_calls
 
-            warn_of_calls(kernel, source, found, groups)
+            warn_of_calls(kernel, source, found, analysis.groups, analysis.wrapping)

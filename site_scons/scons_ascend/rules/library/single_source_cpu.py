@@ -22,6 +22,7 @@ from scons_ascend.rules.library.compile_step import (
     add_compile_step,
     wait_for_external_headers,
 )
+from scons_ascend.rules.library.print_warnings import warn_of_printing
 from scons_ascend.workspace.settings import Settings
 
 _FORCED_HEADERS = (
@@ -35,6 +36,7 @@ def compile_for_cpu(context: CompileContext, source: str) -> str:
     """Add the step, and return its object."""
     plan = context.plan
     settings = context.settings_for(source)
+    warn_of_printing(plan, source, settings)
     file_type = _type_of_file(context, source)
     only_core = _only_core(file_type)
     compiler = command_lines.tool_for(plan, "host_compile")

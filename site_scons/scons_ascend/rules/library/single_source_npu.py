@@ -16,6 +16,7 @@ from scons_ascend.rules.library.compile_step import (
     wait_for_external_headers,
 )
 from scons_ascend.rules.library.flows import compile_template, warn_if_flow_fell_back
+from scons_ascend.rules.library.print_warnings import warn_of_printing
 from scons_ascend.workspace.settings import Settings, TargetKeys
 
 
@@ -25,6 +26,9 @@ def compile_for_npu(context: CompileContext, source: str, flow: str) -> str:
     settings = context.settings_for(source)
     keys = context.keys_for(source)
     warn_if_flow_fell_back(plan, keys, source, flow)
+    # The vendor's CPU debugger has the host's printf, which always works.
+    if not backend_for(plan.config).uses_cpu_debugger():
+        warn_of_printing(plan, source, settings, flow)
     template = compile_template(plan, flow)
     compiler = command_lines.tool_for(plan, template)
 
