@@ -21,6 +21,7 @@ from random_project.headers import Headers
 from random_project.install import Install
 from random_project.kernels import Kernels
 from random_project.libraries import EmbeddedKernel, Libraries
+from random_project.operators import Operators, OperatorToolkit
 from random_project.outside_libraries import OutsideLibraries
 from random_project.surroundings import HostCompiler, Surroundings, Toolkit
 from random_project.world import World
@@ -46,10 +47,11 @@ class Scenario(NamedTuple):
 
 
 SCENARIOS = {
-    "host code": Scenario((*COMMON, HostCompiler, *HOST_CODE), on_cpu=True, share=0.6),
-    "kernels": Scenario((*COMMON, Toolkit, Kernels), on_cpu=False, share=0.3),
+    "host code": Scenario((*COMMON, HostCompiler, *HOST_CODE), on_cpu=True, share=0.59),
+    "kernels": Scenario((*COMMON, Toolkit, Kernels), on_cpu=False, share=0.29),
     "everything": Scenario((*COMMON, Toolkit, Kernels, *HOST_CODE, EmbeddedKernel), False, share=0.09, nodes="all"),
     "kernels on the cpu": Scenario((*COMMON, HostCompiler, Kernels), on_cpu=True, share=0.01),
+    "operator package": Scenario((*COMMON, OperatorToolkit, Operators), on_cpu=False, share=0.02),
 }
 
 

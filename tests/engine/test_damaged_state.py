@@ -62,7 +62,7 @@ def test_damage_to_each_state_file_is_mended(built):
     # The mark that a killed build leaves.
     built.write("build/.state/running", "mark")
     for kinds in (["project"], ["targets", "cache"], ["records", "cache"], ["findings"]):
-        for name in random.sample(list(DAMAGES), len(DAMAGES) if kinds == ["project"] else 2):
+        for name in random.sample(list(DAMAGES), 2 if "cache" in kinds else len(DAMAGES)):
             for kind in kinds:
                 paths = sorted(state_files(built)[kind])
                 assert paths, kind

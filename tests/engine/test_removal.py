@@ -7,7 +7,10 @@ import sys
 
 import pytest
 
+import standin
 from harness import A2, HOST, without_privileges
+from operator_builds import TREE, declare, tree_files
+from operator_sources import Operator
 
 pytestmark = pytest.mark.slow
 
@@ -44,16 +47,54 @@ def test_a_changed_output_is_set_aside_by_a_build_and_left_by_clean(npu):
     npu.write(f"{A2}/kernels/a.o", "here before the first build")
     npu.scons("-c")
     assert (npu / A2 / "kernels/a.o").exists()
-    npu.scons()
+    assert f"it is now {A2}/set-aside/a.o" in npu.scons().err
     for name in ("a.o", "b.json"):
         npu.write(f"{A2}/kernels/{name}", "mine")
     npu.manifest(
         "kernels: {b: {sources: b.cpp, type: aiv_only}}\ngenerated: {g: {command: [touch, '{out}/x'], outputs: x}}"
     )
-    assert f"it is now {A2}/set-aside/a.o" in npu.scons("g").err
+    assert f"it is now {A2}/set-aside/a.o.1" in npu.scons("g").err
     assert "kernels/b.json stays" in npu.scons("-c").err
     left = {str(path.relative_to(npu / A2)): path.read_text() for path in (npu / A2).rglob("*") if path.is_file()}
-    assert left == {"set-aside/a.o": "mine", "kernels/b.json": "mine"}
+    assert left == {"set-aside/a.o": "here before the first build", "set-aside/a.o.1": "mine", "kernels/b.json": "mine"}
+
+
+def test_a_changed_output_is_set_aside_before_it_is_written_again_or_fails(npu):
+    npu.kernels(a="aiv_only")
+    npu.scons()
+    npu.write(f"{A2}/kernels/a.json", "tuned by hand")
+    assert npu.scons().err.count("note:") == 1
+    npu.write(f"{A2}/kernels/a.o", "patched")
+    npu.write("a.cpp", "#error")
+    npu.scons(fails=True)
+    assert tree_files(npu / A2 / "kernels") == {}
+    assert tree_files(npu / A2 / "set-aside") == {"a.json": b"tuned by hand", "a.o": b"patched"}
+
+
+def test_what_we_did_not_write_in_a_packages_tree_is_set_aside(npu, tmp_path):
+    words = [f"cann={standin.install(tmp_path / 'other', operators=True).root}"]
+    declare(npu, Operator(keys=()))
+    npu.scons(*words)
+    tree = tree_files(npu / TREE)
+    npu.write(f"{TREE}/op_api/notes.txt", "mine")
+    npu.write(f"{TREE}/bin/set_env.bash", "changed")
+    npu.write("elsewhere/file", "linked")
+    (npu / TREE / "link").symlink_to(npu / "elsewhere")
+    rebuilt = npu.scons(*words)
+    assert rebuilt.steps == [f"package {TREE}"]
+    assert rebuilt.err.count("note:") == 1
+    assert tree_files(npu / TREE) == tree
+    set_aside = npu / A2 / "set-aside/ops"
+    assert sorted(os.listdir(set_aside)) == ["bin", "link", "op_api"]
+    assert (set_aside / "op_api/notes.txt").read_text() == "mine"
+    assert (set_aside / "bin/set_env.bash").read_text() == "changed"
+    assert (set_aside / "link/file").read_text() == "linked"
+
+    npu.write(f"{TREE}/notes.txt", "mine too")
+    npu.write("ops/scale/op_host/scale.cpp", "#error\nOP_ADD(Scale);")
+    npu.scons(*words, fails=True)
+    assert not (npu / TREE).exists()
+    assert tree_files(npu / A2 / "set-aside/ops.1") == {"notes.txt": b"mine too"}
 
 
 def test_clean_waits_for_the_lock(project):

@@ -24,7 +24,7 @@ def test_nothing_is_removed_through_a_link_that_leads_out(ours):
     folder = Folder(ours)
     behind_link = f"{ours}/private/out/file"
     folder.remove_if_unchanged(behind_link, [content_digest(behind_link)])
-    folder.remove_planned(behind_link)
+    folder.remove_file(behind_link)
     folder.remove_private(behind_link)
     with pytest.raises(AscendError, match="private/out is a link that leads out"):
         folder.require_inside(behind_link)
@@ -37,7 +37,7 @@ def test_a_link_inside_the_folder_or_to_it_is_followed(ours):
     (ours / "lib").symlink_to("private")
     (ours.parent / "alias").symlink_to("ours")
     (ours / "private/file").write_text("ours")
-    Folder(ours.parent / "alias").remove_planned(f"{ours.parent}/alias/lib/file")
+    Folder(ours.parent / "alias").remove_file(f"{ours.parent}/alias/lib/file")
     assert not (ours / "private/file").exists()
 
 

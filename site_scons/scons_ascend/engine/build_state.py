@@ -75,7 +75,7 @@ class BuildState(PlanContext):
     def remover(self) -> Remover:
         from scons_ascend.engine.removal import Remover
 
-        return Remover(self.config, self.tracker)
+        return Remover(self.config, self.tracker, self.records)
 
     @cached_property
     def runner(self) -> Runner:
@@ -172,11 +172,11 @@ class BuildState(PlanContext):
             target = pending.pop().target
             if target.name not in removed:
                 removed.add(target.name)
+                folder = self.kinds[target.kind].product_folder(target, self.config.layout)
                 # The step's failure is the error to report. A product that stays is still out of date.
                 with suppress(OSError):
-                    self.remover.planned(self.config.products(target))
-                    if folder := self.kinds[target.kind].product_folder(target, self.config.layout):
-                        self.remover.private(folder)
+                    record_files = self.records.files_of_target(target.name)
+                    self.remover.planned(self.config.products(target), folder, record_files)
                 pending += [plan for plan in plans if target.name in plan.used]
 
     def forget_target(self, name: str) -> None:

@@ -8,7 +8,6 @@ from functools import cached_property
 
 from scons_ascend.engine.plan import Plan, PlanContext
 from scons_ascend.engine.target_kind import Kinds
-from scons_ascend.errors import AscendError
 from scons_ascend.files.io import digest_of
 from scons_ascend.model import Target
 from scons_ascend.workspace.configuration import Configuration
@@ -22,8 +21,9 @@ def plan_target(target: Target, context: PlanContext, kinds: Kinds) -> Plan:
         return plan
     try:
         kinds[target.kind].plan(plan)
-    except AscendError:
-        # A provisional plan rests on files that are old or missing. A real fault is met again once they are made.
+    except Exception:
+        # A provisional plan rests on files that are old, damaged or missing, so it may fail in any way.
+        # A real fault is met again once they are made.
         if not plan.is_provisional:
             raise
         plan.is_cut_short = True

@@ -128,6 +128,10 @@ class Records:
                 outputs.update({roots.real(path): digest for path, digest in record.outputs.items()})
         return outputs
 
+    def has_unreadable(self, record_files: Iterable[str]) -> bool:
+        """A record that is damaged, or of another release, still shows that its step wrote the planned outputs."""
+        return any(not self.load(path) and os.path.exists(path) for path in record_files)
+
     def shared_reads(self, shared_id: str) -> bytes:
         return read_checksummed(f"{self._layout.shared_reads}/{shared_id}")
 

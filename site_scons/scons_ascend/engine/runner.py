@@ -54,7 +54,7 @@ class Runner:
         self._tracker = tracker
         self._records = records
         self._services = services
-        self._remover = Remover(config, tracker)
+        self._remover = Remover(config, tracker, records)
         self.reasons = RebuildReasons(config, tracker, records)
 
     def reasons_with(self, step: Step, changes: ScriptChanges) -> list[str]:
@@ -86,10 +86,9 @@ class Runner:
         """Remove what the step wrote last time. Return the memory that it needed then, or 0."""
         for path in (*step.written, step.output_folder):
             self._remover.folder.require_inside(path)
-        self._remover.planned(step.outputs)
-        if step.output_folder:
-            self._remover.private(step.output_folder)
-        self._remover.recorded(self._records.outputs_of([self._records.path(step)], self._config.roots))
+        record_files = [self._records.path(step)]
+        self._remover.planned(step.outputs, step.output_folder, record_files)
+        self._remover.recorded(self._records.outputs_of(record_files, self._config.roots))
         record = self._records.get(step)
         return record.peak_rss if record else 0
 

@@ -67,7 +67,7 @@ def _remove_orphaned_products(state: BuildState) -> None:
     for path in orphans:
         stem = os.path.splitext(path)[0]
         if stem not in claimed_stems:
-            state.remover.planned([path])
+            state.remover.ours(path)
             _remove_target(state, os.path.basename(stem))
 
 

@@ -4,7 +4,7 @@ Nothing is written or removed through a link that leads out of the folder that i
 a place is ours in one of three ways:
 
 - A private folder, such as a target's intermediates, is ours with all that is in it.
-- The path of a planned output is ours for as long as the project has that step.
+- A path that a SConscript chose for an output is ours for as long as the project has that step, as in all of SCons.
 - Any other file is ours only while it holds exactly what we wrote into it.
 """
 
@@ -14,7 +14,7 @@ import hashlib
 import os
 import shutil
 import stat
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 
 from scons_ascend.errors import AscendError
@@ -75,8 +75,21 @@ class Folder:
         if self.is_unchanged(path, digests):
             os.unlink(path)
 
+    def remove_unchanged_below(self, folder: str, digests: Mapping[str, str]) -> None:
+        """Take what we wrote out of a folder that we made. It stays only if it has other files too."""
+        if self.link_out(folder) or os.path.islink(folder):
+            return
+        self.unlock(folder)
+        for parent, _, names in os.walk(folder, topdown=False):
+            for name in names:
+                path = f"{parent}/{name}"
+                if path in digests:
+                    self.remove_if_unchanged(path, [digests[path]])
+            if not os.listdir(parent):
+                os.rmdir(parent)
+
     def move_into(self, folder: str, path: str) -> str:
-        """Move a file that is not ours to remove, under a name that is free. Return its new path."""
+        """Move a file or folder that is not ours to remove, under a name that is free. Return its new path."""
         plain_path = os.path.join(folder, os.path.basename(path))
         self.require_inside(plain_path)
         os.makedirs(folder, exist_ok=True)
@@ -88,8 +101,8 @@ class Folder:
         os.rename(path, new_path)
         return new_path
 
-    def remove_planned(self, path: str) -> None:
-        """Remove whatever file is at the path of a planned output."""
+    def remove_file(self, path: str) -> None:
+        """Remove whatever file is at a path that is ours."""
         if not self.link_out(path):
             with suppress(FileNotFoundError, NotADirectoryError):
                 os.unlink(path)
@@ -104,11 +117,11 @@ class Folder:
         try:
             shutil.rmtree(folder)
         except PermissionError:
-            self.unlock_private(folder)
+            self.unlock(folder)
             shutil.rmtree(folder)
 
-    def unlock_private(self, folder: str) -> None:
-        """Give a private folder, and those in it, the permissions that it takes to empty them."""
+    def unlock(self, folder: str) -> None:
+        """Give a folder that we made, and those in it, the permissions that it takes to empty them."""
         if self.link_out(folder) or os.path.islink(folder) or not os.path.isdir(folder):
             return
         pending = [folder]

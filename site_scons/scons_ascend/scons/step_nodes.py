@@ -96,7 +96,8 @@ class StepNodes:
         """Make the next build repeat each step after which a SConscript's own action failed."""
         for state, step in self._executed:
             if any(map(node_access.has_failed_actions, self._files_of(step))):
-                state.remover.planned(step.outputs)
+                for path in step.outputs:
+                    state.remover.ours(path)
 
     def expect(self, step: Step) -> None:
         """Count a step towards the total on the console."""

@@ -5,7 +5,7 @@ ide/                     files for editors
 install/                 the default prefix
 <soc>/<profile>/
     kernels/, lib/, bin/, include/, vendors/      the public outputs
-    set-aside/           former outputs that someone had changed
+    set-aside/           what stood in the place of an output, and was not as we had written it
     obj/<target>/        intermediates, and the records of the target's steps
     gen/<target>/        generated sources
 """
@@ -103,6 +103,9 @@ class OutputLayout:
 
     def holds(self, path: str) -> bool:
         return path.startswith(f"{self.root}/")
+
+    def is_public(self, path: str) -> bool:
+        return self.holds(path) and not self.private_owner(path)
 
     def private_owner(self, path: str) -> str:
         """Return the name of the target in whose obj or gen folder a path lies, or an empty text."""

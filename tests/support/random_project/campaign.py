@@ -110,6 +110,7 @@ class Campaign:
     def _scons(self, *words, fails=False):
         before = self.world.other_files()
         run = self.world.project.command(*self._command(*words), fails=None)
+        self.counts.update(builds=1)
         assert fails is None or (run.status != 0) == fails, self._story(run.text)
         self._assert_untouched(before)
         return run

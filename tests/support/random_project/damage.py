@@ -22,7 +22,7 @@ def damage(path, random):
 class Damage(Part):
     @slight_edit
     def damage_output(self):
-        self._damage_one(self._found("kernels/*", "lib/*", "bin/*", "include/*"))
+        self._damage_one(self._found("kernels/*", "lib/*", "bin/*", "include/*", "vendors/**/*"))
 
     @slight_edit
     def flip_execute_bits(self):
@@ -32,7 +32,7 @@ class Damage(Part):
 
     @slight_edit
     def damage_intermediate(self):
-        self._damage_one(self._found("obj/*/*.o", "obj/*/*.json", "gen/*/*"))
+        self._damage_one(self._found("obj/*/*.o", "obj/*/*.json", "obj/*/*.zip", "gen/*/*"))
 
     @edit
     def damage_state(self):
@@ -46,7 +46,7 @@ class Damage(Part):
 
     @edit
     def delete_outputs(self):
-        part = self.random.choice(("kernels", "lib", "gen", "."))
+        part = self.random.choice(("kernels", "lib", "gen", "vendors", "."))
         shutil.rmtree(self.random.choice(self.world.outs()) / part, ignore_errors=True)
 
     @edit

@@ -29,6 +29,8 @@ class Part:
 
     #: Globs for the outputs that must equal those of a clean build. They start from the folder of a SoC and profile.
     outputs = ()
+    #: Whether the toolkit must have the tools for operator packages, which take long to install.
+    needs_operator_tools = False
 
     def __init__(self, world):
         self.world = world

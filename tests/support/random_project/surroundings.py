@@ -101,7 +101,7 @@ class Toolkit(Part):
     @edit
     def reinstall_toolkit(self):
         shutil.rmtree(self.world.cann)
-        standin.install(self.world.cann, version=self.random.choice(("9.0.0", "9.1.0")))
+        self.world.install_toolkit(self.world.cann, version=self.random.choice(("9.0.0", "9.1.0")))
         self.change_toolkit_header()
 
     @edit

@@ -3,6 +3,8 @@
 import copy
 import json
 import os
+import re
+from contextlib import suppress
 from typing import NamedTuple
 
 import standin
@@ -39,7 +41,10 @@ class World:
         self.project.environment.update(
             SCONS_ASCEND_CACHE_DIR=str(top / "cache"), TMPDIR=str(top / "tmp"), SOURCE_DATE_EPOCH="0"
         )
-        self.cann = None if on_cpu else standin.install(top / "cann").root
+        self._has_operator_tools = any(part_type.needs_operator_tools for part_type in part_types)
+        self.cann = None
+        if not on_cpu:
+            self.install_toolkit(top / "cann")
         self.build_dir = "build"
         self.profile = "release"
         self.socs = ["host" if on_cpu else "ascend910b1"]
@@ -56,6 +61,9 @@ class World:
         for part in self.parts:
             part.start()
         self.write()
+
+    def install_toolkit(self, folder, version=None):
+        self.cann = standin.install(folder, version=version, operators=self._has_operator_tools).root
 
     def words(self, build_dir):
         words = [f"soc={','.join(self.socs)}", f"profile={self.profile}", f"build_dir={build_dir}"]
@@ -97,7 +105,10 @@ class World:
                 is_log = name.startswith((".sconsign", "calls"))
                 if name.startswith(USERS) or not (is_ours or is_log):
                     status = os.lstat(f"{folder}/{name}")
-                    statuses[f"{folder}/{name}"] = (status.st_ino, status.st_ctime_ns, status.st_size)
+                    # A build may set a package's tree aside, with the user's files in it.
+                    may_move = is_ours and re.search("/(vendors|set-aside)/", folder)
+                    place = f"{name}, inode {status.st_ino}" if may_move else f"{folder}/{name}"
+                    statuses[place] = (status.st_ino, status.st_ctime_ns, status.st_size)
         return statuses
 
     def note_build(self):
@@ -129,8 +140,9 @@ class World:
         wanted = {**self.files, "ascend.yaml": json.dumps(self.manifest, indent=1)}
         for path in sorted(self._written.keys() - wanted.keys()):
             (self.project / path).unlink()
-            if not os.listdir((self.project / path).parent):
-                (self.project / path).parent.rmdir()
+            # This removes the folders above it only as far as they are empty.
+            with suppress(OSError):
+                os.removedirs((self.project / path).parent)
         for path, content in wanted.items():
             old = self._written.get(path)
             if type(old) is not type(content) or old != content:

@@ -96,8 +96,7 @@ def _built_files(config: Configuration, names: list[str]) -> list[str]:
                 paths.append(path)
             elif is_public and os.path.lexists(path):
                 config.workspace.notify(f"ascend: {roots.shown(path)} stays, as it has been changed since it was built")
-        # A record that is damaged, or of another release, still shows that the target was built.
-        if not all(map(records.load, record_files)):
+        if records.has_unreadable(record_files):
             recorded = set(map(os.path.abspath, digests))
             unrecorded = [path for path in products.get(name, ()) if os.path.abspath(path) not in recorded]
             paths += [path for path in unrecorded if not folder.link_out(path)]
@@ -116,5 +115,5 @@ def _private_folders(config: Configuration, names: list[str]) -> list[str]:
         for path in private:
             # SCons reports what it then cannot remove.
             with suppress(OSError):
-                folder.unlock_private(path)
+                folder.unlock(path)
     return private
