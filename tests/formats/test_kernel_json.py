@@ -8,7 +8,7 @@ from typing import NamedTuple
 import pytest
 
 from scons_ascend.errors import AscendError
-from scons_ascend.formats import kernel_json
+from scons_ascend.formats import kernel_json, kernel_json_writer
 from scons_ascend.formats.kernel_json import BuildFacts, JsonEntry, JsonParameter
 
 RELEASED = Path(__file__).parents[1] / "data/released/kernel_json"
@@ -50,8 +50,8 @@ def types_of(entries):
 @pytest.mark.parametrize("sample", SAMPLES)
 def test_a_released_file_is_written_back_byte_for_byte(sample):
     text = released_text(sample)
-    assert kernel_json.write(released(sample)) == text
-    assert kernel_json.write_compact(released(sample)) == json.dumps(json.loads(text), separators=(",", ":"))
+    assert kernel_json_writer.write(released(sample)) == text
+    assert kernel_json_writer.write_compact(released(sample)) == json.dumps(json.loads(text), separators=(",", ":"))
 
 
 @pytest.mark.parametrize("sample", SAMPLES)
@@ -64,7 +64,7 @@ def test_the_vendors_keys_and_the_offsets_are_derived_as_in_a_released_file(samp
             entry = entry._replace(parameters=kernel_json.with_offsets(unplaced))
         entries.append(entry)
     path = f"kernels/{kernel.image_stem}{kernel.image_suffix}"
-    derived = kernel_json.describe_image(path, b"abc", kernel.build, entries, types_of(entries))
+    derived = kernel_json_writer.describe_image(path, b"abc", kernel.build, entries, types_of(entries))
     assert derived == kernel._replace(sha256="ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad")
 
 
@@ -140,12 +140,14 @@ def random_kernel(rng):
         sanitize=rng.choice([True, False]),
     )
     entries = [random_entry(rng) for _ in range(rng.randint(1, 3))]
-    return kernel_json.describe_image(f"{random_text(rng)}.o", rng.randbytes(8), build, entries, types_of(entries))
+    return kernel_json_writer.describe_image(
+        f"{random_text(rng)}.o", rng.randbytes(8), build, entries, types_of(entries)
+    )
 
 
 def test_whatever_is_written_is_read_back():
     rng = random.Random(1)
     for _ in range(300):
         kernel = random_kernel(rng)
-        assert kernel_json.read(kernel_json.write(kernel).encode("ascii"), "k.json") == kernel
-        assert kernel_json.read(kernel_json.write_compact(kernel), "k.json") == kernel
+        assert kernel_json.read(kernel_json_writer.write(kernel).encode("ascii"), "k.json") == kernel
+        assert kernel_json.read(kernel_json_writer.write_compact(kernel), "k.json") == kernel

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from scons_ascend.errors import AscendError, Position
-from scons_ascend.formats import elf, kernel_json, operator_binary
+from scons_ascend.formats import elf, kernel_json, kernel_json_writer, operator_binary
 from scons_ascend.formats.cxx.mangling import source_name
 from scons_ascend.formats.kernel_json import JsonEntry, KernelJson
 
@@ -117,7 +117,7 @@ def _entry_from_json(entry: JsonEntry) -> _EntryReport:
         name = entry.function
     parameters = None
     if entry.parameters is not None:
-        parameters = [kernel_json.parameter_object(parameter) for parameter in entry.parameters]
+        parameters = [kernel_json_writer.parameter_object(parameter) for parameter in entry.parameters]
     return _EntryReport(
         name=name,
         function=entry.function,

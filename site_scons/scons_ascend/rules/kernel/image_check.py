@@ -9,7 +9,8 @@ from scons_ascend.engine.job import Job
 from scons_ascend.errors import AscendError
 from scons_ascend.formats.cxx.mangling import source_name
 from scons_ascend.formats.elf import DEVICE_MACHINE, Image, Symbol, read_image
-from scons_ascend.formats.kernel_json import JsonEntry, KernelJson, describe_image
+from scons_ascend.formats.kernel_json import JsonEntry, KernelJson
+from scons_ascend.formats.kernel_json_writer import describe_image
 from scons_ascend.formats.loader import ROLLBACKS
 from scons_ascend.model import KernelType
 from scons_ascend.rules.kernel.entry_signature import layout_section

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from scons_ascend.formats import kernel_json
+from scons_ascend.formats import kernel_json, kernel_json_writer
 from scons_ascend.formats.embedded_kernels import RECORD_HEAD, RECORD_MARK, SECTION
 from scons_ascend.formats.kernel_json import JsonEntry, KernelJson
 from scons_ascend.rules.kernel.launcher_list import Launcher, list_launchers
@@ -137,7 +137,7 @@ def _signature(launcher: Launcher, parameter_names: Sequence[str]) -> str:
 
 def _record(kernel: KernelJson, image: bytes) -> bytes:
     """Return what is embedded: a head, the JSON, and the image. Spaces after the JSON align the image."""
-    text = kernel_json.write_compact(kernel).encode()
+    text = kernel_json_writer.write_compact(kernel).encode()
     padding = -(RECORD_HEAD.size + len(text)) % _IMAGE_ALIGNMENT
     text += b" " * padding
     return RECORD_HEAD.pack(RECORD_MARK, len(text), len(image)) + text + image

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from scons_ascend.engine.job import Job
 from scons_ascend.engine.step import Action
 from scons_ascend.errors import AscendError
-from scons_ascend.formats import kernel_json
+from scons_ascend.formats import kernel_json_writer
 from scons_ascend.rules.kernel.expected_image import ExpectedImage
 from scons_ascend.rules.kernel.products import ImageFiles
 from scons_ascend.workspace.programs import LINK_VARIABLES
@@ -48,7 +48,7 @@ class LinkImage(Action):
         else:
             self._link(job)
         description = check_image(job, self.expected)
-        job.write_text(files.json, kernel_json.write(description))
+        job.write_text(files.json, kernel_json_writer.write(description))
 
     def _link(self, job: Job) -> None:
         try:
