@@ -35,13 +35,14 @@ def test_it_lists_what_was_looked_at_even_with_nothing_to_do(npu):
     npu.write("inc/k.h", "")
     npu.manifest("kernels: {k: {sources: ops/*.cpp, type: aiv_only, include_dirs: inc}}")
     for expected_steps in (2, 0, 0):
-        _, result = build(npu)
+        result = npu.scons().result
         assert (result["format"], result["succeeded"], len(result["steps"])) == (1, True, expected_steps)
         assert {"ascend.yaml", "ops", "ops/k.cpp", "inc/k.h"} <= set(result["paths"])
         assert result["scripts"] == ["SConstruct"]
     npu.write("inc/k.h", '#include "more.h"')
     npu.write("inc/more.h", "")
-    assert "inc/more.h" in build(npu)[1]["paths"]
+    assert "inc/more.h" in npu.scons().result["paths"]
+    assert "paths" not in build(npu)[1]
 
 
 def test_a_failed_step_and_a_wrong_manifest_are_its_failures(npu):
@@ -58,7 +59,7 @@ def test_a_failed_step_and_a_wrong_manifest_are_its_failures(npu):
     (failure,) = result["failures"]
     assert (failure["message"], failure["fix"]) == ("unknown key 'typ'", "Did you mean 'type'?")
     assert (failure["at"], failure["step"]) == ({"file": "ascend.yaml", "line": 2, "column": 7}, None)
-    assert "ascend.yaml" in result["paths"]
+    assert "ascend.yaml" in npu.scons(fails=True).result["paths"]
 
 
 def test_a_failure_of_another_builder_is_no_success(npu):

@@ -57,7 +57,7 @@ def test_debug_outputs_hold_no_path_and_are_shared_whatever_the_places(npu, tool
     words = ["profile=debug"]
     if compiler != "stand-in":
         words += ["soc=host", f"cxx={need(compiler)}"]
-    npu.write("inc/name.h", "inline const char* name() { return __FILE__; }\n")
+    npu.write("inc/name.h", "__aicore__ inline const char* name() { return __FILE__; }\n")
     entry = 'extern "C" __global__ __aicore__ void k(__gm__ long* x) { x[0] = (long)name(); x[1] = (long)__FILE__; }'
     npu.write("k.cpp", f"#include <name.h>\n#ifdef __CCE__\n#include <kernel_operator.h>\n#endif\n{entry}\n")
     npu.manifest("kernels:\n  k: {sources: k.cpp, type: aiv_only, wrapper: true}\n")

@@ -43,9 +43,10 @@ def test_a_shared_list_is_stored_once():
     "type_name",
     [
         "os:mkdir",
-        "scons_ascend.files.io:write_atomically",
-        "scons_ascend.files.tracker:FileTracker",
-        "scons_ascend.x:Y",
+        ".:__doc__",
+        "files.io:write_atomically",
+        "files.tracker:FileTracker",
+        "x:Y",
     ],
 )
 def test_bytes_that_name_anything_but_a_record_are_refused(type_name):

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import os
 import time
 from collections import Counter
 from collections.abc import Sequence
@@ -79,24 +78,16 @@ class BuildResult:
             failure["step"] = self.steps.index(step)
         self.failures.append(failure)
 
-    def write(self, path: str, trackers: Sequence[FileTracker], scripts: Sequence[str]) -> None:
-        """Write the file. The build looked at the ``scripts``, and at the paths that the ``trackers`` know."""
-        head = self._as_json()
-        head["paths_version"] = " ".join(tracker.saved_version for tracker in trackers)
-        head["scripts"] = scripts
-        start = json.dumps(head).removesuffix("}").encode() + b', "paths": '
-        # The paths are most of the file, and a build with nothing to do would only write them again.
-        if _starts_with(path, start):
-            os.utime(path)
-            return
+    def write(self, path: str) -> None:
+        write_atomically(path, json.dumps(self._as_json()).encode())
+
+    def write_with_inputs(self, path: str, trackers: Sequence[FileTracker], scripts: Sequence[str]) -> None:
+        """Also list what the build looked at: the ``scripts``, and the paths that the ``trackers`` know."""
         paths: set[str] = set()
         for tracker in trackers:
             paths |= tracker.known_paths()
-        write_atomically(path, start + json.dumps(list(paths)).encode() + b"}\n")
-
-    def write_steps(self, path: str) -> None:
-        """Write the result without its paths."""
-        write_atomically(path, json.dumps(self._as_json()).encode())
+        result = {**self._as_json(), "scripts": scripts, "paths": list(paths)}
+        write_atomically(path, json.dumps(result).encode())
 
     def _as_json(self) -> dict[str, Any]:
         checks = []
@@ -117,11 +108,3 @@ class BuildResult:
             "failures": self.failures,
             "checks": checks,
         }
-
-
-def _starts_with(path: str, start: bytes) -> bool:
-    try:
-        with open(path, "rb") as file:
-            return file.read(len(start)) == start
-    except OSError:
-        return False

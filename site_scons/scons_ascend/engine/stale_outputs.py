@@ -28,7 +28,7 @@ def remove_departed_targets(state: BuildState) -> None:
     if os.path.isdir(layout.all_obj):
         built = set(os.listdir(layout.all_obj))
     # A killed build leaves its scratch folders behind.
-    if os.path.basename(layout.scratch) in built:
+    if os.path.basename(layout.scratch) in built and os.listdir(layout.scratch):
         state.remover.private(layout.scratch)
     departed = [name for name in built.difference(state.project.kinds) if not name.startswith(".")]
     for name in departed:

@@ -1,8 +1,8 @@
 """Values as bytes, for the build folder. Reading them gives data, and runs no code that the bytes choose.
 
 A value is made of what ``marshal`` can store, and of this package's NamedTuples. A container that has such a record
-anywhere inside it is stored as ``(..., name of its type, items)``. All others are stored as they are, so that
-``marshal`` alone reads most of a value.
+anywhere inside it is stored as ``(..., name of its type, items)``. The items of a dict are its keys and then its values.
+All others are stored as they are, so that ``marshal`` alone reads most of a value.
 """
 
 import importlib
@@ -35,12 +35,12 @@ def _stored_form(value: Any) -> Any:
     if value_type in _SCALARS:
         return value
     if _is_record_type(value_type):
-        return (_TAG, f"{value_type.__module__}:{value_type.__name__}", [_stored_form(field) for field in value])
+        return (_TAG, _record_name(value_type), [_stored_form(field) for field in value])
     if value_type not in _CONTAINERS.values():
         raise TypeError(f"a {value_type.__name__} cannot be stored; use a NamedTuple")
     items = value
     if value_type is dict:
-        items = value.items()
+        items = [*value, *value.values()]
     stored_items = [_stored_form(item) for item in items]
     if any(map(_is_tagged, stored_items)):
         return (_TAG, value_type.__name__, stored_items)
@@ -51,7 +51,10 @@ def _value_of(stored: Any) -> Any:
     if not _is_tagged(stored):
         return stored
     _, type_name, stored_items = stored
-    items = map(_value_of, stored_items)
+    items = list(map(_value_of, stored_items))
+    if type_name == "dict":
+        size = len(items) // 2
+        return dict(zip(items[:size], items[size:], strict=True))
     if type_name in _CONTAINERS:
         return _CONTAINERS[type_name](items)
     return _record_type(type_name)._make(items)
@@ -66,10 +69,15 @@ def _is_record_type(candidate: Any) -> bool:
 
 
 @cache
+def _record_name(record_type: type) -> str:
+    """Each type has one name object, which marshal then writes only once."""
+    return f"{record_type.__module__.removeprefix(_PACKAGE)}:{record_type.__name__}"
+
+
+@cache
 def _record_type(name: str) -> Any:
     module_name, _, class_name = name.partition(":")
-    if module_name.startswith(_PACKAGE):
-        candidate = getattr(importlib.import_module(module_name), class_name)
-        if _is_record_type(candidate):
-            return candidate
+    candidate = getattr(importlib.import_module(_PACKAGE + module_name), class_name)
+    if _is_record_type(candidate):
+        return candidate
     raise ValueError(f"{name} is not a record of this package")

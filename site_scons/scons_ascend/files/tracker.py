@@ -62,7 +62,6 @@ class FileTracker(FileDigests):
         #: The inputs that are questions to the probe.
         self._questions: set[str] = set()
         self._thread = _ThreadState()
-        self._checksum = 0
         self._load()
 
     def ask(self, question: str) -> Any:
@@ -180,11 +179,6 @@ class FileTracker(FileDigests):
         """Return every path that this run has looked at."""
         return self._digests.keys() - self._questions
 
-    @property
-    def saved_version(self) -> str:
-        """A text that stays the same from run to run while nothing that the tracker knows changes."""
-        return f"{self._checksum:08x}-{len(self._digests)}"
-
     def refresh(self, path: str, ours: bool = False) -> os.stat_result | None:
         if not path.startswith(_QUESTION):
             return super().refresh(path, ours)
@@ -226,20 +220,20 @@ class FileTracker(FileDigests):
         digests = list(map(self._digests.__getitem__, paths))
         executables = list(filter(self._executables.__contains__, paths))
         body = marshal.dumps((paths, signatures, digests, executables, answers))
-        self._checksum = zlib.crc32(body)
         with suppress(OSError):
-            write_atomically(self._file, self._head() + body)
+            write_atomically(self._file, self._head_for(body) + body)
         self._needs_saving = False
 
     def _load(self) -> None:
         try:
             with open(self._file, "rb") as file:
-                head = file.readline()
-                body = file.read()
+                content = file.read()
         except OSError:
             return
-        self._checksum = zlib.crc32(body)
-        if head != self._head():
+        # The body has megabytes, and a view spares copying it.
+        head = content[: content.find(b"\n") + 1]
+        body = memoryview(content)[len(head) :]
+        if head != self._head_for(body):
             return
         paths, signatures, digests, executables, self._answers = marshal.loads(body)
         self._executables = set(executables)
@@ -250,8 +244,8 @@ class FileTracker(FileDigests):
         # Every answer that is left holds, so that nothing has to be checked until a file changes again.
         self._changed_at.clear()
 
-    def _head(self) -> bytes:
-        return b"%s %d\n" % (self._version, self._checksum)
+    def _head_for(self, body: bytes | memoryview) -> bytes:
+        return b"%s %d\n" % (self._version, zlib.crc32(body))
 
     def _still_holds(self, key: str) -> bool:
         """Tell whether an answer holds, and with it all the answers that it rests on."""

@@ -275,7 +275,7 @@ class _Build:
         """The report shows the last build that did something. The scans that the goals may run are no part of it."""
         if self._console.result.steps:
             with suppress(OSError):
-                self._console.result.write_steps(self._workspace.layout.last_work)
+                self._console.result.write(self._workspace.layout.last_work)
 
     def _reach_goals(self) -> None:
         goals = self._selection.goals

@@ -179,15 +179,15 @@ class Session:
 
     def _write_result(self, trackers: Sequence[FileTracker] = ()) -> None:
         """Leave the result as JSON. Unless result_file= asks for it, a dry run leaves none, and no folder is made."""
-        path = self.variables.result_file
-        if not path:
-            if is_dry_run() or not os.path.isdir(self.workspace.layout.state):
-                return
-            path = self.workspace.layout.result
-        self.console.result.variable_prefix = self.variable_prefix
-        scripts = sorted(self.relative(script.abspath) for script in node_access.sconscripts())
+        result = self.console.result
+        result.variable_prefix = self.variable_prefix
+        path = self.variables.result_file or self.workspace.layout.result
         try:
-            self.console.result.write(path, [self.workspace.tracker, *trackers], scripts)
+            if self.variables.result_file:
+                scripts = sorted(self.relative(script.abspath) for script in node_access.sconscripts())
+                result.write_with_inputs(path, [self.workspace.tracker, *trackers], scripts)
+            elif not is_dry_run() and os.path.isdir(self.workspace.layout.state):
+                result.write(path)
         except OSError as error:
             self.console.notify(diagnostic("warning", f"cannot write {self.relative(path)}: {error.strerror}"))
 

@@ -1,9 +1,11 @@
 """The chips that the toolchain files know, and the one place where their names are normalised."""
 
 from collections.abc import Iterable
+from functools import cache
 from typing import NamedTuple
 
 from scons_ascend.errors import AscendError, Position, suggest
+from scons_ascend.files import stored_values
 from scons_ascend.model import Located, Soc, Toolchain
 
 
@@ -13,11 +15,17 @@ def full_names(text: str) -> tuple[str, ...]:
     return (name, f"ascend{name}")
 
 
+@cache
+def _read_toolchain(stored: bytes) -> Toolchain:
+    toolchain: Toolchain = stored_values.from_bytes(stored)
+    return toolchain
+
+
 class Catalog(NamedTuple):
     """All that the toolchain files say. Names of SoCs are in lower case."""
 
-    #: The toolchain of each family.
-    toolchains: dict[str, Toolchain]
+    #: The toolchain of each family. It stays as bytes until it is asked for, since most builds need only one.
+    stored_toolchains: dict[str, bytes]
     socs: dict[str, Soc]
     #: Names that stand for one SoC when building, and for its product line in a ``socs`` filter.
     aliases: dict[str, str]
@@ -34,7 +42,12 @@ class Catalog(NamedTuple):
     warnings: tuple[str, ...] = ()
 
     def toolchain_of(self, soc: Soc) -> Toolchain:
-        return self.toolchains[soc.family]
+        return _read_toolchain(self.stored_toolchains[soc.family])
+
+    @property
+    def toolchains(self) -> dict[str, Toolchain]:
+        """The toolchain of each family."""
+        return {family: _read_toolchain(stored) for family, stored in self.stored_toolchains.items()}
 
     def socs_of(self, family: str) -> list[Soc]:
         """Return the SoCs of a family, in the order of its toolchain file."""

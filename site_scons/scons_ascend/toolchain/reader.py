@@ -8,6 +8,7 @@ from typing import Any
 
 from scons_ascend import shipped
 from scons_ascend.errors import AscendError, Position, suggest
+from scons_ascend.files import stored_values
 from scons_ascend.files.io import digest_of
 from scons_ascend.files.tracker import FileTracker
 from scons_ascend.formats.cpu_package import PLATFORM_FACTS
@@ -145,7 +146,7 @@ def read_catalog(folders: Sequence[Pattern], tracker: FileTracker) -> Catalog:
         names.add(family, values)
 
     return Catalog(
-        toolchains=toolchains,
+        stored_toolchains={family: stored_values.to_bytes(each) for family, each in toolchains.items()},
         socs=names.socs,
         aliases=_checked_soc_names(names.aliases, names.socs),
         synonyms=_checked_soc_names(names.synonyms, names.socs),

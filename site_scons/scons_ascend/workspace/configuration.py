@@ -30,7 +30,7 @@ class Configuration:
     def __init__(self, workspace: Workspace, soc: Soc, environment_number: int = 0) -> None:
         self.workspace = workspace
         self.soc = soc
-        self.toolchain = workspace.catalog().toolchains[soc.family]
+        self.toolchain = workspace.catalog().toolchain_of(soc)
         self.profile = workspace.variables.profile
         self.profile_layers = self._layers_of_profile(self.profile, None, ())
         self.layout = workspace.layout.outputs(soc.name, self.profile)

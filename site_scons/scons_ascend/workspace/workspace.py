@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any, NamedTuple, Protocol
 
-from scons_ascend import PACKAGE
+from scons_ascend import NATIVE, PACKAGE
 from scons_ascend.errors import AscendError, Position, diagnostic
 from scons_ascend.files.io import digest_of
 from scons_ascend.files.tracker import FileTracker
@@ -47,7 +47,7 @@ def _code_files(folder: str = PACKAGE) -> list[str]:
     for entry in os.scandir(folder):
         if entry.name.endswith(".py"):
             files.append(entry.path)
-        elif entry.name != "__pycache__" and entry.is_dir():
+        elif entry.name != "__pycache__" and entry.path != NATIVE and entry.is_dir():
             files += _code_files(entry.path)
     return files
 
@@ -154,7 +154,7 @@ class Workspace:
         listed = list(dict.fromkeys(self._named_soc(word.text, word.at) for word in self.project.socs))
         if self.project.fallback:
             fallback = catalog.find(self.project.fallback.text, self.project.fallback.at)
-            npus = tuple(soc for soc in listed if catalog.toolchains[soc.family].needs_toolkit)
+            npus = tuple(soc for soc in listed if catalog.toolchain_of(soc).needs_toolkit)
             wants_toolkit = bool(npus) or not listed
             if wants_toolkit and not self.variables.cann and not self.search().toolkit:
                 return SocChoice([fallback], is_fallback=True, instead_of=npus)

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from harness import CHECKOUT
 from scons_ascend.errors import AscendError
 from scons_ascend.formats.cxx.constants import constant_value
-from scons_ascend.formats.cxx.declarations import read_preprocessed, read_source
+from scons_ascend.formats.cxx.declarations import read_preprocessed
 from scons_ascend.formats.cxx.template_keys import Field, encode
 
 NATIVE = CHECKOUT / "site_scons/scons_ascend/native"
@@ -89,7 +89,7 @@ def test_each_combination_has_its_own_key_which_gives_it_back(value_lists, bits)
     listed = [",".join(map(str, values)) for values in value_lists]
     declarations = [f"UINT a{index} {bits},1,{items}" for index, items in enumerate(listed)]
     selection = [f"UINT a{index} 1,{items}" for index, items in enumerate(listed)]
-    keys = read_source(marks(declarations, selection[::-1]), "k.cpp").template_keys
+    keys = read_preprocessed(marks(declarations, selection[::-1]), str).template_keys
     combinations = 1
     for index, values in enumerate(value_lists):
         combinations *= len(values)
@@ -117,7 +117,7 @@ def test_each_combination_has_its_own_key_which_gives_it_back(value_lists, bits)
 )
 def test_a_wrong_list_is_refused_with_its_place(text, problem):
     with pytest.raises(AscendError, match=problem) as raised:
-        read_source(text, "k.cpp")
+        read_preprocessed(f'# 1 "k.cpp"\n{text}', str)
     assert raised.value.at.file == "k.cpp"
 
 

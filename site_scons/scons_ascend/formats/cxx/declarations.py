@@ -8,7 +8,7 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from scons_ascend.errors import Position
 from scons_ascend.formats.cxx.kernel_functions import (
@@ -23,9 +23,11 @@ from scons_ascend.formats.cxx.kernel_functions import (
 from scons_ascend.formats.cxx.lexer import Source, has_word
 from scons_ascend.formats.cxx.parameters import Parameter as Parameter
 from scons_ascend.formats.cxx.parameters import read_parameters
-from scons_ascend.formats.cxx.template_keys import TemplateKey, TensorCondition, template_keys_in
-from scons_ascend.formats.cxx.tiling_structs import RegisteredStruct, registered_structs_in
 from scons_ascend.formats.cxx.tokens import Tokenizer, integer_value
+
+if TYPE_CHECKING:
+    from scons_ascend.formats.cxx.template_keys import TemplateKey
+    from scons_ascend.formats.cxx.tiling_structs import RegisteredStruct
 
 #: The names whose use makes the cores of a kernel wait for each other.
 SYNCHRONISING_NAMES = (
@@ -113,6 +115,8 @@ class KernelDeclarations(NamedTuple):
 
 def from_json(data: bytes, name_of: Callable[[str], str]) -> KernelDeclarations:
     """Read what ``json.dumps`` made of declarations, and pass their file names through ``name_of``."""
+    from scons_ascend.formats.cxx.template_keys import TemplateKey, TensorCondition
+    from scons_ascend.formats.cxx.tiling_structs import RegisteredStruct
 
     def position(row: Sequence[Any]) -> Position:
         at = Position(*row)
@@ -150,8 +154,14 @@ def without_noise(text: str) -> str:
 def read_preprocessed(text: str, name_of: Callable[[str], str | None]) -> KernelDeclarations:
     """Read the parts of a preprocessor's output that came from files for which ``name_of`` has a name."""
     from scons_ascend.formats.cxx.line_markers import select_files
+    from scons_ascend.formats.cxx.template_keys import template_keys_in
+    from scons_ascend.formats.cxx.tiling_structs import registered_structs_in
 
-    return declarations_in(select_files(text, name_of))
+    source = select_files(text, name_of)
+    # These two are read from what the vendor's macros leave in a scan.
+    return declarations_in(source)._replace(
+        template_keys=template_keys_in(source), tiling_structs=registered_structs_in(source)
+    )
 
 
 def read_source(text: str, path: str) -> KernelDeclarations:
@@ -182,8 +192,6 @@ def declarations_in(source: Source) -> KernelDeclarations:
         synchronises=has_word(tokenizer.code, SYNCHRONISING_NAMES),
         sets_ffts=has_word(tokenizer.code, _FFTS_SETTERS),
         multiplies_matrices=has_word(tokenizer.code, _MATRIX_NAMES),
-        template_keys=template_keys_in(source),
-        tiling_structs=registered_structs_in(source),
     )
 
 

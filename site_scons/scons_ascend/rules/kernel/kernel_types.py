@@ -32,7 +32,7 @@ def _product_lines_with(plan: Plan, type_name: str) -> list[str]:
     lines = []
     for soc in catalog.socs.values():
         line = soc.line.lower()
-        if type_name in catalog.toolchains[soc.family].types and line not in lines:
+        if type_name in catalog.toolchain_of(soc).types and line not in lines:
             lines.append(line)
     usable = [line for line in lines if line in catalog.aliases or line in catalog.socs]
     return usable or lines
