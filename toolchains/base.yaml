@@ -12,6 +12,7 @@ options:
   # The loader takes every visible function for an entry.
   helper: [-fvisibility=hidden]
   scan: [-D__CHECK_FEATURE_AT_PRECOMPILE]
+  template_key_scan: [-DASCENDC_TPL_PRE]
   prefix_map: ["-ffile-prefix-map={from}={to}"]
   colour: [-fdiagnostics-color=always]
   # For the host compiler.

@@ -1,7 +1,7 @@
 """Values as bytes, for the build folder. Reading them gives data, and runs no code that the bytes choose.
 
 A value is made of what ``marshal`` can store, and of this package's NamedTuples. A container that has such a record
-anywhere inside it is stored as ``(..., name of its type, items)``. The items of a dict are its keys and then its values.
+anywhere inside it is stored as ``(..., name of its type, items)``. A dict's items are its keys, then its values.
 All others are stored as they are, so that ``marshal`` alone reads most of a value.
 """
 
@@ -31,7 +31,7 @@ def from_bytes(data: bytes) -> Any:
 
 def _stored_form(value: Any) -> Any:
     """Return the value itself if it has no record inside it."""
-    value_type = type(value)
+    value_type: type = type(value)
     if value_type in _SCALARS:
         return value
     if _is_record_type(value_type):

@@ -45,7 +45,8 @@ SYNCHRONISING_NAMES = (
 _MATRIX_NAMES = ("Mmad", "REGIST_MATMUL_OBJ")
 _FFTS_SETTERS = ("set_ffts_base_addr", "SetSyncBaseAddr")
 
-# Plain kernels seldom need this, so it is compiled on first use.
+# Plain kernels seldom need these, so they are compiled on first use.
+_TEMPLATE_OF_ONE_NUMBER = r"\btemplate\s*<(?!\s*(?:typename|class)\b)[^,<>]+>"
 _KEY_TEST = r"\b(?:g_tilingKey|TILING_KEY_VAR)\s*==\s*(?P<word>[\w']*)|\bTILING_KEY_IS\s*(?=\()"
 
 
@@ -68,6 +69,10 @@ class Entry(NamedTuple):
     at: Position
     #: What gave it its type, once that has been decided.
     type_from: str = ""
+    #: Whether it is a template with one parameter that is no type, and so could take a tiling key.
+    takes_one_number: bool = False
+    #: For a template that has been made launchable, each tiling key with the text of its template arguments.
+    instances: tuple[tuple[int, str], ...] = ()
 
     @property
     def full_name(self) -> str:
@@ -129,7 +134,8 @@ def from_json(data: bytes, name_of: Callable[[str], str]) -> KernelDeclarations:
     def entry(row: Sequence[Any]) -> Entry:
         raw = Entry(*row)
         parameters = tuple(Parameter(*parameter) for parameter in raw.parameters)
-        return raw._replace(parameters=parameters, types=tuple(map(declared, raw.types)), at=position(raw.at))
+        types = tuple(map(declared, raw.types))
+        return raw._replace(parameters=parameters, types=types, at=position(raw.at), instances=())
 
     def template_key(row: Sequence[Any]) -> TemplateKey:
         raw = TemplateKey(*row)
@@ -199,10 +205,13 @@ def _entry(tokenizer: Tokenizer, kernel: KernelFunction, namespace: str, macros:
     assert kernel.name
     source, code = tokenizer.source, tokenizer.code
     attributes = type_attributes(code, kernel.head)
+    head = code[kernel.head.start : kernel.name.start]
+    is_template = has_word(head, ["template"])
     return Entry(
         name=kernel.name.text,
         namespace=namespace,
-        is_template=has_word(code[kernel.head.start : kernel.name.start], ["template"]),
+        is_template=is_template,
+        takes_one_number=is_template and bool(re.search(_TEMPLATE_OF_ONE_NUMBER, head)),
         is_empty=_is_empty(code, kernel.body, macros),
         parameters=read_parameters(tokenizer, kernel.parameters),
         types=_declared(source, attributes, "attribute") + _declared(source, macros, "macro"),

@@ -33,6 +33,8 @@ class Backend(ABC):
     sanitizes_host_code: ClassVar[bool]
     #: The flow that builds every single-source file. It is None if the toolkit and the manifest choose the flow.
     fixed_flow: ClassVar[str | None]
+    #: The header that defines GET_TILING_DATA and its relatives.
+    tiling_macros: ClassVar[str]
 
     def __init__(self, config: Configuration) -> None:
         self.config = config

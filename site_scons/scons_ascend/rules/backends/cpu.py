@@ -17,6 +17,7 @@ class CpuBackend(Backend):
     isolates_entry_groups = True
     sanitizes_host_code = True
     fixed_flow = "host"
+    tiling_macros = f"{OWN_HEADERS}/scons_ascend/tiling_data.h"
 
     def kernel_forced_includes(self) -> tuple[str, ...]:
         return (OWN_KEYWORDS,)

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from scons_ascend import NATIVE
 from scons_ascend.rules.backends.backend import OWN_HEADERS, OWN_KEYWORDS, Backend
 
 if TYPE_CHECKING:
@@ -32,6 +33,7 @@ class NpuBackend(Backend):
     isolates_entry_groups = False
     sanitizes_host_code = False
     fixed_flow = None
+    tiling_macros = f"{NATIVE}/tiling_data.h"
 
     def kernel_forced_includes(self) -> tuple[str, ...]:
         toolkit = self.config.toolkit

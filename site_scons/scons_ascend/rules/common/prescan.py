@@ -20,6 +20,9 @@ from scons_ascend.formats.cxx.lexer import Source, has_word
 from scons_ascend.rules.common.header_search import Folder, find_headers
 
 _ENTRY_START = re.compile(r"__global__(?P<head>[^{;]*)(?P<first_condition>\{\s*#[ \t]*if.*)?")
+_TILING_MACRO = "GET_TILING_DATA"
+_TEMPLATE_KEYS_MACRO = "ASCENDC_TPL_ARGS_SEL"
+_SPECIAL_TEXTS = ("KERNEL_TASK_TYPE", "TILING_KEY_", "REGISTER_TILING_", "set_ffts_base_addr", _TEMPLATE_KEYS_MACRO)
 
 
 class FilePrescan(NamedTuple):
@@ -33,6 +36,10 @@ class FilePrescan(NamedTuple):
     guards: dict[str, int]
     #: The first line of each call that works only in some builds.
     calls: dict[str, int]
+    #: Whether it uses GET_TILING_DATA or a relative, and whether it defines one itself.
+    reads_tiling: bool
+    defines_tiling_macro: bool
+    selects_template_keys: bool
 
 
 class Prescan(NamedTuple):
@@ -45,6 +52,15 @@ class Prescan(NamedTuple):
     @property
     def may_test_the_core(self) -> bool:
         return any(file.guards or file.has_computed_include for file in self.files.values())
+
+    @property
+    def lacks_tiling_macros(self) -> bool:
+        files = self.files.values()
+        return any(file.reads_tiling for file in files) and not any(file.defines_tiling_macro for file in files)
+
+    @property
+    def selects_template_keys(self) -> bool:
+        return any(file.selects_template_keys for file in self.files.values())
 
 
 def text_of(path: str, tracker: FileTracker) -> str:
@@ -91,6 +107,7 @@ def _prescan_file(source: Source) -> FilePrescan:
             headers.append(include)
         elif include.macro and not include.is_test and not include.is_data:
             has_computed_include = True
+    reads_tiling = _TILING_MACRO in source.code
     return FilePrescan(
         includes=tuple(headers),
         has_computed_include=has_computed_include,
@@ -98,11 +115,14 @@ def _prescan_file(source: Source) -> FilePrescan:
         entry_keywords=len(ENTRY_KEYWORD.findall(source.code)),
         guards=_tested_macros(source),
         calls=notable_calls(source),
+        reads_tiling=reads_tiling,
+        defines_tiling_macro=reads_tiling and any(each.name.startswith(_TILING_MACRO) for each in defines_in(source)),
+        selects_template_keys=_TEMPLATE_KEYS_MACRO in source.code,
     )
 
 
 def _has_special_words(code: str) -> bool:
-    if any(text in code for text in ("KERNEL_TASK_TYPE", "TILING_KEY_", "set_ffts_base_addr")):
+    if any(text in code for text in _SPECIAL_TEXTS):
         return True
     return has_word(code, (*TYPE_KEYWORDS, *SYNCHRONISING_NAMES))
 

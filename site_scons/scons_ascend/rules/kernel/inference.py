@@ -105,8 +105,18 @@ def infer_types(
     if "cube" not in toolchain.cores:
         return dict.fromkeys(untyped, "aicore")
     if all(core in toolchain.instructions and core in toolchain.cores for core in _CORES):
+        _refuse_templates(plan, untyped, declarations)
         return _types_from_code(kernel, untyped)
     return {each: _type_from_words(plan, each, declarations[each.source]) for each in untyped}
+
+
+def _refuse_templates(
+    plan: Plan, untyped: Sequence[SourceAndKey], declarations: Mapping[str, KernelDeclarations]
+) -> None:
+    for source, tiling_key in untyped:
+        for entry in declarations[source].entries:
+            if entry.instances:
+                raise no_type_error(plan, entry, tiling_key, "A template has no code of its own to infer a type from.")
 
 
 def _type_from_words(plan: Plan, untyped: SourceAndKey, declared: KernelDeclarations) -> str:
@@ -145,6 +155,8 @@ def _step(kernel: ResolvedKernel, untyped: SourceAndKey) -> Step:
         stem += f".{tiling_key}"
     compiler = command_lines.tool_for(plan, "compile")
 
+    included = kernel.forced_headers.get(source, ())
+
     commands: list[Command] = []
     objects = []
     search: list[str] = []
@@ -153,6 +165,7 @@ def _step(kernel: ResolvedKernel, untyped: SourceAndKey) -> Step:
         settings = kernel.settings(source, core)._replace(dump=False, sanitize=False, debug=False)
         flags = device_flags(plan, settings, core, None, f"{tiling_key or 0}UL")
         flags += command_lines.option(plan, compiler, "infer")
+        flags += command_lines.before_each("-include", included)
         output = f"{stem}.infer.{core}.o"
         values = {
             "source": command_lines.as_argument(source),
@@ -173,7 +186,7 @@ def _step(kernel: ResolvedKernel, untyped: SourceAndKey) -> Step:
         owner=plan.target.name,
         label=label,
         outputs=(f"{stem}.type",),
-        inputs=(source, *command_lines.named_files(plan, kernel.settings(source).flags)),
+        inputs=(*included, source, *command_lines.named_files(plan, kernel.settings(source).flags)),
         after=tuple(plan.external),
         commands=tuple(commands),
         depfiles=tuple(f"{output}.d" for output in objects),

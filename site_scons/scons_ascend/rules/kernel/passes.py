@@ -135,7 +135,7 @@ def _step(kernel: ResolvedKernel, kernel_pass: Pass, files: PassFiles, action: A
     command_lines.check_arch(plan, kernel.layers(group.source, core), settings, [arch])
 
     flags = device_flags(plan, settings, core, group.type, _key_literal(group.tiling_key), kernel_pass.style)
-    included = (*kernel.forced_headers, *files.included)
+    included = (*kernel.forced_headers.get(group.source, ()), *files.included)
     flags += command_lines.before_each("-include", included)
     depfile = f"{kernel_pass.output}.d"
     values = {

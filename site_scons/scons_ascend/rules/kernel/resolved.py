@@ -35,8 +35,6 @@ def _warn_of_needless_default(plan: Plan, layers: list[SettingsLayer]) -> None:
 class ResolvedKernel:
     #: What tells this kernel from the others of its target, if that has several, as an operator does.
     part = ""
-    #: Generated headers that each compile reads ahead of the source.
-    forced_headers: tuple[str, ...] = ()
 
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
@@ -50,9 +48,10 @@ class ResolvedKernel:
 
         # The folders of the generators under 'needs' are searched for sources and for headers.
         generated = tuple(sources.needed_folders(plan, self.keys.needs, self.keys.sources))
-        self._generator_layers = []
+        #: Settings that follow from the kernel's generators and sources.
+        self.implied_layers = []
         if generated:
-            self._generator_layers.append(SettingsLayer("needs", plan.target.at, {"include_dirs": generated}))
+            self.implied_layers.append(SettingsLayer("needs", plan.target.at, {"include_dirs": generated}))
 
         #: Each source, and the pattern that found it.
         self.sources = sources.find_code(plan, self.keys.sources, generated)
@@ -61,6 +60,8 @@ class ResolvedKernel:
             raise AscendError(f"'{plan.target.name}' has no sources", plan.target.at, fix)
         #: For Ascend C that a front end writes, the source that it comes from.
         self.origins: dict[str, str] = {}
+        #: For a source, the headers that each compile reads ahead of it.
+        self.forced_headers: dict[str, tuple[str, ...]] = {}
 
     def origin(self, source: str) -> str:
         return self.origins.get(source, source)
@@ -79,7 +80,7 @@ class ResolvedKernel:
     def layers(self, source: str = "", core: str = "") -> list[SettingsLayer]:
         """Return the layers of one pass. With no ``core``, those of both cores count."""
         layers = active_layers(self.plan.target, self.plan.config, self.origin(source))
-        return with_core([*layers, *self._generator_layers], self._sections_for(core))
+        return with_core([*layers, *self.implied_layers], self._sections_for(core))
 
     def _sections_for(self, core: str) -> tuple[str, ...]:
         """Tell which of the manifest's sections 'cube' and 'vec' apply to a core."""

@@ -50,6 +50,8 @@ def scan_step(kernel: ResolvedKernel, source: str, prescan: Prescan) -> Step:
     for core in action.cores:
         settings = kernel.settings(source, core)
         flags = device_flags(plan, settings, core, kernel.manifest_type, tiling_key=None)
+        if prescan.selects_template_keys:
+            flags += command_lines.option(plan, preprocessor, "template_key_scan")
         flags += ["-include", f"{NATIVE}/scan.h"]
         depfile = f"{stem}.{core}.d"
         preprocessed = f"{stem}.{core}.ii"

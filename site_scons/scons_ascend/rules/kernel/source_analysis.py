@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from scons_ascend.errors import AscendError
 from scons_ascend.formats.cxx.declarations import KernelDeclarations
+from scons_ascend.model import SettingsLayer
 from scons_ascend.rules.common import command_lines, sources
 from scons_ascend.rules.common.prescan import Prescan, prescan
 from scons_ascend.rules.kernel import wrapper_policy
@@ -33,6 +34,10 @@ def analyse_sources(kernel: ResolvedKernel, is_embedded: bool = False) -> Source
     plan = kernel.plan
     prescans = prescan_sources(kernel, _ascend_c_sources(kernel))
     is_wrapped = wrapper_policy.manifest_needs_wrapper(kernel)
+    if any(found.selects_template_keys for found in prescans.values()):
+        # Without this macro, the vendor's header for template keys is the one for host code.
+        values = {"defines": {"ASCENDC_TPL_KERNEL": None}}
+        kernel.implied_layers.append(SettingsLayer("template keys", plan.target.at, values))
 
     # A plain kernel of a known type costs one compiler call for each pass. Any other is scanned first.
     declarations = None
@@ -44,6 +49,8 @@ def analyse_sources(kernel: ResolvedKernel, is_embedded: bool = False) -> Source
 
         declarations = scan_sources(kernel, prescans)
     _mark_supplied_parameters(kernel, declarations)
+    _supply_tiling_macros(kernel, prescans, declarations)
+    _instantiate_templates(kernel, declarations)
     groups = group_entries(kernel, declarations)
 
     wrapping = Wrapping.NONE
@@ -96,6 +103,25 @@ def _mark_supplied_parameters(kernel: ResolvedKernel, declarations: dict[str, Ke
         declarations[translation] = pyasc.with_supplied(declarations[translation])
 
 
+def _supply_tiling_macros(
+    kernel: ResolvedKernel, prescans: Mapping[str, Prescan], declarations: Mapping[str, KernelDeclarations]
+) -> None:
+    """Many kernels define GET_TILING_DATA themselves, and those keep their own."""
+    for source, found in prescans.items():
+        if found.lacks_tiling_macros and "GET_TILING_DATA" not in kernel.macros(source):
+            from scons_ascend.rules.kernel.tiling_header import add_tiling_header, registered_structs
+
+            add_tiling_header(kernel, source, registered_structs(declarations[source]))
+
+
+def _instantiate_templates(kernel: ResolvedKernel, declarations: dict[str, KernelDeclarations]) -> None:
+    for source, declared in declarations.items():
+        if declared.entries and all(entry.is_template for entry in declared.entries):
+            from scons_ascend.rules.kernel.template_entries import instantiated
+
+            declarations[source] = instantiated(kernel, declared)
+
+
 def prescan_sources(kernel: ResolvedKernel, files: Sequence[str]) -> dict[str, Prescan]:
     plan = kernel.plan
     # Only the project's headers are read, so the compiler's own folders are left out.
@@ -132,7 +158,7 @@ def _check_entries_to_wrap(kernel: ResolvedKernel, analysis: SourceAnalysis) -> 
     name = plan.target.name
     if not any(group.entries for group in analysis.groups):
         files = ", ".join(map(plan.config.roots.shown, kernel.sources))
-        fix = "An entry is a '__global__' function that is no template. Check the #if lines around it."
+        fix = "An entry is a '__global__' function. A template needs tiling keys. Check the #if lines around it."
         raise AscendError(f"'{name}' has no entry in {files}", plan.target.at, fix)
     for declared in analysis.declarations.values():
         for entry in declared.entries:

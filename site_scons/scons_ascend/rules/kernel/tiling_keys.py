@@ -16,6 +16,10 @@ _TestedKeys = Mapping[int | str, Position]
 
 def choose_tiling_keys(plan: Plan, keys: TargetKeys, source: KernelDeclarations) -> Sequence[int | None]:
     """A kernel without tiling keys has the one key None."""
+    for entry in source.entries:
+        if entry.instances:
+            return [key for key, _ in entry.instances]
+
     # Reading backwards lets the first test of a key replace the later ones.
     tested = dict(reversed(source.keys))
     listed = keys.tiling_keys

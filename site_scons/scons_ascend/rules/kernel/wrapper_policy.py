@@ -58,7 +58,7 @@ def wrapping_for_sources(
     groups = [group for group in groups if group.entries]
 
     # The image would be wrong without a wrapper, so 'wrapper: false' cannot overrule these reasons.
-    if len({group.type.name for group in groups}) > 1:
+    if len({group.type.name for group in groups}) > 1 or any(group.tiling_key is not None for group in groups):
         return Wrapping.FULL
     if any(_must_name_halves(plan, group.type) for group in groups):
         return Wrapping.FULL

@@ -112,7 +112,7 @@ class Wrapper:
             statements += self._toolchain_statements("dump", values)
         if features.workspace and entry.parameters:
             statements += self._workspace_statements(_workspace_parameter(entry, features).name)
-        statements.append(_call(entry, users_function))
+        statements.append(_call(entry, users_function, self._group.tiling_key))
         if features.ending:
             statements += self._toolchain_statements("end", {})
         return statements
@@ -137,7 +137,10 @@ def _text(lines: Sequence[str]) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _call(entry: Entry, users_function: str) -> str:
+def _call(entry: Entry, users_function: str, tiling_key: int | None) -> str:
+    for key, template_arguments in entry.instances:
+        if key == tiling_key:
+            users_function += f"<{template_arguments}>"
     scope = "::"
     if entry.namespace:
         scope = f"::{entry.namespace}::"

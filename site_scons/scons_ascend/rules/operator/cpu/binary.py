@@ -11,10 +11,9 @@ from typing import Any
 from scons_ascend.engine.job import Job
 from scons_ascend.engine.step import Action, Step
 from scons_ascend.errors import AscendError, Position, suggest
-from scons_ascend.formats.cxx.declarations import Declared, Entry, KernelDeclarations
+from scons_ascend.formats.cxx.declarations import Entry, KernelDeclarations
 from scons_ascend.formats.operator_names import snake_case
 from scons_ascend.model import Located, SettingsLayer
-from scons_ascend.rules.common.write import add_write_step
 from scons_ascend.rules.kernel.entry_groups import group_entries
 from scons_ascend.rules.kernel.image_link import link_image
 from scons_ascend.rules.kernel.passes import add_compile_steps, list_passes
@@ -22,11 +21,13 @@ from scons_ascend.rules.kernel.products import ImageFiles
 from scons_ascend.rules.kernel.resolved import ResolvedKernel
 from scons_ascend.rules.kernel.scan import read_scan, scan_step
 from scons_ascend.rules.kernel.source_analysis import SourceAnalysis, prescan_sources
+from scons_ascend.rules.kernel.template_entries import with_template_keys
+from scons_ascend.rules.kernel.tiling_header import add_tiling_header, registered_structs
 from scons_ascend.rules.kernel.tiling_keys import choose_tiling_keys
 from scons_ascend.rules.kernel.wrapper_policy import Wrapping
 from scons_ascend.rules.operator.cpu.description import DefinedType
 from scons_ascend.rules.operator.cpu.signatures import Signature
-from scons_ascend.rules.operator.cpu.tiling_header import tiling_header
+from scons_ascend.rules.operator.cpu.tiling_structs import struct_definitions, structs_by_condition
 from scons_ascend.rules.operator.resolved import Operator
 from scons_ascend.workspace.settings import TargetKeys, with_core
 
@@ -61,6 +62,7 @@ class OperatorKernel(ResolvedKernel):
         self.keys = TargetKeys(tiling_keys=Located("auto", defined.at))
         self.manifest_type = None
         self.origins = {}
+        self.forced_headers = {}
         self._operator = operator
         cmake_flags = [flag for flag in operator.cmake.options_for(defined.name) if flag.startswith(_PORTABLE_FLAGS)]
         defaults = {
@@ -107,12 +109,8 @@ class BinarySteps:
         if not self.tiling_keys:
             return None
 
-        header = f"{plan.gen}/{name}_tiling_data.h"
-        text = tiling_header(name, entry.name, declared, self._defined.layouts)
-        add_write_step(plan, f"{kernel.part} tiling header", {header: text})
-        kernel.forced_headers = (header,)
-
-        analysis = self._analysis(declared, entry._replace(name=name, is_template=False))
+        self._add_tiling_header(declared, entry)
+        analysis = self._analysis(declared, entry._replace(name=name))
         passes = list_passes(kernel, analysis)
         add_compile_steps(kernel, analysis, passes)
         linked = ImageFiles(f"{plan.obj}/{name}{plan.toolchain.image_suffix}", f"{plan.obj}/{name}.json")
@@ -122,6 +120,16 @@ class BinarySteps:
         action = AddSignature(self._signature.support_info())
         plan.add(Step(action, plan.target.name, f"{kernel.display_name} signature", (output,), inputs=(linked.json,)))
         return linked._replace(json=output)
+
+    def _add_tiling_header(self, declared: KernelDeclarations, entry: Entry) -> None:
+        # The generated entry has the binary's name, and calls the user's function through this macro.
+        definitions = [f"#define {self._signature.name} {entry.name}"]
+        structs = registered_structs(declared)
+        # A kernel that names its structs also defines them.
+        if not structs:
+            structs = structs_by_condition(self._defined.layouts)
+            definitions += struct_definitions(self._defined.layouts.values())
+        add_tiling_header(self._kernel, self._kernel.source, structs, definitions)
 
     def _find_entry(self, declared: KernelDeclarations) -> Entry:
         defined = self._defined
@@ -159,12 +167,12 @@ class BinarySteps:
 
     def _analysis(self, declared: KernelDeclarations, entry: Entry) -> SourceAnalysis:
         """Present the source as one with a plain entry, which has the keys and types that were chosen here."""
-        types = list(declared.types)
-        for key in declared.template_keys:
-            if key.kernel_type:
-                types.append(Declared(key.kernel_type, key.key, key.at))
         tested_keys = tuple((key, entry.at) for key in self.tiling_keys)
-        declarations = {self._kernel.source: declared._replace(entries=(entry,), types=tuple(types), keys=tested_keys)}
+        declared = declared._replace(entries=(entry,), keys=tested_keys)
+        if entry.is_template:
+            chosen = [key for key in declared.template_keys if key.key in self.tiling_keys]
+            declared = with_template_keys(declared, chosen)
+        declarations = {self._kernel.source: declared}
         self._kernel.keys = self._kernel.keys._replace(implied_type=Located(_implied_type(declared), entry.at))
         groups = group_entries(self._kernel, declarations)
         return SourceAnalysis(declarations, groups, is_scanned=True, wrapping=Wrapping.FULL, is_embedded=False)

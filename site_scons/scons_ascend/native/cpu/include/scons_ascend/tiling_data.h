@@ -1,7 +1,7 @@
 // GET_TILING_DATA and its relatives, which copy a kernel's tiling struct out of global memory.
 //
-// Many kernels define a macro of that name themselves, so kernel_operator.h leaves this file out. The build writes a
-// header that includes it, and that names the struct of each tiling key as SCONS_ASCEND_TILING_STRUCT.
+// Many kernels define a macro of that name themselves, so kernel_operator.h leaves this file out. The build puts it
+// ahead of those that do not, with a header that names the struct of each tiling key as SCONS_ASCEND_TILING_STRUCT.
 #pragma once
 
 #include "memory.h"
