@@ -81,7 +81,7 @@ def _request(kernel: ResolvedKernel, source: str) -> str:
 def _interpreter(plan: Plan) -> Tool:
     """An interpreter's path is its identity, because the path decides which pyasc it finds.
 
-    The files of pyasc itself are listed in the depfile.
+    The files of pyasc itself, and those of pyasc_translator, are listed in the depfile.
     """
     chosen = plan.variable(PYTHON_VARIABLE)
     if not chosen:
