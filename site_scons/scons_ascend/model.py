@@ -81,6 +81,8 @@ class EnvironmentSettings(NamedTuple):
     variables: Mapping[str, str] = NOTHING
     #: Its construction variables, such as CCEFLAGS, as the settings of a manifest.
     settings: SettingsLayer | None = None
+    #: The include folders among them that need not exist.
+    spare_folders: tuple[str, ...] = ()
 
 
 class Core(NamedTuple):

@@ -77,6 +77,8 @@ def test_what_we_did_not_write_in_a_packages_tree_is_set_aside(npu, tmp_path):
     npu.scons(*words)
     tree = tree_files(npu / TREE)
     npu.write(f"{TREE}/op_api/notes.txt", "mine")
+    npu.scons(*words, "install", "prefix=out")
+    assert tree_files(npu / "out/vendors/ops") == tree
     npu.write(f"{TREE}/bin/set_env.bash", "changed")
     npu.write("elsewhere/file", "linked")
     (npu / TREE / "link").symlink_to(npu / "elsewhere")
@@ -115,7 +117,10 @@ def test_a_lost_execute_bit_comes_back_from_the_cache_and_in_the_prefix(project)
     project.write("main.c", "int main() { return 0; }")
     project.write("gen.sh", 'touch "$1/tool"; chmod +x "$1/tool"')
     project.manifest(f"{GENERATOR}\nprograms: {{main: {{host_sources: main.c}}}}")
+    project.scons()
+    project.write(f"{HOST}/gen/g/__pycache__/tool.pyc", "no output, so not installed")
     project.scons("install")
+    assert sorted(os.listdir(project / "build/install/bin")) == ["main", "tool"]
     files = [project / path for path in (f"{HOST}/bin/main", f"{HOST}/gen/g/tool")]
     files += (project / "build/install/bin").iterdir()
     for file in files:

@@ -12,21 +12,37 @@ def value_of_program(project):
     return project.command(project / HOST / "bin/p", fails=None).status
 
 
-def test_the_file_of_incbin_counts(project):
-    assembly = r".section .rodata\nblob: .incbin \"data/blob\"\n.text"
+def test_the_files_that_the_assembler_reads_count(project):
+    assembly = r".section .rodata\nblob: .include \"blob.s\"\n.text"
     project.write("p.c", f'__asm__("{assembly}");\nextern char blob[];\nint main() {{ return blob[0]; }}')
-    project.manifest("socs: [host]\nprograms: {p: {host_sources: p.c}}")
-    for value in (1, 2):
-        project.write("data/blob", bytes([value]))
+    project.manifest("socs: [host]\nprograms: {p: {host_sources: p.c, include_dirs: inc}}")
+    project.write("blob.s", '.incbin "blob"\n')
+    edits = [("inc/blob", b"\1"), ("inc/blob", b"\2"), ("blob", b"\3"), ("blob.s", b".byte 4\n")]
+    for value, (path, content) in enumerate(edits, 1):
+        project.write(path, content)
         assert value_of_program(project) == value
+
+
+def test_the_objects_of_a_thin_archive_count(project):
+    project.write("p.c", "int value();\nint main() { return value(); }")
+    project.manifest("socs: [host]\nprograms: {p: {host_sources: p.c, link_flags: [-Lext, -lvalue]}}")
+    project.write("ext/sub folder/value.c", "int value() { return V; }")
+    project.command("gcc", "-c", "-DV=1", "value.c", cwd="ext/sub folder")
+    project.command("ar", "rcsT", "libvalue.a", "sub folder/value.o", cwd="ext")
+    assert value_of_program(project) == 1
+    project.command("gcc", "-c", "-DV=2", "value.c", cwd="ext/sub folder")
+    assert value_of_program(project) == 2
 
 
 def test_a_precompiled_header_of_the_users_counts(project):
     project.write("p.c", '#include "v.h"\nint main() { return V; }')
     project.write("v.h", "#define V 1")
-    project.write("v.h.gch", "one")
-    project.manifest("socs: [host]\nprograms: {p: {host_sources: p.c}}")
+    project.write("forced.h", "")
+    project.manifest("socs: [host]\nprograms: {p: {host_sources: p.c, flags: [-include, forced.h]}}")
     project.scons()
+    for name in ("v.h.gch", "forced.h.gch"):
+        project.write(name, "one")
+        assert f"because {name} appeared" in project.scons("explain=1").out
     project.write("v.h.gch", "two")
     assert "because v.h.gch changed" in project.scons("explain=1").out
 

@@ -44,7 +44,9 @@ def test_one_sconscript_builds_two_variants_from_cloned_environments(npu, toolki
             clone.Append(CCEDEFINES={"N": value})
             SConscript("src/SConscript", {"env": clone}, variant_dir=f"out/{name}", duplicate=name == "large")
     """)
-    assert npu.scons().linked == ["large_image.o", "small_image.o"]
+    first = npu.scons()
+    assert first.linked == ["large_image.o", "small_image.o"]
+    assert "warning" not in first.err
     assert sorted(word for argv in compiles(toolkit) for word in argv if word.startswith("-DN=")) == ["-DN=1", "-DN=2"]
     assert (npu / "out/large/large_image.json").exists()
     assert npu.scons().steps == []
@@ -63,11 +65,13 @@ def test_variables_come_after_the_toolchain_and_before_the_defaults_of_a_manifes
     npu.sconstruct("""
         env.AscendProject("ascend.yaml")
         # As with any builder, the values at the end of the SConscripts count.
-        env.Append(CPPPATH=["#shared"], CPPDEFINES=["PLAIN", ("PAIR", 2), "BOTH=env"])
+        env.Append(CPPPATH=["#shared", "#shraed"], CPPDEFINES=["PLAIN", ("PAIR", 2), "BOTH=env"])
         env.Replace(CCEPATH="$CPPPATH", CCEDEFINES="$CPPDEFINES", WARNING=ARGUMENTS.get("w", "-Wall"))
         env.Append(CCEFLAGS="$WARNING -Wextra", AICORELINKFLAGS=ARGUMENTS.get("link", "").split())
     """)
-    npu.scons()
+    warned = npu.scons().err
+    assert "the include folder 'shraed' does not exist" in warned
+    assert "Correct it under 'CCEPATH'" in warned
     (argv,) = compiles(toolkit)
     assert argv[argv.index("-Wall") :][:3] == ["-Wall", "-Wextra", "-Wno-shadow"]
     assert {"-DPLAIN", "-DPAIR=2", "-DBOTH=manifest", "-DTEXT=$WARNING"} <= set(argv)

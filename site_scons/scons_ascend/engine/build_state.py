@@ -62,6 +62,8 @@ class BuildState(PlanContext):
         self._new_plans: list[Plan] = []
         #: What the planner of each target looked at.
         self._planned_from: dict[str, Uses] = {}
+        #: For each target, those that have been planned to use it.
+        self._users: dict[str, list[str]] = {}
         self._chain = TargetChain()
         self._is_stale: dict[str, bool] = {}
 
@@ -165,11 +167,10 @@ class BuildState(PlanContext):
 
     def remove_products_built_from(self, name: str) -> None:
         """Remove the products of a target, and of all that use it, directly or not."""
-        plans = list(self.plans.values())
         removed = set()
-        pending = [plan for plan in plans if plan.target.name == name]
+        pending = [name]
         while pending:
-            target = pending.pop().target
+            target = self.project.target(pending.pop())
             if target.name not in removed:
                 removed.add(target.name)
                 folder = self.kinds[target.kind].product_folder(target, self.config.layout)
@@ -177,7 +178,7 @@ class BuildState(PlanContext):
                 with suppress(OSError):
                     record_files = self.records.files_of_target(target.name)
                     self.remover.planned(self.config.products(target), folder, record_files)
-                pending += [plan for plan in plans if target.name in plan.used]
+                pending += self._users.get(target.name, ())
 
     def forget_target(self, name: str) -> None:
         self.tracker.forget(_tracker_key(name))
@@ -218,6 +219,8 @@ class BuildState(PlanContext):
             plan = plan_target(self.project.target(name), self, self.kinds)
         self.plans[name] = plan
         self._planned_from[name] = uses
+        for used in plan.used:
+            self._users.setdefault(used, []).append(name)
         self._new_plans.append(plan)
         self._mark_if_up_to_date(plan)
 

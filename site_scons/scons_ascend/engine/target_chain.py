@@ -9,8 +9,8 @@ _MAX_DEPTH = 20
 _Work = Callable[[str], None]
 
 
-class _TooDeep(Exception):
-    """Unwinds the stack, so that the innermost piece of work can start from the top."""
+class _TooDeep(BaseException):
+    """Unwinds the stack, so that the innermost piece of work can start from the top. It is no planner's failure."""
 
     def __init__(self, chain: list[str], work: _Work) -> None:
         self.chain = chain

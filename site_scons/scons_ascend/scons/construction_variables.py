@@ -43,7 +43,17 @@ def settings_of(env: Any, script_folder: Any, at: Position, root: str) -> Enviro
     variables = {name: str(value) for name, value in env.get("ENV", {}).items() if name != "PATH"}
     if not values:
         return EnvironmentSettings(variables)
-    return EnvironmentSettings(variables, SettingsLayer("environment", at, values))
+    spares = tuple(relative_to(root, folder) for folder in _paired_folders(env, script_folder))
+    return EnvironmentSettings(variables, SettingsLayer("environment", at, values), spares)
+
+
+def _paired_folders(env: Any, script_folder: Any) -> list[str]:
+    """Return each variant folder of CCEPATH, and its source folder. Either may be missing."""
+    folders = []
+    for folder in FindPathDirs("CCEPATH")(env, script_folder):
+        if folder.srcnode() is not folder:
+            folders += [folder.abspath, folder.srcnode().abspath]
+    return folders
 
 
 def search_folders(env: Any, variable: str, script_folder: Any) -> list[str]:

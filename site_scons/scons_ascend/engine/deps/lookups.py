@@ -71,6 +71,8 @@ class Trace:
         self.explained: set[str] = set()
         #: Other paths of read files, which the depfile leaves out.
         self.aliases: set[str] = set()
+        #: The files that the compiler may have read without listing them.
+        self.unlisted: set[str] = set()
         #: The places where __has_include may have looked.
         self.tested: set[str] = set()
         #: Files beside a directive. One that was not read shows that the directive was off, unless the file is new.
@@ -94,6 +96,18 @@ class Trace:
             self._follow_test(include, beside, is_beside)
         else:
             self._follow_directive(include, beside, is_beside)
+
+    def follow_unlisted(self, folder: str, include: Include) -> list[str]:
+        """Repeat a lookup whose file no depfile lists. Return each file that it may have led to."""
+        files = files_named(include.name, self._search, self._tracker)
+        self._keep(include.name, [*files, None])
+        if include.quoted:
+            beside = _joined(folder, include.name)
+            self.probed[beside] = self._tracker.is_file(beside)
+            if self.probed[beside]:
+                files.append(beside)
+        self.unlisted.update(files)
+        return files
 
     def _follow_test(self, include: Include, beside: str, is_beside: bool) -> None:
         """Nothing shows how far __has_include searched, so the whole include path counts."""

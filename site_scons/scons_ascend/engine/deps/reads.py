@@ -27,6 +27,7 @@ from scons_ascend.engine.step import Step
 from scons_ascend.files.io import digest_of
 from scons_ascend.files.portable_paths import PortablePaths
 from scons_ascend.files.tracker import FileTracker
+from scons_ascend.formats import thin_archive
 
 __all__ = ["Group", "Observation", "Reads"]
 
@@ -85,6 +86,9 @@ class Reads:
         """Record what a link read besides its inputs, and where it would have found a library sooner."""
         inputs = set(step.inputs)
         files = [path for path in paths if path not in inputs]
+        for path in paths:
+            if path.endswith(".a"):
+                files += thin_archive.member_paths(path)
         tried = places_tried(paths, step.library_search)
         for path in (*files, *{os.path.dirname(place) or "." for place in tried}):
             self._tracker.refresh(path)
@@ -118,7 +122,7 @@ class Reads:
         if self._tracker.changes != changes_before:
             shared = self._tracer.shared_group(files, step.search)
             trace = self._tracer.own_trace(step, files, shared)
-        unlisted = self._tracer.unlisted_reads(step, files)
+        unlisted = sorted(trace.unlisted)
         for path in unlisted:
             self._tracker.refresh(path)
         own = self._tracer.group([*files.own, *unlisted], trace)

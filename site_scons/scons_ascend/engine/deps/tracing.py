@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from scons_ascend.engine.deps.lookups import LEAVES_FOLDER, ReadFiles, Trace, first_part, folders_with, possible_names
-from scons_ascend.engine.deps.unlisted import UnlistedReads
+from scons_ascend.engine.deps.unlisted import AssemblerReads, follow_precompiled_flag, follow_precompiled_header
 from scons_ascend.engine.step import Step
 from scons_ascend.files.io import digest_of
 from scons_ascend.files.portable_paths import PortablePaths
@@ -49,7 +49,7 @@ class Tracer:
         self._tracker = tracker
         self._roots = roots
         self._includes_by_digest: dict[str | None, list[Include]] = {}
-        self._unlisted = UnlistedReads(tracker)
+        self._assembler_reads = AssemblerReads(tracker)
 
     def shared_group(self, files: StepFiles, search: Sequence[str]) -> SharedGroup:
         """Trace the external files, once for all the steps whose own files do not change what those include."""
@@ -80,14 +80,8 @@ class Tracer:
             macro_names = self._names_in_macros(files.own, arguments)
             read_names = possible_names(unexplained.union(files.own) - given, step.search)
             _follow_computed(trace, computed, macro_names, read_names)
+        self._follow_unlisted(trace, step, files)
         return trace
-
-    def unlisted_reads(self, step: Step, files: StepFiles) -> list[str]:
-        """Return the files that a step may have read, and that no depfile lists."""
-        paths = self._unlisted.binaries(files.own, step.search)
-        for source in set(files.own).intersection(step.inputs):
-            paths += self._unlisted.precompiled_headers(source, self._includes(source), step.search)
-        return sorted(set(paths))
 
     def group(self, paths: Iterable[str], trace: Trace) -> Group:
         portable = self._roots.portable
@@ -99,6 +93,13 @@ class Tracer:
             found[name] = [hit and portable(hit) for hit in hits]
         probed = {portable(path): exists for path, exists in trace.probed.items()}
         return {"files": digests, "found": found, "probed": dict(sorted(probed.items()))}
+
+    def _follow_unlisted(self, trace: Trace, step: Step, files: StepFiles) -> None:
+        self._assembler_reads.follow(trace, files.own)
+        for source in set(files.own).intersection(step.inputs):
+            follow_precompiled_header(trace, source, self._includes(source))
+        for command in step.commands:
+            follow_precompiled_flag(trace, command.args)
 
     def _trace_external(self, files: StepFiles, search: Sequence[str], overrides: Sequence[str]) -> SharedGroup:
         statuses = {path: files.statuses[path] for path in (*files.external, *overrides)}

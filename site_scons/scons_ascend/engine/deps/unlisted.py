@@ -1,41 +1,55 @@
-"""The files that a compiler reads and leaves out of its depfile: those of .incbin, and GCC's precompiled headers."""
+"""The files that a compiler reads and leaves out of its depfile: its assembler's, and GCC's precompiled headers."""
 
 from __future__ import annotations
 
 import os
 import re
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 
-from scons_ascend.engine.deps.lookups import files_named
+from scons_ascend.engine.deps.lookups import Trace
 from scons_ascend.files.tracker import FileTracker
 from scons_ascend.formats.cxx.includes import Include
 
 #: In C and C++, the directive stands in a string, where its own quotes are escaped.
-_INCBIN = re.compile(rb'\.incbin\s*\\?"([^"\\\n]+)')
+_ASSEMBLER_READ = re.compile(rb'\.(incbin|include)\s*\\?"([^"\\\n]+)')
 
 
-class UnlistedReads:
+def follow_precompiled_header(trace: Trace, source: str, includes: Sequence[Include]) -> None:
+    """GCC takes NAME.gch in the place of the first header of a source."""
+    if includes and includes[0].is_header:
+        first = includes[0]
+        trace.follow_unlisted(os.path.dirname(source), first._replace(name=f"{first.name}.gch"))
+
+
+def follow_precompiled_flag(trace: Trace, arguments: Sequence[str]) -> None:
+    """The first header may also be one that -include names. The build's own such headers have absolute paths."""
+    for flag, name in pairwise(arguments):
+        if flag == "-include" and not os.path.isabs(name):
+            trace.follow_unlisted(os.curdir, Include(f"{name}.gch"))
+
+
+class AssemblerReads:
+    """The files that .incbin and .include name. An assembler seeks them where it runs, and with -I."""
+
     def __init__(self, tracker: FileTracker) -> None:
         self._tracker = tracker
-        self._binary_names_by_digest: dict[str | None, list[str]] = {}
+        self._directives_by_digest: dict[str | None, list[Include]] = {}
 
-    def binaries(self, paths: Iterable[str], search: Sequence[str]) -> list[str]:
-        """Return the files that .incbin names in some sources. An assembler seeks them where it runs, and with -I."""
-        found = []
-        for path in paths:
-            for name in self._binary_names(path):
-                found += files_named(name, (os.curdir, *search), self._tracker)
-        return found
+    def follow(self, trace: Trace, paths: Iterable[str]) -> None:
+        pending = list(paths)
+        seen = set(pending)
+        while pending:
+            for directive in self._directives(pending.pop()):
+                files = trace.follow_unlisted(os.curdir, directive)
+                if not directive.is_data:
+                    pending += set(files) - seen
+                    seen.update(files)
 
-    def precompiled_headers(self, source: str, includes: Sequence[Include], search: Sequence[str]) -> list[str]:
-        """GCC takes NAME.gch in the place of the first header of a source."""
-        if not includes or not includes[0].is_header:
-            return []
-        return files_named(f"{includes[0].name}.gch", (os.path.dirname(source) or os.curdir, *search), self._tracker)
-
-    def _binary_names(self, path: str) -> list[str]:
+    def _directives(self, path: str) -> list[Include]:
         digest = self._tracker.digest(path)
-        if digest not in self._binary_names_by_digest:
-            names = _INCBIN.findall(self._tracker.read(path) or b"")
-            self._binary_names_by_digest[digest] = [os.fsdecode(name) for name in names]
-        return self._binary_names_by_digest[digest]
+        if digest not in self._directives_by_digest:
+            matches = _ASSEMBLER_READ.findall(self._tracker.read(path) or b"")
+            directives = [Include(os.fsdecode(name), is_data=word == b"incbin") for word, name in matches]
+            self._directives_by_digest[digest] = directives
+        return self._directives_by_digest[digest]

@@ -9,8 +9,9 @@ from scons_ascend.engine.plan import Plan
 from scons_ascend.model import SettingsLayer
 from scons_ascend.workspace.settings import possible_layers
 
-#: A toolchain file lists folders for several releases. SCons lists both a variant folder and its source folder.
-_LAYERS_THAT_LIST_SPARES = ("toolchain", "toolchain profile", "environment")
+#: A toolchain file lists folders for several releases.
+_LAYERS_THAT_LIST_SPARES = ("toolchain", "toolchain profile")
+_CONSTRUCTION_VARIABLES = {"include_dirs": "CCEPATH", "flags": "CCEFLAGS"}
 
 
 def warn_if_missing(plan: Plan, folder: str, key: str, written: str) -> None:
@@ -20,6 +21,10 @@ def warn_if_missing(plan: Plan, folder: str, key: str, written: str) -> None:
     layer = _layer_with(plan, key, written)
     if layer is None or layer.origin in _LAYERS_THAT_LIST_SPARES:
         return
+    if layer.origin == "environment":
+        if written in plan.config.workspace.environment_of(plan.target.name).spare_folders:
+            return
+        key = _CONSTRUCTION_VARIABLES[key]
     shown = plan.config.roots.shown(folder)
     if submodule := _unfetched_submodule(plan, folder):
         message = f"the include folder '{shown}' is in the submodule '{submodule}', which has not been fetched"

@@ -52,11 +52,11 @@ class Generator(TargetKind):
         return tuple(files)
 
     def installed_files(self, target: Target, config: Configuration) -> dict[str, str]:
-        from scons_ascend.files.io import files_below
+        from scons_ascend.engine.output_folders import written_files
 
         if not target.get("install"):
             return {}
-        return files_below(config.layout.gen(target.name), target.get("install"))
+        return written_files(config, target.name, config.layout.gen(target.name), target.get("install"))
 
     def writer_lookup(self, config: Configuration) -> WriterLookup:
         project = config.workspace.project

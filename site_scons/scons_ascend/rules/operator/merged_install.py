@@ -6,9 +6,9 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
+from scons_ascend.engine.output_folders import written_files
 from scons_ascend.engine.target_kind import MergedFiles
 from scons_ascend.errors import AscendError
-from scons_ascend.files.io import files_below
 from scons_ascend.files.ownership import content_digest
 from scons_ascend.manifest.project import MEMBERS_KEY
 from scons_ascend.model import Target
@@ -19,7 +19,7 @@ _FIX = "With 'merge_socs: false', each SoC gets a tree of its own. A wheel then 
 
 
 def tree_files(package: Target, config: Configuration) -> dict[str, str]:
-    return files_below(config.layout.package(package.name), f"vendors/{package.name}")
+    return written_files(config, package.name, config.layout.package(package.name), f"vendors/{package.name}")
 
 
 def merged_trees(package: Target, configs: Sequence[Configuration]) -> MergedFiles:
