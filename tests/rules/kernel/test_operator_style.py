@@ -37,7 +37,14 @@ SELECTED = """
 
 @pytest.fixture
 def toolkit(tmp_path):
-    return standin.install(tmp_path / "cann", headers="subset")
+    toolkit = standin.install(tmp_path / "cann", headers="subset")
+    # A real toolkit has the header for template keys among those for the host.
+    (among_kernel_headers,) = toolkit.root.glob("*-linux/asc/include/ascendc/host_api/tiling/template_argument.h")
+    among_host_headers = toolkit.root / "include/ascendc/host_api/tiling/template_argument.h"
+    among_host_headers.parent.mkdir(parents=True)
+    among_host_headers.write_text(among_kernel_headers.read_text().replace("../../../", ""))
+    among_kernel_headers.unlink()
+    return toolkit
 
 
 def functions(project, name):

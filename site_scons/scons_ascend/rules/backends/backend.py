@@ -35,6 +35,8 @@ class Backend(ABC):
     fixed_flow: ClassVar[str | None]
     #: The header that defines GET_TILING_DATA and its relatives.
     tiling_macros: ClassVar[str]
+    #: The folders that a source needs, beyond those of every kernel, to find the header for template keys.
+    template_key_include_dirs: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, config: Configuration) -> None:
         self.config = config

@@ -34,6 +34,7 @@ class NpuBackend(Backend):
     sanitizes_host_code = False
     fixed_flow = None
     tiling_macros = f"{NATIVE}/tiling_data.h"
+    template_key_include_dirs = ("{cann}/include",)
 
     def kernel_forced_includes(self) -> tuple[str, ...]:
         toolkit = self.config.toolkit

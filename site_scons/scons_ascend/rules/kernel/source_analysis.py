@@ -7,6 +7,7 @@ from typing import NamedTuple
 from scons_ascend.errors import AscendError
 from scons_ascend.formats.cxx.declarations import KernelDeclarations
 from scons_ascend.model import SettingsLayer
+from scons_ascend.rules.backends.choice import backend_for
 from scons_ascend.rules.common import command_lines, sources
 from scons_ascend.rules.common.prescan import Prescan, prescan
 from scons_ascend.rules.kernel import wrapper_policy
@@ -35,9 +36,7 @@ def analyse_sources(kernel: ResolvedKernel, is_embedded: bool = False) -> Source
     prescans = prescan_sources(kernel, _ascend_c_sources(kernel))
     is_wrapped = wrapper_policy.manifest_needs_wrapper(kernel)
     if any(found.selects_template_keys for found in prescans.values()):
-        # Without this macro, the vendor's header for template keys is the one for host code.
-        values = {"defines": {"ASCENDC_TPL_KERNEL": None}}
-        kernel.implied_layers.append(SettingsLayer("template keys", plan.target.at, values))
+        kernel.implied_layers.append(_template_key_settings(kernel))
 
     # A plain kernel of a known type costs one compiler call for each pass. Any other is scanned first.
     declarations = None
@@ -101,6 +100,15 @@ def _mark_supplied_parameters(kernel: ResolvedKernel, declarations: dict[str, Ke
         from scons_ascend.rules.kernel.frontends import pyasc
 
         declarations[translation] = pyasc.with_supplied(declarations[translation])
+
+
+def _template_key_settings(kernel: ResolvedKernel) -> SettingsLayer:
+    values = {
+        # Without this macro, the vendor's header for template keys is the one for host code.
+        "defines": {"ASCENDC_TPL_KERNEL": None},
+        "include_dirs": backend_for(kernel.plan.config).template_key_include_dirs,
+    }
+    return SettingsLayer("template keys", kernel.plan.target.at, values)
 
 
 def _supply_tiling_macros(
