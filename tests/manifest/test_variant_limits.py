@@ -48,3 +48,8 @@ def test_too_many_variants_in_all_are_refused_at_the_kernel_that_passes_the_limi
     kernel = json.dumps({"sources": "k.cpp", "variants": dict.fromkeys("ABCD", TEN)})
     npu.write("ascend.yaml", "kernels:\n" + "".join(f"  k{number}: {kernel}\n" for number in range(kernels)))
     assert message in npu.scons("-n", fails=True).err
+
+
+def test_too_many_listed_targets_are_refused_before_their_keys_are_read(npu):
+    npu.write("ascend.yaml", "kernels:\n" + "".join(f"  k{number}: no mapping\n" for number in range(100_001)))
+    assert "ascend.yaml:1:1: error: with these kernels, the project has over 100000" in npu.scons(fails=True).err

@@ -13,7 +13,7 @@ from scons_ascend.files.tracker import FileTracker
 from scons_ascend.manifest import keys
 from scons_ascend.manifest.project import DeclarableKind, Project
 from scons_ascend.manifest.schema import ValueType, layer
-from scons_ascend.manifest.variants import Declaration, check_totals
+from scons_ascend.manifest.variants import Declaration, check_declared_count, check_totals
 from scons_ascend.manifest.yaml_tree import YamlNode, from_python, read_yaml
 from scons_ascend.model import Located, Pattern, SettingsLayer, Target
 
@@ -88,7 +88,9 @@ class _ManifestReader:
     def _parse(self, path: str) -> dict[str, Any]:
         if os.path.getsize(path) < _MAX_HASHED_BYTES:
             self._tracker.digest(path)
-        values: dict[str, Any] = self._manifest_type.read(read_yaml(path))
+        tree = read_yaml(path)
+        check_declared_count(tree, [kind.section for kind in self._kinds])
+        values: dict[str, Any] = self._manifest_type.read(tree)
         return values
 
     @cached_property

@@ -103,6 +103,19 @@ class Declaration:
         return AscendError(message, self.name.at, fix)
 
 
+def check_declared_count(tree: YamlNode, sections: Sequence[str]) -> None:
+    """Refuse a manifest that lists too many targets, before the time is spent on reading their keys."""
+    if not isinstance(tree.value, dict):
+        return
+    count = 0
+    for section, (key, declared) in tree.value.items():
+        if section in sections and isinstance(declared.value, dict):
+            count += len(declared.value)
+        if count > MAX_TARGETS_IN_PROJECT:
+            message = f"with these {section}, the project has over {MAX_TARGETS_IN_PROJECT} targets"
+            raise AscendError(message, key.at, "Split the project.")
+
+
 def check_totals(declarations: Sequence[Declaration]) -> None:
     """Refuse a project that is too large, before the time is spent on making its targets."""
     fix = "Give the kernels fewer variants, or split the project."

@@ -9,6 +9,8 @@ from random_project.part import Part, slight_edit
 from random_project.world import Link
 
 VERSIONS = (1, 2, 3)
+#: The folders of the library path, in its order.
+FOLDERS = ("../earliest", "../earlier", "../early", "../late")
 
 
 @cache
@@ -37,7 +39,7 @@ class OutsideLibraries(Part):
         package = {"folders": [str(self.world.top / "package")], "library_dirs": ["{root}"], "libraries": ["pkg"]}
         self.manifest["uses"] = {"pkg": package}
         self.files["outer.c"] = "int ext_value(), real_value();\nint main() { return ext_value() + real_value(); }\n"
-        flags = ["-L../early", "-L../late", "-lext", "-lscript"]
+        flags = [*(f"-L{folder}" for folder in FOLDERS), "-lext", "-lscript"]
         self.manifest["programs"]["outer"] = {"host_sources": ["outer.c"], "uses": ["pkg"], "link_flags": flags}
 
     @slight_edit
@@ -46,7 +48,7 @@ class OutsideLibraries(Part):
 
     @slight_edit
     def change_archive_behind_script(self):
-        path = "../early/libreal.a" if "../early/libreal.a" in self.files else "../late/libreal.a"
+        path = self._archives_behind_script()[0]
         self.change(self.files, path, [prebuilt("real", version)[".a"] for version in VERSIONS])
 
     @slight_edit
@@ -55,11 +57,23 @@ class OutsideLibraries(Part):
         self.toggle(path, prebuilt("ext", self.random.choice(VERSIONS))[Path(path).suffix])
 
     @slight_edit
-    def toggle_archive_found_first_by_script(self):
-        self.toggle("../early/libreal.a", prebuilt("real", self.random.choice(VERSIONS))[".a"])
+    def hide_archive_behind_script(self):
+        """An archive that appears is easier to miss than one that goes, so they go only when every folder has one."""
+        paths = self._archives_behind_script()
+        if len(paths) == len(FOLDERS):
+            for path in paths[:-1]:
+                del self.files[path]
+            return
+        new_path = f"{FOLDERS[-len(paths) - 1]}/libreal.a"
+        self.files[new_path] = self.files[paths[0]]
+        self.change_archive_behind_script()
 
     @slight_edit
     def upgrade_package(self):
         self.change(self.files, "../package/libpkg.so", [Link(f"libpkg.so.{version}") for version in VERSIONS])
         for version in VERSIONS:
             self.files[f"../package/libpkg.so.{version}"] = prebuilt("pkg", version)[".so"]
+
+    def _archives_behind_script(self):
+        paths = [f"{folder}/libreal.a" for folder in FOLDERS]
+        return [path for path in paths if path in self.files]

@@ -9,6 +9,8 @@ from random_project.part import Part, edit, slight_edit
 from random_project.texts import VENDOR, header_text
 from random_project.world import Script, overwrite_unseen
 
+_DATES = ("0", "100000000", "200000000")
+
 
 class Surroundings(Part):
     def start(self):
@@ -36,7 +38,7 @@ class Surroundings(Part):
                 ("CPATH", ("", "from_variable", "cube_only:from_variable")),
                 ("CPLUS_INCLUDE_PATH", ("", "from_variable", absolute)),
                 ("C_INCLUDE_PATH", ("", "from_variable", "cube_only")),
-                ("SOURCE_DATE_EPOCH", ("0", "100000000", "200000000")),
+                ("SOURCE_DATE_EPOCH", _DATES),
             )
         )
         self.change(self.world.project.environment, name, values)
@@ -90,6 +92,11 @@ class Toolkit(Part):
             extra.unlink()
         else:
             extra.write_text(header_text("cann", extra.name, 1))
+
+    @slight_edit
+    def change_date(self):
+        """Like a toolkit header, this reaches every compile. So it takes turns with that edit, and hides no more."""
+        self.change(self.world.project.environment, "SOURCE_DATE_EPOCH", _DATES)
 
     @edit
     def change_compiler(self):
