@@ -49,9 +49,9 @@ class Scenario(NamedTuple):
 SCENARIOS = {
     "host code": Scenario((*COMMON, HostCompiler, *HOST_CODE), on_cpu=True, share=0.59),
     "kernels": Scenario((*COMMON, Toolkit, Kernels), on_cpu=False, share=0.29),
-    "everything": Scenario((*COMMON, Toolkit, Kernels, *HOST_CODE, EmbeddedKernel), False, share=0.09, nodes="all"),
+    "everything": Scenario((*COMMON, Toolkit, Kernels, *HOST_CODE, EmbeddedKernel), False, share=0.095, nodes="all"),
     "kernels on the cpu": Scenario((*COMMON, HostCompiler, Kernels), on_cpu=True, share=0.01),
-    "operator package": Scenario((*COMMON, OperatorToolkit, Operators), on_cpu=False, share=0.02),
+    "operator package": Scenario((*COMMON, OperatorToolkit, Operators), on_cpu=False, share=0.015),
 }
 
 
