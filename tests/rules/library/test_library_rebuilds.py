@@ -46,7 +46,8 @@ def test_an_edit_reaches_exactly_what_it_changes(npu, tmp_path):
     assert files_compiled(npu.scons()) == ["a launcher", "a.cpp", "a.cpp", "host/use.cpp"]
 
     npu.manifest(MANIFEST.replace("[a, b]", "[a]"))
-    assert files_compiled(npu.scons()) == []
+    # A kernel that no library embeds has other flags.
+    assert files_compiled(npu.scons()) == ["b.cpp"]
     assert not (npu / f"{A2}/include/aclrtlaunch_b.h").exists()
     assert b"aclrtlaunch_b" not in (npu / f"{A2}/lib/libops.a").read_bytes()
 
