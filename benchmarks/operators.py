@@ -5,7 +5,7 @@ import json
 import os
 import shutil
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import projects
@@ -16,8 +16,10 @@ VENDOR_CMAKE = "the vendor's CMake"
 COMPILE_SECONDS = 0.5
 JOBS = 4
 #: The number of tiling keys of each operator. As in real projects, a few operators have most of them.
-KEY_COUNTS = [64, 24, 12, *[4] * 7, *[2] * 10, *[1] * 20]
-_EDITED = "ops/op_d"
+KEY_COUNTS = [4, 64, 24, 12, *[4] * 6, *[2] * 10, *[1] * 20]
+#: The first operator is the one that is edited.
+_EDITED_KERNEL = "ops/op_a/op_kernel/op_a_loop.h"
+_EDITED_TILING = "ops/op_a/op_host/op_a_tiling.cpp"
 _CMAKE_PACKAGE = "lib64/cmake"
 
 MANIFEST = 'socs: [a2]\npackages:\n  ops: {operators: ["ops/*"]}\n'
@@ -43,7 +45,7 @@ npu_op_package_add(ops LIBRARY cust_optiling cust_opapi cust_op_proto kernels)
 _edit_numbers = itertools.count(100)
 
 
-def operators(work: WorkFolder, toolkit: Path | None) -> None:
+def operators(work: WorkFolder, toolkit: Path | None, key_counts: Sequence[int]) -> None:
     """Each case runs once, as a clean build takes minutes. Without a toolkit, the tests' stand-in serves."""
     sys.path += [str(TESTS), str(TESTS / "support")]
     toolkit = toolkit or _slow_stand_in(work.path / "operator-cann")
@@ -51,12 +53,14 @@ def operators(work: WorkFolder, toolkit: Path | None) -> None:
     work.empty_cache()
 
     ours = ToolProject(work.path / "operators", [*SCONS, f"-j{JOBS}"], environment)
-    _write_project(ours.root)
+    _write_project(ours.root, key_counts)
     seconds = {SCONS_ASCEND: {"Clean": ours.build().wall_seconds}}
     bound = _seconds_of_all_steps(ours.root) / JOBS
     seconds[SCONS_ASCEND].update(_later_cases(ours.root, lambda: ours.build().wall_seconds))
     if (toolkit / _CMAKE_PACKAGE / "asc-config.cmake").exists():
-        seconds[VENDOR_CMAKE] = _vendors_cases(work.path / "operators-cmake", toolkit, environment)
+        vendors_root = work.path / "operators-cmake"
+        _write_project(vendors_root, key_counts)
+        seconds[VENDOR_CMAKE] = _vendors_cases(vendors_root, toolkit, environment)
 
     rows = []
     for case, our_seconds in seconds[SCONS_ASCEND].items():
@@ -67,7 +71,7 @@ def operators(work: WorkFolder, toolkit: Path | None) -> None:
     columns = ["Case", *seconds]
     if VENDOR_CMAKE in seconds:
         columns.append("Ratio")
-    print_table(f"{len(KEY_COUNTS)} operators with {sum(KEY_COUNTS)} keys, -j{JOBS}: wall seconds", columns, rows)
+    print_table(f"{len(key_counts)} operators with {sum(key_counts)} keys, -j{JOBS}: wall seconds", columns, rows)
     print(
         f"\nWork ÷ jobs is {bound:.2f} s, and the clean build took {seconds[SCONS_ASCEND]['Clean'] / bound:.3f} of it."
     )
@@ -81,12 +85,12 @@ def _slow_stand_in(root: Path) -> Path:
     return root
 
 
-def _write_project(root: Path) -> None:
+def _write_project(root: Path, key_counts: Sequence[int]) -> None:
     from operator_sources import Operator
 
     shutil.rmtree(root, ignore_errors=True)
     cmake = CMAKE_START
-    for number, key_count in enumerate(KEY_COUNTS):
+    for number, key_count in enumerate(key_counts):
         # The names go OpA to OpZ, and then OpAa and so on.
         letters = chr(ord("A") + number % 26) + "a" * (number // 26)
         operator = Operator(f"Op{letters}", keys=tuple(range(1, key_count + 1)), split_host=True)
@@ -105,9 +109,9 @@ def _seconds_of_all_steps(root: Path) -> float:
 
 def _later_cases(root: Path, build: Callable[[], float]) -> dict[str, float]:
     seconds = {"No-op": build()}
-    _edit(root / f"{_EDITED}/op_kernel/op_d_loop.h", "* factor", f"* factor + {next(_edit_numbers)}")
-    seconds["Edit one kernel of 4 keys"] = build()
-    _edit(root / f"{_EDITED}/op_host/op_d_tiling.cpp", "count < 64", f"count < {next(_edit_numbers)}")
+    _edit(root / _EDITED_KERNEL, "* factor", f"* factor + {next(_edit_numbers)}")
+    seconds["Edit the first kernel"] = build()
+    _edit(root / _EDITED_TILING, "count < 64", f"count < {next(_edit_numbers)}")
     seconds["Edit its tiling logic"] = build()
     shutil.rmtree(root / "build")
     seconds["No build folder, warm cache"] = build()
@@ -122,7 +126,6 @@ def _edit(path: Path, old: str, new: str) -> None:
 
 def _vendors_cases(root: Path, toolkit: Path, environment: dict[str, str]) -> dict[str, float]:
     """The vendor's build gets what its set_env.sh would set, and ccache, which is its way to a warm cache."""
-    _write_project(root)
     programs = [*toolkit.glob("*-linux/ccec_compiler/bin"), toolkit / "bin"]
     environment = {
         **environment,

@@ -12,7 +12,7 @@ from pathlib import Path
 from full_builds import clean, uneven, warm
 from incremental import incremental
 from measuring import BASELINE, CMAKE, NINJA, PLAIN_SCONS, SCONS_ASCEND, WorkFolder
-from operators import operators
+from operators import KEY_COUNTS, operators
 
 CASES = ("incremental", "clean", "uneven", "warm", "operators")
 #: The tools of the incremental case, by the word that --tools takes.
@@ -33,6 +33,13 @@ def size_list(text: str) -> list[int]:
     if min(sizes) < 2:
         raise argparse.ArgumentTypeError("a project needs at least 2 kernels")
     return sizes
+
+
+def key_count_list(text: str) -> list[int]:
+    counts = [int(word) for word in text.split(",")]
+    if min(counts) < 1:
+        raise argparse.ArgumentTypeError("an operator needs at least 1 tiling key")
+    return counts
 
 
 def tool_list(text: str) -> list[str]:
@@ -64,6 +71,12 @@ def parse_arguments() -> argparse.Namespace:
     group.add_argument(
         "--toolkit", type=lambda text: Path(text).resolve(), metavar="DIR", help="use this toolkit, and its CMake too"
     )
+    group.add_argument(
+        "--keys",
+        type=key_count_list,
+        metavar="N,N",
+        help="each operator's number of tiling keys (default: 40 operators)",
+    )
     arguments = parser.parse_args()
 
     for case in arguments.cases:
@@ -71,8 +84,8 @@ def parse_arguments() -> argparse.Namespace:
             parser.error(f"no case is called '{case}'; choose from {', '.join(CASES)}")
     if "incremental" not in arguments.cases and (arguments.sizes or arguments.tools or arguments.baseline):
         parser.error("--sizes, --tools and --baseline need the case 'incremental'")
-    if arguments.toolkit and "operators" not in arguments.cases:
-        parser.error("--toolkit needs the case 'operators'")
+    if (arguments.toolkit or arguments.keys) and "operators" not in arguments.cases:
+        parser.error("--toolkit and --keys need the case 'operators'")
     if arguments.tools:
         if BASELINE in arguments.tools and not arguments.baseline:
             parser.error("the tool 'baseline' needs --baseline DIR")
@@ -102,7 +115,7 @@ def main() -> None:
         "clean": clean,
         "uneven": uneven,
         "warm": warm,
-        "operators": lambda work, rounds: operators(work, arguments.toolkit),
+        "operators": lambda work, rounds: operators(work, arguments.toolkit, arguments.keys or KEY_COUNTS),
     }
     with tempfile.TemporaryDirectory(prefix="bench-") as temporary:
         folder = arguments.keep or Path(temporary)
