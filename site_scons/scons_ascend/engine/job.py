@@ -33,6 +33,13 @@ class Result(NamedTuple):
     environment: Mapping[str, str] = NOTHING
     peak_rss: int = 0
 
+    def ending(self) -> str:
+        """Say how the command ended, for an error."""
+        program = os.path.basename(self.argv[0])
+        if self.status < 0:
+            return f"{program} was killed by signal {-self.status} ({signal.strsignal(-self.status)})"
+        return f"{program} exited with status {self.status}"
+
 
 def _scratch_paths(paths: Sequence[str], scratch: str) -> dict[str, str]:
     """A file keeps its name, which a tool may write into it, unless an earlier one of the step has that name."""
@@ -140,15 +147,10 @@ class Job:
         self.messages += result.text
         if result.status == 0:
             return
-        program = os.path.basename(result.argv[0])
-        if result.status < 0:
-            how = f"{program} was killed by signal {-result.status} ({signal.strsignal(-result.status)})"
-        else:
-            how = f"{program} exited with status {result.status}"
         fix = self.pasteable(result.argv, folder, result.environment)
         if result.status in (-signal.SIGKILL, 128 + signal.SIGKILL) or CHILD_KILLED.search(result.text):
             fix = f"It most likely ran out of memory. Run fewer steps at once with -j, or set memory= lower.\n{fix}"
-        raise self.failure(how, fix)
+        raise self.failure(result.ending(), fix)
 
     def require(self, command: Command) -> None:
         """Fail the step if a command that reported success left out what it was asked to write."""

@@ -56,6 +56,14 @@ def test_a_bad_operator_is_named_with_its_file_and_cause_and_no_tree_is_left(npu
     assert f"{definition}: error: the tiling library of Scale does not load: undefined symbol:" in unloadable
     assert "blocks" in unloadable and "'host_sources'" in unloadable
 
+    crash = error_after(definition, 'this->Input("x")', '__builtin_abort(); this->Input("x")')
+    assert "op_build was killed by signal 6" in crash
+
+    # opc's folder is gone after the step, so no command can repeat its run.
+    npu.replace("ops/scale/op_kernel/scale_loop.h", "* factor", "* factor + 1")
+    no_opc = npu.scons(fails=True, HI_PYTHON="false").err
+    assert "asc_opc exited with status 1 and wrote no binary" in no_opc and "To run it again" not in no_opc
+
     no_struct = error_after("ops/scale/op_host/scale_tiling.h", "REGISTER_TILING_DATA_CLASS(Scale,", "// ")
     assert "ops/scale/op_kernel/scale.cpp: error: the operator Scale has no tiling struct" in no_struct
 

@@ -56,13 +56,14 @@ class OpBuild(Action):
         os.mkdir(f"{work}/{_OUTPUT_FOLDER}")
         (command,) = job.step.commands
         unset = [word for name in _OTHER_VARIABLES for word in ("-u", name)]
-        command = command._replace(tool=command.tool._replace(argv=("env", *unset, *command.tool.argv)))
-        result = job.attempt(command, folder=work, environment={**SHOW_ERRORS, **self.environment})
+        in_env = command._replace(tool=command.tool._replace(argv=("env", *unset, *command.tool.argv)))
+        result = job.attempt(in_env, folder=work, environment={**SHOW_ERRORS, **self.environment})
         written = files_below(f"{work}/{_OUTPUT_FOLDER}")
         if result.status != 0 or not written:
             job.messages += result.text
+            how = result._replace(argv=command.argv).ending()
             fix = "If its library did not load, add the file that defines the missing symbol to 'host_sources'."
-            raise job.failure("op_build could not read the operator's definition", fix)
+            raise job.failure(f"{how} and could not read the operator's definition", fix)
         write_bundle(job.path(job.step.main_output), {name: Path(path).read_bytes() for name, path in written.items()})
 
 

@@ -36,7 +36,7 @@ class ReadLayouts(Action):
     uses_our_code = True
 
     def run(self, job: Job) -> None:
-        _, *objects = job.step.inputs
+        library, *objects = job.step.inputs
         for operator_type, file in self.types.items():
             _require_tiling_function(operator_type, file, objects)
         (command,) = job.step.commands
@@ -44,7 +44,8 @@ class ReadLayouts(Action):
         result = job.attempt(Command(command.tool, (layouts_child.__file__, *command.args)), environment=SHOW_ERRORS)
         if result.status == layouts_child.DOES_NOT_LOAD:
             operator_type, file = next(iter(self.types.items()))
-            cause = result.text.strip().rpartition(".so: ")[2]
+            # The fault may lie in a library that this one needs. Only then is the file worth naming.
+            cause = result.text.strip().rpartition(f"{library}: ")[2]
             fix = "Add the file that defines it to 'host_sources', or its library to 'link_flags'."
             raise AscendError(f"the tiling library of {operator_type} does not load: {cause}", Position(file), fix)
         # The registry logs an error for each name that it does not know.

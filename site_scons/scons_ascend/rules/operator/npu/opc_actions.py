@@ -8,7 +8,6 @@ compiles.json   the command of each tiling key and core, and whether it is still
 from __future__ import annotations
 
 import json
-import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -88,12 +87,13 @@ class Opc(Action):
             return
         if failed := run.failed_call():
             job.messages += failed.text
-            how = f"{os.path.basename(failed.argv[0])} exited with status {failed.status}"
+            how = failed.ending()
             if key := tiling_key_in(failed.argv):
                 how += f" for the tiling key {key}"
             raise job.failure(how)
-        job.accept(run.result)
-        raise job.failure("opc exited with status 0 but wrote no image")
+        # No command to run it again is offered, as opc's folder is about to go.
+        job.messages += run.result.text
+        raise job.failure(f"{run.result.ending()} and wrote no binary")
 
     def _list_of_compiles(self, job: Job, run: OpcRun) -> bytes:
         compiles = []

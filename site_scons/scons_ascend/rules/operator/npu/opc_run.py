@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import json
+import marshal
 import os
 import re
 import shutil
@@ -28,6 +28,7 @@ OUTPUT_FOLDER = f"{WORK}/out"
 
 _KEY_FLAG = "-DTILING_KEY_VAR="
 _RELAYED_PROGRAMS = ("bisheng", "ccec", "ld.lld")
+_RELAY_SETTINGS = "relay-settings"
 _RELAY_SCRIPT = '#!/bin/sh\nexec "$SCONS_ASCEND_PYTHON" -I -S "$SCONS_ASCEND_RELAY_CODE" "$0" "$@"\n'
 #: With these, opc's file names have no process id in them, and it starts one compile at a time.
 _OPC_VARIABLES = {
@@ -92,12 +93,13 @@ class OpcRun:
     def __init__(self, work: Path, result: Result) -> None:
         self.work = work
         self.result = result
-        self._calls: list[dict[str, Any]] = []
-        for path in sorted(work.glob("calls/*.json")):
-            self._calls += map(json.loads, path.read_text().splitlines())
+        self._calls = [Result(*fields) for fields in self._records(relay.RESULT_SUFFIX)]
+
+    def _records(self, suffix: str) -> list[Any]:
+        return [marshal.loads(path.read_bytes()) for path in sorted(self.work.glob(f"calls/*{suffix}"))]
 
     def key_compiles(self) -> list[KeyCompile]:
-        return [KeyCompile(*call["key_compile"]) for call in self._calls if "key_compile" in call]
+        return [KeyCompile(*fields) for fields in self._records(relay.KEY_COMPILE_SUFFIX)]
 
     def is_split(self) -> bool:
         return (self.work / relay.POSTPONED).exists()
@@ -114,13 +116,13 @@ class OpcRun:
     def failed_call(self) -> Result | None:
         """Return the first call that failed. opc goes on after a failed compile, and then reports the link."""
         for call in self._calls:
-            if call.get("status"):
-                return Result(tuple(call["argv"]), call["status"], call["text"])
+            if call.status != 0:
+                return call
         return None
 
     def warnings(self) -> str:
         """Return what the compiles of the keys printed. They mostly repeat each other."""
-        return "".join(dict.fromkeys(call["text"] for call in self._calls if call.get("status") == 0))
+        return "".join(dict.fromkeys(call.text for call in self._calls if call.status == 0))
 
     def files_read(self) -> list[str]:
         paths: list[str] = []
@@ -146,12 +148,12 @@ def run_opc(
             "source": inputs.source,
             "compiler": inputs.compiler,
             "linker": inputs.linker,
-            "real_flags": inputs.real_flags,
+            "real_flags": dict(inputs.real_flags),
             "more_flags": [flag.replace(WORK, str(work)) for flag in inputs.more_flags],
             "split_above": split_above,
-            "objects": objects,
+            "objects": dict(objects),
         }
-        (work / "relay.json").write_text(json.dumps(settings))
+        (work / _RELAY_SETTINGS).write_bytes(marshal.dumps(settings))
         (planned,) = job.step.commands
         args = tuple(word.replace(WORK, str(work)).replace(CHIP, inputs.chip) for word in planned.args)
         result = job.attempt(Command(planned.tool, args), folder=str(work), environment=_environment(job, work, inputs))
@@ -186,5 +188,5 @@ def _environment(job: Job, work: Path, inputs: OpcInputs) -> dict[str, str]:
         "BISHENG_REAL_PATH": os.path.dirname(inputs.compiler[0]),
         "SCONS_ASCEND_PYTHON": sys.executable,
         "SCONS_ASCEND_RELAY_CODE": relay.__file__,
-        relay.SETTINGS_VARIABLE: f"{work}/relay.json",
+        relay.SETTINGS_VARIABLE: f"{work}/{_RELAY_SETTINGS}",
     }

@@ -4,13 +4,14 @@ It makes each compile list its headers, keeps what a failed one printed, and put
 damaged. It also splits a large binary: the first run of opc only records the compiles of the tiling keys, and the
 second is handed their objects.
 
-It starts once for each call, so it imports as little as it can. opc_run.py writes its settings.
+It starts once for each call, thousands of times for a large operator, so it imports as little as it can. That is why
+its settings, which opc_run.py writes, and its records are in marshal's format: importing json would add half again.
 """
 
 from __future__ import annotations
 
 import hashlib
-import json
+import marshal
 import os
 import sys
 import time
@@ -31,6 +32,9 @@ _CUBE_HALF_ENDING = "_mix_aic.o"
 POSTPONED = "postponed"
 _NOT_POSTPONED = "not-postponed"
 _VERSION_LENGTH = 16
+#: A call leaves the fields of a KeyCompile and those of a Result in files with these endings.
+KEY_COMPILE_SUFFIX = ".key"
+RESULT_SUFFIX = ".result"
 
 
 class _Relay:
@@ -64,7 +68,7 @@ class _Relay:
                 return 0
             is_postponed = self._should_postpone(folder)
             _write(f"{self._work}/{POSTPONED if is_postponed else _NOT_POSTPONED}", b"")
-            self._record({"key_compile": [command, version, os.path.basename(output), is_postponed]})
+            self._record(KEY_COMPILE_SUFFIX, (command, version, os.path.basename(output), is_postponed))
             if is_postponed:
                 _write(output, b"")
                 return 0
@@ -138,17 +142,16 @@ class _Relay:
         result = subprocess.run(argv, cwd=self._settings["project"], stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
         sys.stdout.buffer.write(result.stdout)
         if result.returncode != 0 or (shows_warnings and result.stdout):
-            self._record({"argv": argv, "status": result.returncode, "text": os.fsdecode(result.stdout)})
+            self._record(RESULT_SUFFIX, (tuple(argv), result.returncode, os.fsdecode(result.stdout)))
         return result.returncode
 
-    def _record(self, call: dict[str, Any]) -> None:
-        with open(f"{self._record_stem}.json", "a") as file:
-            file.write(json.dumps(call) + "\n")
+    def _record(self, suffix: str, fields: tuple[Any, ...]) -> None:
+        _write(self._record_stem + suffix, marshal.dumps(fields))
 
 
 def compile_key(command: list[str], version: str) -> str:
     """An object is handed over only for the very command and generated files that made it."""
-    return json.dumps([command, version])
+    return repr((command, version))
 
 
 def _read(path: str) -> bytes:
@@ -162,8 +165,8 @@ def _write(path: str, data: bytes) -> None:
 
 
 def main(called_as: str, *arguments: str) -> int:
-    with open(os.environ[SETTINGS_VARIABLE]) as file:
-        relay = _Relay(json.load(file), list(arguments))
+    settings = marshal.loads(_read(os.environ[SETTINGS_VARIABLE]))
+    relay = _Relay(settings, list(arguments))
     if os.path.basename(called_as) == _LINKER:
         return relay.link()
     return relay.compile()
