@@ -142,6 +142,27 @@ def test_a3_takes_the_binaries_of_a2_and_an_install_has_one_tree_for_both(npu, t
     assert installed == ["ascend910_9391/vendors/ops/version.info", "ascend910b1/vendors/ops/version.info"]
 
 
+def test_a_list_of_binaries_in_the_folder_counts_unless_it_is_left_out(npu):
+    declare(npu, Operator("Scale", dtypes=("float32", "int32"), keys=(), split_host=True))
+    tensor = {"index": 0, "dtype": "float32", "format": "ND", "paramType": "required", "shape": [-2]}
+    item = {
+        "bin_filename": "Scale_float32_only",
+        "inputs": [{"name": "x", **tensor}],
+        "outputs": [{"name": "y", **tensor}],
+        "attrs": [{"name": "factor", "dtype": "float", "value": 0.0}],
+    }
+    listing = json.dumps({"op_type": "Scale", "op_list": [item]})
+    npu.write("ops/scale/op_host/config/ascend910b/scale_binary.json", listing)
+    npu.write("ops/scale/op_host/config/ascend910_93/scale_binary.json", "not read for this SoC")
+    assert npu.scons().ran("opc") == ["ops.scale Scale_float32_only"]
+    assert list(binaries(npu)) == ["Scale_float32_only"]
+
+    declare(npu, more='host_sources: ["!ops/*/op_host/config/**"]')
+    npu.scons()
+    dtypes = [binary["supportInfo"]["inputs"][0]["dtype"] for binary in binaries(npu).values()]
+    assert sorted(dtypes) == ["float32", "int32"] and "Scale_float32_only" not in binaries(npu)
+
+
 CMAKE = """\
 if(BUILD_OPEN_PROJECT)
     target_sources(op_host_aclnnInner PRIVATE scale_def.cpp)

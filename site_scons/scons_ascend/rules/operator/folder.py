@@ -32,18 +32,22 @@ class OperatorFiles(NamedTuple):
     #: The hand-written aclnn API.
     api_sources: list[str]
     api_headers: list[str]
+    #: The files in op_host/config for this SoC, such as a list of binaries.
+    configuration: list[str]
     #: Says what each part holds that is left out, such as "AI CPU kernel (op_kernel_aicpu)".
     unbuilt_parts: list[str]
 
 
 def find_files(plan: Plan, folder: str, left_out: Collection[str]) -> OperatorFiles:
     """Go by what a file holds, as its name need not tell."""
-    files = OperatorFiles([], [], [], [], [], _unbuilt_parts(plan, folder))
+    files = OperatorFiles([], [], [], [], [], [], _unbuilt_parts(plan, folder))
     for path in [*matching_files(plan, folder, "op_host/**"), *matching_files(plan, folder, "op_api/**")]:
         *subfolders, name = os.path.relpath(path, folder).split("/")
         if path in left_out or _is_for_other_chips(plan, subfolders):
             continue
-        if name.startswith("aclnn_") and name.endswith(".h"):
+        if subfolders == ["op_host", "config", plan.toolchain.packages[plan.config.soc.line].soc]:
+            files.configuration.append(path)
+        elif name.startswith("aclnn_") and name.endswith(".h"):
             files.api_headers.append(path)
         elif name.endswith(SOURCE_SUFFIXES):
             has_api_name = "op_api" in subfolders or name.startswith("aclnn_")

@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 
 from scons_ascend.errors import AscendError, Position
 from scons_ascend.formats.operator_binary import TWIN_SUFFIX
-from scons_ascend.rules.common.patterns import matching_files
 from scons_ascend.rules.operator.bundle import bundle_for_planner
 from scons_ascend.rules.operator.resolved import Operator
 
@@ -42,7 +41,7 @@ def binaries_of(operator: Operator, operator_type: str, generated_list: str, has
 def key_mode_flags(operator: Operator, operator_type: str) -> list[str]:
     """Return how opc is to write simplified keys. With the mode None, the operator has a function for that."""
     parser = configparser.ConfigParser(interpolation=None, strict=False)
-    for path in _config_files(operator, "*_simplified_key.ini"):
+    for path in _config_files(operator, "_simplified_key.ini"):
         try:
             parser.read_string(os.fsdecode(operator.plan.tracker.read(path) or b""))
         except configparser.Error as error:
@@ -71,7 +70,7 @@ def _set_format_match(item: dict[str, Any], mode: str) -> None:
 
 def _own_lists(operator: Operator, operator_type: str) -> list[dict[str, Any]]:
     lists = []
-    for path in _config_files(operator, "*_binary.json"):
+    for path in _config_files(operator, "_binary.json"):
         try:
             listing = json.loads(operator.plan.tracker.read(path) or b"")
             is_for_this_type = listing["op_type"] == operator_type
@@ -87,8 +86,8 @@ def _own_lists(operator: Operator, operator_type: str) -> list[dict[str, Any]]:
     return lists
 
 
-def _config_files(operator: Operator, pattern: str) -> list[str]:
-    return matching_files(operator.plan, operator.folder, f"op_host/config/{_soc(operator)}/{pattern}")
+def _config_files(operator: Operator, ending: str) -> list[str]:
+    return [path for path in operator.files.configuration if path.endswith(ending)]
 
 
 def _soc(operator: Operator) -> str:

@@ -8,11 +8,13 @@ from __future__ import annotations
 
 import dataclasses
 import os
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from scons_ascend.engine.plan import Plan
 from scons_ascend.engine.step import Step
+from scons_ascend.formats.operator_binary import TWIN_SUFFIX
 from scons_ascend.model import Command
 from scons_ascend.rules.common import command_lines
 from scons_ascend.rules.common.compile import Compile
@@ -30,8 +32,8 @@ from scons_ascend.rules.operator.npu.opc_run import KeyCompile, OpcInputs
 from scons_ascend.rules.operator.npu.tools import OperatorTools
 from scons_ascend.rules.operator.siblings import PROJECT_ON_INCLUDE_PATH
 
-#: How many characters of a binary's hash the console shows.
-_SHOWN_HASH = 8
+#: The console shows only the start of the hash in a binary's name.
+_HASH = re.compile(r"(?P<start>[0-9a-f]{8})[0-9a-f]{24}")
 
 
 class TypeToBuild(NamedTuple):
@@ -55,8 +57,8 @@ class BinarySteps:
         self._tools = tools
         self._type = to_build
         self._binary = binary
-        operator_type, _, rest = binary.name.partition("_")
-        self._label = f"{plan.target.name} {operator_type}_{rest[:_SHOWN_HASH]}"
+        short_name = _HASH.sub(r"\g<start>", binary.name.removesuffix(TWIN_SUFFIX))
+        self._label = f"{plan.target.name} {short_name}"
         if binary.is_twin:
             self._label += " (relocatable)"
         self._action = Opc(
