@@ -72,7 +72,7 @@ def test_the_json_has_definitions_and_binaries_without_twins(tree, inspect):
 
     (definition,) = scale["definitions"]
     bias = {"name": "bias", "presence": "optional", "dtypes": ["float16", "float32"], "formats": ["ND", "ND"]}
-    assert definition["inputs"][1] == bias
+    assert definition["inputs"][1] == {**bias, "depends_on_values": False}
     assert definition["attributes"] == [{"name": "factor", "presence": "optional", "type": "float", "default": "1.0"}]
 
     vector, mixed = scale["binaries"]

@@ -19,7 +19,8 @@ from scons_ascend.formats.elf import DEVICE_MACHINE, Image, Slot, Symbol, find_i
 def test_an_image_is_decoded():
     slots = (Slot(0, 8, 8, "pointer"), Slot(8, 4, 4, "value"))
     symbols = (Symbol("f_mix_aic", 4, True, (1, 2), 2**40, slots), Symbol("f_mix_aiv", None, False, None, None, None))
-    assert read_image(MIXED, "k.o") == Image(0x1029, True, symbols, 32768, (2,), {".scons_ascend.note": b"ours"})
+    sections = {".scons_ascend.note": b"ours"}
+    assert read_image(MIXED, "k.o") == Image(0x1029, True, symbols, 32768, (2,), sections, described=("f_mix_aic",))
     assert find_images(MIXED, "k.o") == [read_image(MIXED, "k.o")]
     assert not read_image(UNLINKED, "k.o").linked
 
@@ -44,7 +45,9 @@ def test_a_bsd_archive_member_starts_after_its_long_name():
 
 def test_compiler_output_is_read(tmp_path):
     toolkit = standin.install(tmp_path / "cann")
-    (tmp_path / "k.cpp").write_text('int helper() { return 1; }\nextern "C" __global__ void f() { helper(); }')
+    (tmp_path / "k.cpp").write_text(
+        '__aicore__ static int helper() { return 1; }\nextern "C" __global__ void f() { helper(); }'
+    )
     (tmp_path / "host.cpp").write_text(
         r'extern "C" void call() {} asm(".pushsection .aicore_binary, \"a\"\n.incbin \"k.o\"\n.popsection");'
     )
