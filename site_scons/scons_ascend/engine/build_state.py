@@ -174,11 +174,23 @@ class BuildState(PlanContext):
             if target.name not in removed:
                 removed.add(target.name)
                 folder = self.kinds[target.kind].product_folder(target, self.config.layout)
-                # The step's failure is the error to report. A product that stays is still out of date.
+                # The build's failure is the error to report. A product that stays is still out of date.
                 with suppress(OSError):
                     record_files = self.records.files_of_target(target.name)
                     self.remover.planned(self.config.products(target), folder, record_files)
                 pending += self._users.get(target.name, ())
+
+    def remember_warnings(self, plan: Plan) -> bool:
+        """Tell whether a plan has warnings that differ from those of the target's last plan."""
+        key = f"warnings {plan.target.name}"
+        text = "\n".join(plan.warnings)
+        if not text:
+            self.tracker.forget(key)
+            return False
+        if self.tracker.is_valid(key, text):
+            return False
+        self.tracker.keep(key, text, uses={})
+        return True
 
     def forget_target(self, name: str) -> None:
         self.tracker.forget(_tracker_key(name))

@@ -85,8 +85,9 @@ class Scheduler:
         return steps
 
     def _show_warnings(self, state: BuildState, plan: Plan) -> None:
-        """Like a compiler's warnings, those of a plan show only with a rebuild."""
-        if plan.warnings and any(map(state.is_stale, plan.steps)):
+        """The warnings of a plan show when they are new, and after that only with a rebuild, like a compiler's."""
+        are_new = not plan.is_provisional and state.remember_warnings(plan)
+        if plan.warnings and (are_new or any(map(state.is_stale, plan.steps))):
             for warning in plan.warnings:
                 self._console.notify(warning)
 
@@ -141,6 +142,8 @@ class Scheduler:
             deferred.replace_plan(plan, self.schedule((state, each) for each in new_plans))
         except AscendError as error:
             self._console.fail(error)
+            if self._compiles:
+                state.remove_products_built_from(old_plan.target.name)
             deferred.fail(self._nodes.failing_node(deferred.planned.name))
 
     def _expect_steps(self, state: BuildState, plan: Plan) -> None:

@@ -187,6 +187,21 @@ def test_a_wrong_operator_is_named_with_the_cause(copy, file, old, new, message)
     assert not (copy / HOST / "vendors/mine").exists()
 
 
+def test_a_skipped_part_is_named_when_it_appears_and_a_failed_plan_leaves_no_old_tree(copy):
+    copy.replace("ascend.yaml", "ops/*", "ops/bump")
+    copy.scons("-j1")
+    copy.write("ops/bump/op_kernel_aicpu/bump.cpp", "\n")
+    warned = copy.scons()
+    assert warned.steps == []
+    assert "'mine.bump' is built without its AI CPU kernel" in warned.err
+    assert "AI CPU" not in copy.scons("check", fails=True).text
+
+    copy.replace(KERNEL, "void bump_up", "void bumpup")
+    assert (copy / HOST / "vendors/mine").exists()
+    assert "has no entry 'bump_up'" in copy.scons(fails=True).err
+    assert not (copy / HOST / "vendors/mine").exists()
+
+
 def test_two_operators_of_one_type(copy):
     copy.replace("ascend.yaml", "ops/*", "ops/bump*")
     shutil.copytree(copy / "ops/bump", copy / "ops/bump_too")
