@@ -164,3 +164,14 @@ def test_a_project_with_its_own_prefix_variable_gives_a_whole_wheel(example, tmp
     assert "fastadd/kernels/k.json" in wheel.namelist()
     (build,) = json.loads(wheel.read("fastadd/_ascend.json"))
     assert (build["soc"], build["folder"]) == ("host", "")
+
+
+@pytest.mark.parametrize(
+    ("line", "told"),
+    [('package = "absent"', "Create absent/__init__.py"), ("", 'Add package = "name"')],
+    ids=["no folder", "no key"],
+)
+def test_a_wheel_without_its_python_package_is_told_what_is_missing(example, tmp_path, line, told):
+    example.replace("pyproject.toml", 'package = "fastadd"', line)
+    run = pip(example, "wheel", ".", "-w", tmp_path / "dist", fails=True)
+    assert told in run.text and "Traceback" not in run.text

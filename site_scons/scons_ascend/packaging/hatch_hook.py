@@ -61,8 +61,11 @@ class Hook(BuildHookInterface[Any]):
             for folder in (Path(self.root, package), Path(self.root, "src", package)):
                 if folder.is_dir():
                     return folder
-        message = "no Python package to put the libraries in"
-        fix = 'Add package = "name" under [tool.hatch.build.hooks.scons-ascend]. It is sought here and in src.'
+            message = f"the Python package '{package}' has no folder, here or in src"
+            fix = f"Create {package}/__init__.py, or correct 'package' under [tool.hatch.build.hooks.scons-ascend]."
+        else:
+            message = "no Python package to put the built files in"
+            fix = 'Add package = "name" under [tool.hatch.build.hooks.scons-ascend].'
         sys.exit(str(AscendError(message, Position("pyproject.toml"), fix)))
 
     def _install(self, prefix: Path) -> None:
