@@ -30,6 +30,12 @@ def test_a_wrong_list_of_operators_is_refused_at_its_line(project, keys, error, 
     assert "ascend.yaml:2:" in run.text and error in run.text and fix in run.text
 
 
+def test_from_cmake_with_no_cmake_file_draws_a_warning(project):
+    SCALE.write(project / "ops")
+    project.manifest("packages:\n  ops: {operators: [ops/*], from_cmake: true}\n")
+    assert "'from_cmake' is set, but ops/scale has no CMakeLists.txt" in project.scons("soc=host", "-n").err
+
+
 @pytest.mark.slow
 def test_a_bad_operator_is_named_with_its_file_and_cause_and_no_tree_is_left(npu):
     declare(npu, SCALE)
@@ -66,6 +72,9 @@ def test_a_bad_operator_is_named_with_its_file_and_cause_and_no_tree_is_left(npu
 
     no_struct = error_after("ops/scale/op_host/scale_tiling.h", "REGISTER_TILING_DATA_CLASS(Scale,", "// ")
     assert "ops/scale/op_kernel/scale.cpp: error: the operator Scale has no tiling struct" in no_struct
+
+    no_entry = error_after("ops/scale/op_kernel/scale.cpp", "void scale(", "void scael(")
+    assert "ops/scale/op_kernel/scale.cpp: error: the kernel of Scale has no entry 'scale'" in no_entry
 
     no_key = error_after("ascend.yaml", "host_flags", "tiling_keys: [7]\n    host_flags")
     assert "ascend.yaml:" in no_key and "the kernel of 'ops.scale' has no tiling key 7" in no_key

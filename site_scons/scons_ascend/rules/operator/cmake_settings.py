@@ -65,11 +65,14 @@ class CMakeSettings:
 def read_cmake_settings(plan: Plan, folder: str, users_variables: Mapping[str, str]) -> CMakeSettings:
     settings = CMakeSettings()
     variables = {**_usual_variables(plan, folder), **users_variables}
-    for name in CMAKE_FILES:
-        path = os.path.normpath(os.path.join(folder, name))
-        if plan.tracker.digest(path):
-            for call in calls_in(plan, path, variables):
-                _add_call(plan, call, settings)
+    places = [os.path.normpath(os.path.join(folder, name)) for name in CMAKE_FILES]
+    paths = list(filter(plan.tracker.digest, places))
+    if not paths:
+        message = f"'from_cmake' is set, but {folder} has no CMakeLists.txt"
+        plan.warn(message, plan.target.at, "Under 'when', set 'from_cmake: false' for this operator.")
+    for path in paths:
+        for call in calls_in(plan, path, variables):
+            _add_call(plan, call, settings)
     return settings
 
 

@@ -25,6 +25,9 @@ GENERATED_MEMBERS = "generated/"
 _COMPILES = "compiles.json"
 #: opc logs this and ends with status 0, but the binary then has no room for its tiling data.
 _NO_TILING_STRUCT = re.compile(r"do not registe?r? tiling struct", re.IGNORECASE)
+#: opc renames the entry for each key. If the source has no function of that name, its wrapper does not compile.
+#: These are the words of clang, and then those of g++.
+_NO_ENTRY = re.compile(r"undeclared identifier '(\w+)_\d+_tilingkey'|(\w+)_\d+_tilingkey. was not declared")
 _NO_WANTED_KEY = "None of the given tiling keys are in the supported list"
 
 
@@ -57,6 +60,7 @@ class Opc(Action):
     objects: Mapping[str, str] = field(compare=False)
 
     name = "opc"
+    is_compile = True
     uses_our_code = True
     variables = COMPILE_VARIABLES
     typical_seconds = 5.0
@@ -86,6 +90,10 @@ class Opc(Action):
         if run.is_split() or (run.result.status == 0 and has_image) or _NO_WANTED_KEY in run.result.text:
             return
         if failed := run.failed_call():
+            if missing := _NO_ENTRY.search(failed.text):
+                message = f"the kernel of {operator_type} has no entry '{missing[1] or missing[2]}'"
+                fix = 'Give the entry that name, or name it with ExtendCfgInfo("opInterface.value", ...).'
+                raise AscendError(message, Position(self.inputs.source), fix)
             job.messages += failed.text
             how = failed.ending()
             if key := tiling_key_in(failed.argv):
