@@ -43,6 +43,9 @@ def comparable(text):
         group["probed"] = without_system_paths(group["probed"])
         group["found"] = {name: path for name, path in group["found"].items() if path and path.startswith("/cann")}
     for step in plan["steps"]:
+        if step.get("reads"):
+            # That version overlooked that the compiler also looks for a precompiled header.
+            step["reads"]["probed"] = [path for path in step["reads"]["probed"] if not path.endswith(".gch")]
         # A label is the step's line on the console, which does not show the hash in a CceObject's name.
         step["label"] = re.sub(r"@[0-9a-f]{8}", "", step["label"])
     return plan
