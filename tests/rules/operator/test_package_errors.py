@@ -54,7 +54,9 @@ def test_a_bad_operator_is_named_with_its_file_and_cause_and_no_tree_is_left(npu
         (npu / path).write_text(text)
         return run.err
 
-    missing = error_after(tiling, "IMPL_OP_OPTILING(Scale)", "IMPL_OP_OPTILING(Scael)")
+    # The symbol of this helper has "9SetTiling" in it, as does that of the call which registers a function.
+    mistyped = "void SetTilingParameters() {}\nIMPL_OP_OPTILING(Scael)"
+    missing = error_after(tiling, "IMPL_OP_OPTILING(Scale)", mistyped)
     assert f"{definition}: error: the operator Scale has no tiling function" in missing
     assert not (npu / TREE).exists()
 
@@ -78,6 +80,10 @@ def test_a_bad_operator_is_named_with_its_file_and_cause_and_no_tree_is_left(npu
 
     no_key = error_after("ascend.yaml", "host_flags", "tiling_keys: [7]\n    host_flags")
     assert "ascend.yaml:" in no_key and "the kernel of 'ops.scale' has no tiling key 7" in no_key
+
+    npu.write("ops/scale/op_host/aclnn_scale.h", "\n")
+    assert "ops/scale/op_host/aclnn_scale.h: error: op_build also writes aclnn_scale.h" in npu.scons(fails=True).err
+    (npu / "ops/scale/op_host/aclnn_scale.h").unlink()
 
     shutil.copytree(npu / "ops/scale", npu / "ops/twin")
     twice = npu.scons(fails=True).err

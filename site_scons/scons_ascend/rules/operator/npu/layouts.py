@@ -21,7 +21,7 @@ from scons_ascend.rules.operator.npu import layouts_child
 from scons_ascend.rules.operator.npu.tools import SHOW_ERRORS, OperatorTools
 
 #: Parts of the symbols through which a tiling function is registered: in a definition, and in the oldest way.
-_SETS_TILING = re.compile(rb"9SetTiling|OpTilingFuncRegistry")
+_SETS_TILING = re.compile(rb"OpAICoreDef9SetTiling|OpTilingFuncRegistry")
 #: The symbol that IMPL_OP_OPTILING(Type).Tiling(f) calls, and the start of the variable that such a macro defines.
 _REGISTERS_TILING = re.compile(rb"OpImplRegister(V2)?6Tiling")
 _REGISTRATION_VARIABLE = b"op_impl_register_"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from scons_ascend.errors import AscendError, Position
 from scons_ascend.rules.common.write import add_write_step
 from scons_ascend.rules.operator.backend import SharedCode
 from scons_ascend.rules.operator.contribution import Contribution
@@ -41,6 +42,7 @@ class OperatorSteps:
         definitions = plan_definitions(self._plan, self._tools, library, self._operator.api())
         if not definitions.types:
             return Contribution()
+        self._refuse_second_api(definitions)
         self._operator.cmake.warn_of_other_types(self._plan, [each.name for each in definitions.types])
         types = {each.name: self._file_that_defines(each.name) for each in definitions.types}
 
@@ -60,6 +62,16 @@ class OperatorSteps:
             files={**self._files, **kernels.files},
             objects={TILING: tiling_objects, PROTO: [*proto_objects, *generated_proto_objects], API: api_objects},
         )
+
+    def _refuse_second_api(self, definitions: Definitions) -> None:
+        """Otherwise only the package's link would tell, after all kernels have been compiled."""
+        files = self._operator.files
+        for path in (*files.api_sources, *files.api_headers):
+            name = os.path.basename(path)
+            if name in definitions.sources:
+                message = f"op_build also writes {name}, so '{self._operator.name}' would have its API twice"
+                fix = "Set 'api: none' to keep this file, or leave it out with a '!' pattern in 'host_sources'."
+                raise AscendError(message, Position(path), fix)
 
     def _compile_functions(self) -> list[str]:
         return [self._host.compile(path, more_flags=["-DOP_TILING_LIB"]) for path in self._operator.files.functions]
