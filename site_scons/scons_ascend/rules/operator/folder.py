@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import glob
 import os
 import re
-from collections.abc import Collection
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from scons_ascend.engine.plan import Plan
+from scons_ascend.files import globs
 from scons_ascend.formats.cxx.lexer import Source
-from scons_ascend.rules.common.patterns import matching_files
+from scons_ascend.model import Pattern
+from scons_ascend.rules.common.patterns import matching_files, parts_of
 
 SOURCE_SUFFIXES = (".cpp", ".cc", ".cxx")
 _DEFINITION = re.compile(r"\bOP_ADD\s*\(")
@@ -38,12 +41,12 @@ class OperatorFiles(NamedTuple):
     unbuilt_parts: list[str]
 
 
-def find_files(plan: Plan, folder: str, left_out: Collection[str]) -> OperatorFiles:
+def find_files(plan: Plan, folder: str, left_out: Sequence[Pattern]) -> OperatorFiles:
     """Go by what a file holds, as its name need not tell."""
     files = OperatorFiles([], [], [], [], [], [], _unbuilt_parts(plan, folder))
     for path in [*matching_files(plan, folder, "op_host/**"), *matching_files(plan, folder, "op_api/**")]:
         *subfolders, name = os.path.relpath(path, folder).split("/")
-        if path in left_out or _is_for_other_chips(plan, subfolders):
+        if _matches_any(path, left_out) or _is_for_other_chips(plan, subfolders):
             continue
         if subfolders == ["op_host", "config", plan.toolchain.packages[plan.config.soc.line].soc]:
             files.configuration.append(path)
@@ -53,6 +56,16 @@ def find_files(plan: Plan, folder: str, left_out: Collection[str]) -> OperatorFi
             has_api_name = "op_api" in subfolders or name.startswith("aclnn_")
             _add_source(files, path, code_of(plan, path), has_api_name)
     return files
+
+
+def _matches_any(path: str, patterns: Sequence[Pattern]) -> bool:
+    """Expanding the patterns instead would make each operator search the folders of all the others."""
+    for pattern in patterns:
+        parts = parts_of(pattern)
+        whole_glob = os.path.normpath(os.path.join(glob.escape(os.path.abspath(pattern.folder)), parts.text))
+        if not parts.placeholder and globs.matches(os.path.abspath(path), whole_glob):
+            return True
+    return False
 
 
 def _add_source(files: OperatorFiles, path: str, code: str, has_api_name: bool) -> None:

@@ -9,7 +9,7 @@ from scons_ascend.engine.plan import Plan
 from scons_ascend.errors import AscendError, Position
 from scons_ascend.model import SettingsLayer
 from scons_ascend.rules.common import command_lines, sources
-from scons_ascend.rules.common.patterns import expand_patterns, matching_files, parts_of
+from scons_ascend.rules.common.patterns import matching_files, parts_of
 from scons_ascend.rules.operator.cmake_settings import CMakeSettings, read_cmake_settings
 from scons_ascend.rules.operator.folder import OperatorFiles, code_of, find_files
 from scons_ascend.rules.operator.keys import OperatorKeys
@@ -93,11 +93,8 @@ def resolve_operator(plan: Plan, keys: OperatorKeys) -> Operator:
     generated_folders = tuple(sources.needed_folders(plan, keys.needs, patterns))
 
     # The shared code is compiled once, also where it lies in this folder.
-    left_out = set(expand_patterns(plan, keys.shared_sources, generated_folders, if_unmatched=lambda _: []))
-    for pattern in patterns:
-        if parts_of(pattern).is_exclusion:
-            left_out.update(matching_files(plan, pattern.folder, parts_of(pattern).text))
-    files = find_files(plan, folder, left_out)
+    own_exclusions = [pattern for pattern in keys.host_sources if parts_of(pattern).is_exclusion]
+    files = find_files(plan, folder, left_out=[*keys.shared_sources, *own_exclusions])
     for path in sources.find_sources(plan, keys.host_sources, generated_folders):
         if path not in (*files.definitions, *files.functions, *files.api_sources):
             files.functions.append(path)
