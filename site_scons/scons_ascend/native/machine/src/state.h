@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "access_log.h"
+#include "cube_state.h"
 #include "memories.h"
 #include "reports.h"
 #include "scons_ascend/machine/registers.h"
@@ -48,6 +49,9 @@ struct Slice {
 // What a core needs only while it runs.
 struct CoreState {
     Registers registers;
+    CubeRegisters cube_registers;
+    uint32_t block_addresses[64] = {};  // The registers VA0 to VA7.
+    uint64_t merged_counts = 0;
     LocalMemory memories[memory_count];
     Event events[pipe_count][pipe_count][event_count];
     std::vector<uint64_t> dirty_lines;
