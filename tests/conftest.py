@@ -21,13 +21,32 @@ _AMBIENT = (
 )
 
 
+@pytest.fixture(scope="session")
+def model_cache(request, tmp_path_factory):
+    """Where all tests keep the machine model, which takes seconds to compile. It lasts from run to run."""
+    if hasattr(request.config, "cache"):
+        return request.config.cache.mkdir("machine-model")
+    return tmp_path_factory.mktemp("machine-model")
+
+
+@pytest.fixture(scope="session")
+def make_environment(model_cache):
+    """Gives the variables for commands whose home and cache are in a folder."""
+
+    def make(folder):
+        variables = {name: value for name, value in os.environ.items() if not name.startswith(_AMBIENT)}
+        variables.pop("PYTHONDONTWRITEBYTECODE", None)
+        variables["SCONS_ASCEND_SYSROOT"] = str(folder / "system")
+        variables["SCONS_ASCEND_MODEL_CACHE_DIR"] = str(model_cache)
+        (folder / "home").mkdir()
+        return {**variables, "HOME": str(folder / "home"), "SCONS_ASCEND_CACHE_DIR": str(folder / "cache")}
+
+    return make
+
+
 @pytest.fixture
-def environment(tmp_path):
-    variables = {name: value for name, value in os.environ.items() if not name.startswith(_AMBIENT)}
-    variables.pop("PYTHONDONTWRITEBYTECODE", None)
-    variables["SCONS_ASCEND_SYSROOT"] = str(tmp_path / "system")
-    (tmp_path / "home").mkdir()
-    return {**variables, "HOME": str(tmp_path / "home"), "SCONS_ASCEND_CACHE_DIR": str(tmp_path / "cache")}
+def environment(tmp_path, make_environment):
+    return make_environment(tmp_path)
 
 
 @pytest.fixture

@@ -24,11 +24,14 @@ public:
         for (uint64_t start = GetBlockIdx() * TILE; start < whole; start += GetBlockNum() * TILE) {
             AddTile(start, whole - start < TILE ? whole - start : TILE);
         }
-        if (whole == length || GetBlockIdx() != 0) {
+        const uint64_t lastTile = whole == 0 ? 0 : (whole - 1) / TILE;
+        if (whole == length || lastTile % GetBlockNum() != static_cast<uint64_t>(GetBlockIdx())) {
             return;
         }
         // Less than a unit is left. Step back to make a full one, or else add element by element.
         if (length > UNIT) {
+            // That writes some of the last tile again, so this core's copy of the tile must have ended.
+            PipeBarrier<PIPE_MTE3>();
             AddTile(length - UNIT, UNIT);
         } else {
             for (uint32_t i = 0; i < length; ++i) {

@@ -2,4 +2,5 @@ kernels:
   add:
     sources: add.cpp
     type: aiv_only
+    hazards: error
     check: check.py

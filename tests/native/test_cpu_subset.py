@@ -1,7 +1,5 @@
 """The CPU subset of Ascend C, and the sample kernels on it."""
 
-import ctypes
-import functools
 import re
 import runpy
 import shutil
@@ -13,116 +11,12 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from harness import CHECKOUT
+from native_kernels import COMMON, COMPILERS, LaunchError, failure, from_bfloat16, run, to_bfloat16
 
 pytestmark = pytest.mark.slow
 
-INCLUDE = CHECKOUT / "site_scons/scons_ascend/native/cpu/include"
 DATA = CHECKOUT / "tests/data/subset"
-COMMON = ["-x", "c++", "-I", INCLUDE, "-include", INCLUDE / "scons_ascend/keywords.h", "-Wall", "-Wextra", "-Werror"]
-# Between them, the compilers cover both language versions, and builds with and without optimisation.
-COMPILERS = {"g++": ["-std=c++20", "-O2", "-fno-gnu-unique"], "clang++": ["-std=c++17", "-O0"]}
-CORE_MACROS = {"cube": ["-D__DAV_CUBE__", "-D__DAV_C220_CUBE__"], "vec": ["-D__DAV_VEC__", "-D__DAV_C220_VEC__"]}
 u32 = np.uint32
-
-
-class LaunchError(Exception):
-    pass
-
-
-class Job(ctypes.Structure):
-    _fields_ = (
-        ("cube", ctypes.c_void_p),
-        ("vec", ctypes.c_void_p),
-        ("cube_per_block", ctypes.c_uint32),
-        ("vec_per_block", ctypes.c_uint32),
-        ("blocks", ctypes.c_uint32),
-        ("timeout_ms", ctypes.c_uint32),
-        ("args", ctypes.c_char_p),
-        ("ranges", ctypes.c_void_p),
-        ("range_count", ctypes.c_uint64),
-    )
-
-
-class Kernel:
-    """Launches in this process, so a failed check that did not return would end the test run."""
-
-    def __init__(self, path, ratio, halves):
-        self.library = ctypes.CDLL(str(path))
-        self.ratio = ratio
-        self.halves = halves
-
-    def launch(self, entry, blocks, *arguments, timeout=10, ratio=None, ranges=True):
-        packed = b""
-        address_ranges = []
-        for argument in arguments:
-            if isinstance(argument, np.ndarray):
-                if ranges:
-                    address_ranges.append((argument.ctypes.data, argument.nbytes))
-                argument = np.uint64(argument.ctypes.data)
-            padding = -len(packed) % max(4, argument.dtype.alignment)
-            packed += bytes(padding) + argument.tobytes()
-        table = np.array(address_ranges, np.uint64)
-        cube_half, vec_half = self.halves
-        cube_per_block, vec_per_block = ratio or self.ratio
-        job = Job(
-            cube=self._function(entry, cube_half),
-            vec=self._function(entry, vec_half),
-            cube_per_block=cube_per_block,
-            vec_per_block=vec_per_block,
-            blocks=blocks,
-            timeout_ms=int(timeout * 1000),
-            args=packed,
-            ranges=table.ctypes.data,
-            range_count=len(address_ranges),
-        )
-        error = ctypes.create_string_buffer(512)
-        if self.library.scons_ascend_launch(ctypes.byref(job), error, ctypes.c_size_t(len(error))):
-            raise LaunchError(error.value.decode())
-
-    def _function(self, entry, half):
-        if half is None:
-            return None
-        return ctypes.cast(self.library[f"scons_ascend_entry_{entry}_{half}"], ctypes.c_void_p)
-
-
-def halves_for(ratio):
-    """Name the code that cube cores run and the code that vector cores run. None stands for no code."""
-    cubes, vecs = ratio
-    if cubes == 0 and vecs == 0:
-        return "any", "any"
-    cube_half = "cube" if cubes else None
-    vec_half = "vec" if vecs else None
-    return cube_half, vec_half
-
-
-def run(*command, **options):
-    done = subprocess.run(command, capture_output=True, text=True, **options)
-    assert done.returncode == 0, done.stderr
-    return done.stdout
-
-
-@pytest.fixture(scope="module")
-def build(tmp_path_factory):
-    @functools.cache
-    def build(compiler, source, ratio, *flags):
-        """A ratio of (0, 0) compiles once, with no core macro."""
-        folder = tmp_path_factory.mktemp("subset")
-        entries = re.findall(r"^(?:KERNEL|extern .* void) (\w+)\(", source.read_text(), re.MULTILINE)
-        halves = halves_for(ratio)
-        objects = {half: f"{half}.o" for half in halves if half}
-        for half, merged in objects.items():
-            exports = "".join(f"SCONS_ASCEND_ENTRY({entry}_{half}, {entry})\n" for entry in entries)
-            (folder / "wrapper.cpp").write_text(f'#include "scons_ascend/entry.h"\nnamespace inner {{\n{exports}}}\n')
-            options = [*COMMON, *COMPILERS[compiler], *CORE_MACROS.get(half, []), *flags, "-include", source]
-            code = ["-fPIC", "-fvisibility=hidden", "-fno-strict-aliasing"]
-            run(compiler, "-c", *options, *code, "wrapper.cpp", cwd=folder)
-            run("ld", "-r", "--force-group-allocation", "wrapper.o", "-o", merged, cwd=folder)
-            run("objcopy", "--wildcard", "--keep-global-symbol=scons_ascend_*", merged, cwd=folder)
-        run(compiler, "-shared", "-pthread", *objects.values(), "-o", "kernel.so", cwd=folder)
-        assert str(INCLUDE).encode() not in (folder / "kernel.so").read_bytes()
-        return Kernel(folder / "kernel.so", ratio, halves)
-
-    return build
 
 
 @pytest.fixture(scope="module", params=COMPILERS)
@@ -130,11 +24,6 @@ def compiler(request):
     if not shutil.which(request.param):
         pytest.skip(f"{request.param} is not installed")
     return request.param
-
-
-@pytest.fixture(scope="module")
-def any_compiler():
-    return next(filter(shutil.which, COMPILERS), None) or pytest.skip("no C++ compiler is installed")
 
 
 @pytest.fixture
@@ -155,21 +44,6 @@ def compiled_once(build, any_compiler):
 @pytest.fixture
 def random():
     return np.random.default_rng(0)
-
-
-def failure(kernel, *arguments, **options):
-    with pytest.raises(LaunchError) as caught:
-        kernel.launch(*arguments, **options)
-    return str(caught.value)
-
-
-def to_bfloat16(values):
-    bits = values.astype(np.float32).view(u32)
-    return ((bits + 0x7FFF + (bits >> 16 & 1)) >> 16).astype(np.uint16)
-
-
-def from_bfloat16(bits):
-    return (bits.astype(u32) << 16).view(np.float32)
 
 
 ELEMENTWISE = {
@@ -419,7 +293,7 @@ VEC, CUBE = "vector core 0 of block 0: ", "cube core of block 0: "
         (0, 600, VEC + "CrossCoreWaitFlag: timed out on flag 2: no core is left to set it (6 waiting, 0 ended)"),
         (1, 0.05, VEC + "CrossCoreWaitFlag: timed out on flag 7 after 50 ms"),
         (2, 600, CUBE + "Trap: the kernel stopped itself"),
-        (3, 0.05, VEC + "GlobalTensor: timed out after polling one address for 50 ms"),
+        (3, 0.05, VEC + "GetValue: timed out after polling one address for 50 ms"),
         (4, 600, VEC + "CrossCoreSetFlag: flag 6 arrived 16 times with no wait; its counter holds 15"),
         (5, 600, CUBE + "CrossCoreWaitFlag: timed out on flag 8: no core is left to set it (2 waiting, 4 ended)"),
     ],
@@ -427,7 +301,8 @@ VEC, CUBE = "vector core 0 of block 0: ", "cube core of block 0: "
 )
 def test_a_wait_that_cannot_end_fails(mixed, which, timeout, message):
     start = time.monotonic()
-    assert failure(mixed, "stall", 2, u32(which), np.zeros(1, np.int32), timeout=timeout) == message
+    text = failure(mixed, "stall", 2, u32(which), np.zeros(1, np.int32), timeout=timeout)
+    assert re.fullmatch(rf"mixed\.cpp:\d+: {re.escape(message)}", text)
     assert time.monotonic() - start < 60
 
 
@@ -446,14 +321,19 @@ def test_a_job_without_ranges_is_not_checked_against_them(vector):
     assert out[-1] == 192 << 10
 
 
-MISTAKES = re.findall(r"// (vec|cube): (.*)\n *case (\d+):", (DATA / "mistakes.cpp").read_text())
+def mistakes():
+    text = (DATA / "mistakes.cpp").read_text()
+    for match in re.finditer(r"// (vec|cube)(?:, line (\d+))?: (.*)\n *case (\d+):", text):
+        core, other_line, message, which = match.groups()
+        line = other_line or text.count("\n", 0, match.end()) + 1
+        yield pytest.param(which, f"mistakes.cpp:{line}: {VEC if core == 'vec' else CUBE}{message}", id=which)
 
 
-@pytest.mark.parametrize(("core", "message", "which"), MISTAKES, ids=[which for *_, which in MISTAKES])
-def test_a_mistake_fails_with_its_message(build, compiler, core, message, which):
+@pytest.mark.parametrize(("which", "message"), list(mistakes()))
+def test_a_mistake_fails_with_its_line_and_message(build, compiler, which, message):
     kernel = build(compiler, DATA / "mistakes.cpp", (1, 2), "-DASCENDC_DUMP=1")
     first, second = np.zeros((2, 64), np.float32)
-    assert failure(kernel, "mistake", 1, u32(which), first, second) == {"vec": VEC, "cube": CUBE}[core] + message
+    assert failure(kernel, "mistake", 1, u32(which), first, second) == message
     assert not first.any() and not second.any()
 
 
@@ -467,7 +347,7 @@ def test_what_is_outside_the_subset_does_not_compile(compiler):
     source = (DATA / "outside.cpp").read_text()
     errors = diagnostics(source) + diagnostics(re.sub(r".*; +// \w+\n", "", source))
     expected = re.findall(r"; +// (.*)", source)
-    assert len(expected) == 12
+    assert len(expected) == 11
     assert [text for text in expected if text not in errors] == []
 
 
@@ -503,16 +383,17 @@ def check_of(sample):
 
 @pytest.mark.parametrize(("sample", "ratio"), [("add", (0, 1)), ("matmul", (1, 0)), ("matmul_relu", (1, 2))])
 def test_samples_pass_their_checks(build, compiler, sample, ratio):
-    check_of(sample)(build(compiler, CHECKOUT / "kernels" / sample / f"{sample}.cpp", ratio))
+    check_of(sample)(build(compiler, CHECKOUT / "kernels" / sample / f"{sample}.cpp", ratio, hazards="error"))
 
 
 @pytest.mark.parametrize("blocks", [1, 7, 300])
-def test_add_takes_any_length(build, compiler, blocks):
-    kernel = build(compiler, CHECKOUT / "kernels/add/add.cpp", (0, 1))
-    for length in [0, 1, 7, 8, 9, 2047, 2048, 2049, 30001]:
+def test_add_takes_any_length(build, compiler, blocks, capfd):
+    kernel = build(compiler, CHECKOUT / "kernels/add/add.cpp", (0, 1), hazards="error")
+    for length in [0, 1, 7, 8, 9, 2047, 2048, 2049, 2057, 30001]:
         x, z = np.arange(length, dtype=np.float32), np.full(length, -1, np.float32)
         kernel.launch("add", blocks, x, 2 * x, z, u32(length))
         assert_array_equal(z, 3 * x)
+    assert capfd.readouterr().err == ""
 
 
 @pytest.mark.parametrize(
@@ -520,7 +401,7 @@ def test_add_takes_any_length(build, compiler, blocks):
     [
         ("0, 0, true, 0", "0, 0, false, 0", AssertionError, "Not equal"),
         ("Relu(out, in, HALF_TILE)", "Abs(out, in, HALF_TILE)", AssertionError, "Not equal"),
-        ("CrossCoreWaitFlag(TILE_READY);", "", AssertionError, "Not equal"),
+        ("CrossCoreWaitFlag(TILE_READY);", "", LaunchError, "race between cores"),
         ("CrossCoreSetFlag<2, PIPE_FIX>(TILE_READY);", "", LaunchError, "timed out on flag 0"),
     ],
     ids=["cube", "vec", "no wait", "no set"],
@@ -528,6 +409,6 @@ def test_add_takes_any_length(build, compiler, blocks):
 def test_a_broken_mixed_sample_fails_its_check(build, any_compiler, tmp_path, old, new, error, text):
     source = tmp_path / "broken.cpp"
     source.write_text((CHECKOUT / "kernels/matmul_relu/matmul_relu.cpp").read_text().replace(old, new))
-    kernel = build(any_compiler, source, (1, 2), "-O0")
+    kernel = build(any_compiler, source, (1, 2), "-O0", hazards="error")
     with pytest.raises(error, match=text):
         check_of("matmul_relu")(kernel)

@@ -13,7 +13,8 @@ from . import libraries
 from .operators import install as install_operator_tools
 
 HERE = Path(__file__).parent
-HEADERS = {"tiny": HERE / "tiny", "subset": HERE.parents[1] / "site_scons/scons_ascend/native/cpu/include"}
+NATIVE = HERE.parents[1] / "site_scons/scons_ascend/native"
+HEADERS = {"tiny": [HERE / "tiny"], "subset": [NATIVE / "cpu/include", NATIVE / "machine/include"]}
 # The CPU subset's ACL must not hide the toolkit's.
 WITHOUT_ACL = shutil.ignore_patterns("acl")
 VERSIONS = {"8": "8.2.RC1", "9": "9.1.0"}
@@ -149,7 +150,7 @@ def _lay_out_8(root, version, headers):
     (root / "compiler/ccec_compiler/bin").mkdir(parents=True)
     _link(root / "tools/ccec_compiler", root / "compiler/ccec_compiler")
     tikcfw = root / "compiler/tikcpp/tikcfw"
-    shutil.copytree(headers, tikcfw, ignore=WITHOUT_ACL)
+    _copy_headers(headers, tikcfw)
     for folder in ("impl", "interface"):
         (tikcfw / folder).mkdir(exist_ok=True)
     _write(root / "version.cfg", f"# version: 1.0\ntoolkit_running_version=[7.6.0.1.220:{version}]\n")
@@ -167,7 +168,7 @@ def _lay_out_9(root, host, version, headers):
     _link(root / "tools/bisheng_compiler", programs)
     for name in ("bisheng", "ld.lld"):
         _link(root / "bin" / name, programs / "bin" / name)
-    shutil.copytree(headers, host / "asc/include", ignore=WITHOUT_ACL)
+    _copy_headers(headers, host / "asc/include")
     tikcfw = host / "tikcpp/tikcfw"
     for header in (host / "asc/include").iterdir():
         _link(tikcfw / header.name, host / "asc/include" / header.name)
@@ -207,6 +208,11 @@ def _version_header(version):
     for name, value in macros.items():
         text += f"#define ASC_DEVKIT_{name} {value}\n"
     return text
+
+
+def _copy_headers(folders, destination):
+    for folder in folders:
+        shutil.copytree(folder, destination, ignore=WITHOUT_ACL, dirs_exist_ok=True)
 
 
 def _install_programs(root, folder, layout, version, machine, headers):

@@ -16,6 +16,7 @@ _DECLARATION = """\
 {package}:
   operators: [{folder}]
   check: {folder}/check.py
+  hazards: error
   socs: [a2, a3, a5, host]
 """
 #: An operator's name becomes that of a C++ function and of a class, which rules these out.

@@ -15,16 +15,17 @@ def find_earlier_result(step: Step, key: str, reasons: RebuildReasons, services:
     """``key`` is that of the step's fingerprint."""
     if entry := _from_equal_step(step, key, reasons, services):
         return Lookup(entry)
-    if not services.cache or services.variables.cache == "force":
+    cache = services.cache_for(step)
+    if not cache or services.variables.cache == "force":
         return Lookup(None, f"cache={services.variables.cache}")
 
     mismatches = partial(reasons.mismatches, step)
-    local = services.cache.find(key, mismatches)
+    local = cache.find(key, mismatches)
     if local.entry or not step.commands:
         return local
     remote = services.remote()
     if remote and (entry := remote.find(step, key, mismatches)):
-        services.cache.store(entry)
+        cache.store(entry)
         return Lookup(entry)
     return local
 

@@ -190,8 +190,8 @@ class Runner:
 
         if step.cacheable and entry.record.trusted:
             services.finished[known.key] = (self._records, step)
-            if services.cache:
-                services.cache.store(entry)
+            if cache := services.cache_for(step):
+                cache.store(entry)
             if remote:
                 remote.store(step, entry)
         return entry

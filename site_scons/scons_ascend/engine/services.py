@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import threading
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -28,6 +29,7 @@ class Services:
         self.cache: Cache | None = None
         if variables.cache != "disable":
             self.cache = Cache(variables.cache_folder(), variables.cache_size, console.notify)
+        self._own_caches: dict[str, Cache] = {}
         self.budget = MemoryBudget(variables.memory or memory_limit())
         #: The steps of this build by key, so that an equal one is copied even with no cache.
         self.finished: dict[str, tuple[Records, Step]] = {}
@@ -55,6 +57,14 @@ class Services:
         """Return the lock that makes steps with one key take turns, so that the second finds the first's result."""
         return self._turns.setdefault(key, threading.Lock())
 
+    def cache_for(self, step: Step) -> Cache | None:
+        """Return the build's cache, unless the step's kind has been given one of its own."""
+        folder = os.environ.get(step.action.cache_variable)
+        if not folder:
+            return self.cache
+        cache = Cache(os.path.abspath(folder), self.variables.cache_size, self.console.notify)
+        return self._own_caches.setdefault(folder, cache)
+
     def remote(self) -> Client | None:
         """Return the server's client, if remote= names one. It connects when the first step has to run."""
         with self._connecting:
@@ -75,6 +85,8 @@ class Services:
             self._remote.close()
         if self.cache:
             self.cache.close()
+        for cache in self._own_caches.values():
+            cache.close()
 
     def _interrupt(self, signal_number: int) -> None:
         processes.pass_on(signal_number)

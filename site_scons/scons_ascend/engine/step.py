@@ -36,6 +36,8 @@ class Action:
     has_independent_commands: ClassVar[bool] = False
     #: Whether the step links its inputs. It then starts right after them, and its label is the path of its output.
     is_link: ClassVar[bool] = False
+    #: The environment variable that may name a cache folder for such steps alone.
+    cache_variable: ClassVar[str] = ""
     #: The seconds that the step is expected to take before it has ever been timed.
     typical_seconds: ClassVar[float] = 0.05
 

@@ -159,6 +159,7 @@ SETTINGS = {
     "auto_sync": BOOLEAN.about("Let the compiler insert pipeline synchronisation."),
     "auto_sync_log": TEXT.about("File that the compiler logs inserted synchronisation to."),
     "padded_reads": BOOLEAN.about("On the CPU, let a DataCopy read up to 31 bytes beyond a tensor."),
+    "hazards": choice("error", "warn", "off").about("On the CPU, what a race or an undefined use does."),
 }
 _SETTINGS_PER_CORE = {
     "cube": layer("cube", SETTINGS).about("Settings for the cube pass alone."),

@@ -23,7 +23,7 @@ RESULT_FILE = "result"
 
 _ALIGNMENT = 512  # A device aligns its allocations in the same way.
 _POINTER_SIZE = 8
-_MAX_ERROR_SIZE = 4096
+_MAX_ERROR_SIZE = 16384
 _PR_SET_PDEATHSIG = 1
 _UNBUFFERED = 2  # This is _IONBF in C.
 
@@ -57,7 +57,7 @@ class Request(TypedDict):
 
 
 class _NativeRange(ctypes.Structure):
-    """This is scons_ascend_range in native/cpu/include/scons_ascend/core.h."""
+    """This is scons_ascend_range in native/machine/include/scons_ascend/machine/job.h."""
 
     _fields_ = (("base", c_void_p), ("size", c_uint64))
 

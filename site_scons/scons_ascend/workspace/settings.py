@@ -30,6 +30,7 @@ class Settings(NamedTuple):
     auto_sync: bool = False
     auto_sync_log: str = ""
     padded_reads: bool = False
+    hazards: str = "warn"
 
 
 class TargetKeys(NamedTuple):

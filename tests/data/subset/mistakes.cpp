@@ -1,4 +1,5 @@
 // Each case is one mistake. The comment above it says on which core it fails, and with what message.
+// The message names the line of the case, unless the comment gives another.
 // The launch has one block of three cores, and passes two arrays of 256 bytes that lie end to end.
 #include "support.h"
 
@@ -52,7 +53,7 @@ void on_vector_core(uint32_t which, GM_ADDR first, GM_ADDR second) {
         case 15: return Add(x, x, big[1], 8);
         // vec: Add: src0 needs bytes 0 to 68 of its UB allocation, which has 64
         case 16: return Add(big, x, big, 17);
-        // vec: Add: dst needs bytes 0 to 1028 of its UB allocation, which has 1024
+        // vec: Add: src0 needs bytes 0 to 1028 of its UB allocation, which has 1024
         case 17: return Add(big, big, big, 1, 5, {});
         // vec: Add: mask is 65; it must be from 0 to 64
         case 18: return Add(big, big, big, 65, 1, {});
@@ -68,7 +69,7 @@ void on_vector_core(uint32_t which, GM_ADDR first, GM_ADDR second) {
         case 23: return BlockReduceSum(x, big, 3, 64, 1, 1, 8);
         // vec: ReduceSum: src needs bytes 0 to 68 of its UB allocation, which has 64
         case 24: return ReduceSum(big, x, big, 17);
-        // vec: SetValue: the tensor needs bytes 396 to 400 of its UB allocation, which has 64
+        // vec, line 18: SetValue: the tensor needs bytes 396 to 400 of its UB allocation, which has 64
         case 25: return void(Guard{x});
         // vec: LocalTensor: 64 bytes at address 196576 do not fit in UB, which has 196608
         case 26: return void(LocalTensor<float>(TPosition::VECIN, 196576, 16));
@@ -129,13 +130,13 @@ void on_cube_core(uint32_t which, GM_ADDR first) {
     switch (which) {
         // cube: Alloc: 65538 bytes at address 0 do not fit in L0A, which has 65536
         case 50: return void(LocalMemAllocator<Hardware::L0A>().Alloc<half>(32769));
-        // cube: DataCopy: dst needs bytes 0 to 544 of its L1 allocation, which has 512
+        // cube: DataCopy: dst needs bytes 512 to 544 of its L1 allocation, which has 512
         case 51: return DataCopy(l1, open, Nd2NzParams(1, 1, 32, 0, 32, 16, 1, 0));
         // cube: DataCopy: src needs bytes 0 to 512 of the launch's array 0, which has 256
         case 52: return DataCopy(l1, open, Nd2NzParams(1, 16, 16, 0, 16, 16, 1, 0));
         // cube: DataCopy: dst in L0A is outside the CPU subset
         case 53: return DataCopy(a, open, 16);
-        // cube: LoadData: src needs bytes 0 to 1024 of its L1 allocation, which has 512
+        // cube: LoadData: src needs bytes 512 to 1024 of its L1 allocation, which has 512
         case 54: return LoadData(a, l1, {0, 2, 1, 0, 0, false, 0});
         // cube: LoadData: dst is at L0A address 32, which is not a multiple of 512
         case 55: return LoadData(a[16], l1, {0, 1, 1, 0, 0, false, 0});
@@ -147,13 +148,11 @@ void on_cube_core(uint32_t which, GM_ADDR first) {
         case 58: return Mmad(c, b, a, {16, 16, 16, 0, false, true});
         // cube: Mmad: filter needs bytes 0 to 1024 of its L0B allocation, which has 512
         case 59: return Mmad(c, a, b, {16, 16, 17, 0, false, true});
-        // cube: Mmad: m = 1, which selects the GEMV layout, is outside the CPU subset
-        case 60: return Mmad(c, a, b, {1, 16, 16, 0, false, true});
         // cube: Mmad: cmatrixSource is outside the CPU subset
         case 61: return Mmad(c, a, b, {16, 16, 16, 0, true, false});
         // cube: Fixpipe: quantPre must be F322F16 for the type of dst
         case 62: return Fixpipe(open, c, {16, 1, 16, 16, false});
-        // cube: Fixpipe: dst needs bytes 0 to 512 of the launch's array 0, which has 256
+        // cube: Fixpipe: dst needs bytes 256 to 288 of the launch's array 0, which has 256
         case 63: return Fixpipe(open, c, {16, 16, 16, 16, false, F322F16, 0, 1, 0, 0, 0});
         // cube: Fixpipe: an ndNum above 1 is outside the CPU subset
         case 64: return Fixpipe(open, c, {16, 1, 16, 16, false, F322F16, 0, 2, 0, 0, 0});

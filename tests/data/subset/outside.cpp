@@ -3,10 +3,9 @@
 
 KERNEL outside(LocalTensor<float> x, LocalTensor<bfloat16_t> brain, LocalTensor<int8_t> tiny, GlobalTensor<float> far) {
     Transpose(x, x);                               // Transpose
-    SetAtomicAdd<float>();                         // SetAtomicAdd
+    SetHF32Mode(true);                             // SetHF32Mode
     far.SetL2CacheHint(0);                         // SetL2CacheHint
     Add(brain, brain, brain, 16);                  // Add: this element type is outside the CPU subset
-    Mul<float, false>(x, x, x, 64, 1, {});         // Mul: isSetMask = false is outside the CPU subset
     Cast(tiny, x, RoundMode::CAST_RINT, 32);       // Cast: this pair of element types is outside the CPU subset
     Mmad(x, x, x, {});                             // Mmad: types other than half or bfloat16_t
     LoadData(tiny, tiny, {});                      // LoadData: elements of other than 16 bits

@@ -67,7 +67,7 @@ def test_a_program_calls_a_mixed_kernel_through_its_launcher(host):
     run = host.command(f"{HOST}/bin/demo")
     expected = numpy.maximum(a.astype(numpy.float32) @ b.astype(numpy.float32), 0)
     numpy.testing.assert_allclose(numpy.fromfile(host / "c.bin", numpy.float32), expected.ravel(), atol=1e-3)
-    assert run.out.startswith("the kernel 'matmul_relu' failed: cube core of block 2: DataCopy:")
+    assert run.out.startswith("the kernel 'matmul_relu' failed: k.cpp:37: cube core of block 2: DataCopy:")
     assert run.out in run.err
 
 
@@ -194,7 +194,8 @@ def test_chevrons_launch_each_kernel_with_its_type(host, compiler):
         "set woke woke",
         *("0", "507015", "507015 0"),
     ]
-    assert "the kernel 'scale' failed: vector core 0 of block 4: DataCopy" in run.err
+    assert "the kernel 'scale' failed: kernels.asc:8: vector core 0 of block 4: DataCopy" in run.err
+    assert "warning: race between pipes\n  kernels.asc:8: vector core 0 of block 0: DataCopy: MTE2 writes" in run.err
     assert "the kernel 'plain' was called without <<<>>>" in run.err
 
 

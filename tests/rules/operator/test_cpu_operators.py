@@ -1,6 +1,5 @@
 """Operator packages on soc=host: what they compute, what a wrong call or source is told, and what an edit rebuilds."""
 
-import os
 import shutil
 
 import numpy
@@ -18,11 +17,10 @@ X = numpy.array([1, 2, 3], numpy.float32)
 
 
 @pytest.fixture(scope="module")
-def built(tmp_path_factory):
+def built(tmp_path_factory, make_environment):
     """The tests only read this project. Its cache spares the others most compiles."""
     top = tmp_path_factory.mktemp("operators")
-    environment = {"PATH": os.environ["PATH"], "HOME": str(top), "SCONS_ASCEND_CACHE_DIR": str(top / "cache")}
-    project = Project(top / "a project", environment)
+    project = Project(top / "a project", make_environment(top))
     shutil.copytree(CHECKOUT / "tests/data/cpu_operators", project / "ops")
     project.manifest("socs: [host]\npackages:\n  mine: {operators: [ops/*], opt_level: 0, check: check.py}")
     project.write("check.py", "def check(package):\n    assert package.operators == ['BumpUp', 'Echo']")

@@ -50,8 +50,8 @@ COMPILING = [
     "-D__gm__=",
     "-Dcce_global=",
 ]
-# The vendor's compiler knows these without any header. The CPU subset has a pipe_barrier of its own.
-CLOSING_BUILT_INS = {"tiny": ("pipe_barrier", "dsb", "dci"), "subset": ("dsb", "dci")}
+# The vendor's compiler knows these without any header. The CPU subset has a pipe_barrier and a dsb of its own.
+CLOSING_BUILT_INS = {"tiny": ("pipe_barrier", "dsb", "dci"), "subset": ("dci",)}
 # Only functions that are not the device's are instrumented. So this call shows host code, even where it was inlined.
 HOST_CODE_MARK = "__cyg_profile_func_enter"
 

@@ -205,6 +205,9 @@ def is_in_host_libraries(symbol_name):
     name = symbol_name.removesuffix(".cube").removesuffix(".vector")
     if name.startswith(("__", "_GLOBAL_OFFSET_TABLE_", "_ZTH")):
         return True
+    # The CPU subset calls the machine model where a toolkit's headers use the compiler's intrinsics.
+    if name.startswith(("_ZN12scons_ascend7machine", "_ZNK12scons_ascend7machine")):
+        return True
     import ctypes
 
     # A look-up in this library also searches libm, libc and libgcc.

@@ -2,6 +2,7 @@
 #include "src/access_log.cpp"
 #include "src/atomics.cpp"
 #include "src/block_transpose.cpp"
+#include "src/bounds.cpp"
 #include "src/comparisons.cpp"
 #include "src/conversions.cpp"
 #include "src/copies.cpp"

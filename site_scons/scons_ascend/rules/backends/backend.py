@@ -13,6 +13,9 @@ if TYPE_CHECKING:
 
 #: This package's own versions of the Ascend C and ACL headers.
 OWN_HEADERS = f"{NATIVE}/cpu/include"
+#: The headers of the machine model, which those rest on.
+MACHINE_HEADERS = f"{NATIVE}/machine/include"
+OWN_HEADER_DIRS = (OWN_HEADERS, MACHINE_HEADERS)
 #: Defines the keywords of Ascend C for a compiler that does not know them.
 OWN_KEYWORDS = f"{OWN_HEADERS}/scons_ascend/keywords.h"
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from scons_ascend.rules.backends.backend import OWN_HEADERS, OWN_KEYWORDS, Backend
+from scons_ascend.rules.backends.backend import OWN_HEADER_DIRS, OWN_HEADERS, OWN_KEYWORDS, Backend
 
 if TYPE_CHECKING:
     from scons_ascend.rules.backends.entry_writer import EntryWriter
@@ -23,10 +23,10 @@ class CpuBackend(Backend):
         return (OWN_KEYWORDS,)
 
     def kernel_include_dirs(self) -> tuple[str, ...]:
-        return (OWN_HEADERS,)
+        return OWN_HEADER_DIRS
 
     def host_include_dirs(self) -> tuple[str, ...]:
-        return (OWN_HEADERS,)
+        return OWN_HEADER_DIRS
 
     def entry_writer(self) -> EntryWriter:
         from scons_ascend.rules.backends.cpu_entries import CpuEntryWriter
@@ -40,4 +40,4 @@ class CpuBackend(Backend):
         return False
 
     def installed_header_dirs(self) -> dict[str, str]:
-        return {OWN_HEADERS: "share/scons-ascend/host"}
+        return dict.fromkeys(OWN_HEADER_DIRS, "share/scons-ascend/host")

@@ -8,7 +8,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from scons_ascend import NATIVE
-from scons_ascend.rules.backends.backend import OWN_HEADERS, OWN_KEYWORDS, Backend
+from scons_ascend.rules.backends.backend import OWN_HEADER_DIRS, OWN_KEYWORDS, Backend
 
 if TYPE_CHECKING:
     from scons_ascend.rules.backends.entry_writer import EntryWriter
@@ -44,13 +44,13 @@ class NpuBackend(Backend):
     def kernel_include_dirs(self) -> tuple[str, ...]:
         toolkit = self.config.toolkit
         if toolkit is None:
-            return (OWN_HEADERS,)
+            return OWN_HEADER_DIRS
         return toolkit.include_dirs
 
     def host_include_dirs(self) -> tuple[str, ...]:
         toolkit = self.config.toolkit
         if toolkit is None:
-            return (OWN_HEADERS,)
+            return OWN_HEADER_DIRS
         return tuple(f"{toolkit.root}/{folder}" for folder in _HOST_HEADER_FOLDERS)
 
     def entry_writer(self) -> EntryWriter:

@@ -10,6 +10,7 @@ from scons_ascend.engine.step import Step
 from scons_ascend.model import Command, KernelType, Tool
 from scons_ascend.rules.backends.choice import backend_for
 from scons_ascend.rules.common import command_lines
+from scons_ascend.rules.common.machine_model import machine_model_objects
 from scons_ascend.rules.kernel.expected_image import expected_image
 from scons_ascend.rules.kernel.kernel_pass import Pass
 from scons_ascend.rules.kernel.link_action import LinkImage
@@ -56,6 +57,7 @@ def link_image(
     By default the image has the type of the pass whose type uses the most cores, and is the target's product.
     """
     files = files or image_files(plan.target, plan.config)
+    other_objects = [*other_objects, *machine_model_objects(plan)]
     merges = _Merges(plan)
     objects = [*_merge_by_scope(plan, passes, merges), *other_objects]
     if settings.sanitize:

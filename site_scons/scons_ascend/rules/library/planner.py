@@ -8,6 +8,7 @@ from scons_ascend.engine.plan import Plan
 from scons_ascend.errors import AscendError
 from scons_ascend.model import Target
 from scons_ascend.rules.common import sources
+from scons_ascend.rules.common.machine_model import machine_model_objects
 from scons_ascend.rules.common.write import add_write_step
 from scons_ascend.rules.library import dependencies
 from scons_ascend.rules.library.acl_options import compile_acl_options
@@ -75,12 +76,15 @@ def _compile_all(context: CompileContext, keys: TargetKeys, kernels: Sequence[Ta
     host_sources = sources.find_code(plan, keys.host_sources, context.generated_folders)
     objects += compile_host_sources(context, list(host_sources), keys.precompiled_header)
 
-    for source in sources.find_code(plan, keys.sources, context.generated_folders):
+    single_sources = sources.find_code(plan, keys.sources, context.generated_folders)
+    for source in single_sources:
         flow = flow_of(plan, keys)
         if flow == "host":
             objects.append(compile_for_cpu(context, source))
         else:
             objects.append(compile_for_npu(context, source, flow))
+    if single_sources:
+        objects += machine_model_objects(plan)
     return objects
 
 

@@ -12,6 +12,7 @@ from scons_ascend.formats.cxx.launch_cores import ONE_CORE, Ratio
 from scons_ascend.model import KernelType, Tool, Toolchain
 from scons_ascend.rules.backends.backend import OWN_HEADERS, OWN_KEYWORDS
 from scons_ascend.rules.common import command_lines
+from scons_ascend.rules.common.machine_model import hazard_flags
 from scons_ascend.rules.common.prescan import prescan
 from scons_ascend.rules.kernel import kernel_types
 from scons_ascend.rules.library.compile_actions import CompileLaunches
@@ -113,6 +114,11 @@ def _code_flags(plan: Plan, compiler: Tool, settings: Settings) -> list[str]:
 def _preprocessor_flags(plan: Plan, compiler: Tool, settings: Settings, only_core: str | None) -> list[str]:
     dump_option = "dump" if settings.dump else "no_dump"
     flags = command_lines.option(plan, compiler, dump_option)
+    if settings.auto_sync:
+        flags += command_lines.option(plan, compiler, "auto_sync")
+    if settings.padded_reads:
+        flags += command_lines.option(plan, compiler, "padded_reads")
+    flags += hazard_flags(plan, compiler, settings)
     flags += command_lines.define_flags(plan.toolchain.defines)
     flags += command_lines.option(plan, compiler, "scan")
     flags += command_lines.option(plan, compiler, "tiling_key", {"key": "0"})

@@ -3,9 +3,11 @@
 
 #include "scons_ascend/keywords.h"
 
+#include "scons_ascend/atomic.h"
 #include "scons_ascend/cast.h"
 #include "scons_ascend/copy.h"
 #include "scons_ascend/cube.h"
+#include "scons_ascend/dump.h"
 #include "scons_ascend/macros.h"
 #include "scons_ascend/pipe.h"
 #include "scons_ascend/print.h"

@@ -3,21 +3,13 @@
 #include <string.h>
 
 #include "atomics.h"
+#include "bounds.h"
 #include "races.h"
 #include "scalar_cache.h"
 
 namespace scons_ascend::machine {
 
 namespace {
-
-// A null range in the list lets memory from elsewhere pass, and so does an empty list.
-bool lets_other_memory_pass() {
-    const scons_ascend_job& running = job();
-    for (uint64_t index = 0; index < running.range_count; ++index) {
-        if (!running.ranges[index].base) return true;
-    }
-    return running.range_count == 0;
-}
 
 // The first run of marked bytes.
 Bytes first_unwritten(const uint8_t* marks, uint64_t length) {
@@ -84,48 +76,18 @@ void Instruction::store(const char* role, void* address, const void* row, uint64
 uint8_t* Instruction::locate(const char* role, Memory memory, const void* address, uint64_t extent, Use use,
                              uint32_t alignment) {
     core_.slice.work += extent;
-    if (memory == Memory::GM) {
-        if (extent) check_global(role, address, extent, use);
-        return static_cast<uint8_t*>(const_cast<void*>(address));
+    if (memory != Memory::GM) {
+        if (extent) check_local_bounds(name_, role, memory, local_offset(address), extent, alignment);
+        return local_pointer(memory, local_offset(address));
     }
-    const uint64_t offset = local_offset(address);
-    if (!extent) return local_pointer(memory, offset);
-    if (offset % alignment) {
-        fail(name_, "%s is at %s address %lu, which is not a multiple of %u", role, name_of(memory), offset, alignment);
+    if (extent) {
+        core_.slice.note_access(address, use);
+        // A device pads its allocations, so the last block of a copy may run over the end of a tensor.
+        const bool is_padded = use == Use::read && access_.pipe != Pipe::S && core_.options.padded_reads;
+        const uint64_t spare = is_padded ? std::min<uint64_t>(block_bytes, extent) - 1 : 0;
+        check_global_bounds(name_, role, reinterpret_cast<uintptr_t>(address), extent, spare);
     }
-    if (offset + extent > capacity_of(memory)) {
-        fail(name_, "%s needs bytes %lu to %lu of %s, which has %lu", role, offset, offset + extent, name_of(memory),
-             capacity_of(memory));
-    }
-    if (core_.is_checked()) check_buffer(role, memory, {offset, offset + extent});
-    return local_pointer(memory, offset);
-}
-
-void Instruction::check_global(const char* role, const void* address, uint64_t extent, Use use) {
-    core_.slice.note_access(address, use);
-    const uintptr_t begin = reinterpret_cast<uintptr_t>(address);
-    if (!begin) fail(name_, "%s is a null pointer", role);
-    const scons_ascend_range* array = array_at(begin);
-    if (!array) {
-        if (lets_other_memory_pass()) return;
-        fail(name_, "%s needs %lu bytes of global memory outside every array of the launch", role, extent);
-    }
-    const bool is_padded = use == Use::read && access_.pipe != Pipe::S && core_.options.padded_reads;
-    if (bytes_past_array(address, extent) <= (is_padded ? block_bytes - 1 : 0)) return;
-    const uint64_t offset = begin - reinterpret_cast<uintptr_t>(array->base);
-    fail(name_, "%s needs bytes %lu to %lu of the launch's array %ld, which has %lu", role, offset, offset + extent,
-         array - job().ranges, array->size);
-}
-
-void Instruction::check_buffer(const char* role, Memory memory, Bytes bytes) {
-    const std::map<uint64_t, uint64_t>& buffers = core_.state->memories[static_cast<int>(memory)].buffers;
-    const auto next = buffers.upper_bound(bytes.begin);
-    if (next == buffers.begin()) return;
-    const auto [start, end] = *std::prev(next);
-    if (bytes.begin >= end || bytes.end <= end) return;
-    const std::string text = format("%s needs bytes %lu to %lu of its %s allocation, which has %lu", role,
-                                    bytes.begin - start, bytes.end - start, name_of(memory), end - start);
-    report_hazard("access beyond a buffer", site(), text, "");
+    return static_cast<uint8_t*>(const_cast<void*>(address));
 }
 
 void Instruction::touch_rows(Memory memory, const uint8_t* first, Rows rows, Use use) {

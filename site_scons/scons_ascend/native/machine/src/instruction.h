@@ -53,9 +53,7 @@ private:
     Access access_;
     std::shared_ptr<const Message> message_;
 
-    void check_global(const char* role, const void* address, uint64_t extent, Use use);
     void touch_rows(Memory memory, const uint8_t* first, Rows rows, Use use);
-    void check_buffer(const char* role, Memory memory, Bytes bytes);
 };
 
 // Hands the pieces of an operand to the checker. Those that adjoin or overlap go as one, which is quicker.

@@ -122,7 +122,7 @@ std::string Reports::conclude(const Launch& launch) const {
 
 SiteId current_site(const char* name) {
     Core& self = core();
-    return self.launch->reports.sites.here(self.api ? self.api : name, self.stack_top);
+    return self.launch->reports.sites.here(self.call ? self.call->name : name, self.stack_top);
 }
 
 Severity hazard_severity() { return core().options.hazards == Hazards::error ? Severity::error : Severity::warning; }
@@ -154,11 +154,5 @@ void undefined_use(const char* api, const char* pattern, ...) {
 void check_range(const char* api, const char* name, int64_t value, int64_t low, int64_t high) {
     if (value < low || value > high) fail(api, "%s is %ld; it must be from %ld to %ld", name, value, low, high);
 }
-
-ApiCall::ApiCall(const char* api) : outer_(core().api) {
-    if (!outer_) core().api = api;
-}
-
-ApiCall::~ApiCall() { core().api = outer_; }
 
 }  // namespace scons_ascend::machine

@@ -9,7 +9,11 @@ namespace {
 
 const char* const scalar_role = "the tensor";
 
-Memory memory_at(const void* address) { return is_ub_address(address) ? Memory::UB : Memory::GM; }
+Memory memory_at(const void* address) {
+    const ApiCall* call = core().call;
+    if (call && call->allocation_for(scalar_role, Memory::GM)) return Memory::GM;
+    return is_ub_address(address) ? Memory::UB : Memory::GM;
+}
 
 }  // namespace
 
@@ -36,6 +40,10 @@ void* scalar_reference(const char* api, void* address, uint64_t bytes) {
     const uint8_t* first = Instruction(api, Pipe::S).read(scalar_role, memory, address, {bytes}, 1);
     if (memory == Memory::UB) memset(unwritten_marks(memory, first), written, bytes);
     return const_cast<uint8_t*>(first);
+}
+
+const void* scalar_view(const char* api, const void* address, uint64_t bytes) {
+    return Instruction(api, Pipe::S).locate(scalar_role, memory_at(address), address, bytes, Use::read, 1);
 }
 
 void set_signalling(bool is_signalling) { core().state->is_signalling = is_signalling; }

@@ -73,7 +73,7 @@ struct Core {
     Slice slice;
     Ordering ordering;
     CoreState* state = nullptr;
-    const char* api = nullptr;  // Set by ApiCall.
+    const ApiCall* call = nullptr;
     const void* stack_top = nullptr;
 
     std::map<uint32_t, std::deque<Arrival>> arrived;  // By flag.

@@ -8,7 +8,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "../scons_ascend/half.h"
+#include "scons_ascend/machine/half.h"
 
 // Hidden, so that these never stand in for a real ACL in the same process, nor it for them.
 #define SCONS_ASCEND_ACL extern "C" __attribute__((visibility("hidden"))) inline

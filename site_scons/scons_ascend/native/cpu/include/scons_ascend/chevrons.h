@@ -8,9 +8,8 @@
 
 #define SCONS_ASCEND_SINGLE_SOURCE
 
-#include "keywords.h"
+#include "become.h"
 #include "process.h"
-#include "scheduler.h"
 
 #pragma GCC visibility push(hidden)
 namespace scons_ascend {
@@ -36,15 +35,20 @@ void run_body(void* running, const void* body) {
     own();
 }
 
-template <class Body>
-void run_kernel(const char* name, uint32_t cubes, uint32_t vecs, const Body& body) {
+// Runs a job with the block count and the stream of the <<<>>> that the calling thread is in.
+inline void launch_by_chevrons(const char* name, scons_ascend_job job) {
     const auto* chevrons = static_cast<const Chevrons*>(pthread_getspecific(process().chevrons));
     if (!chevrons) {
         report(0, "the kernel '%s' was called without <<<>>>", name);
         return fail_stream(nullptr);
     }
-    const scons_ascend_job job = {run_body<Body>, run_body<Body>, cubes, vecs, chevrons->blocks, 0, &body, nullptr, 0};
-    run_on_stream(name, run_job, job, chevrons->stream);
+    job.blocks = chevrons->blocks;
+    run_on_stream(name, machine::run_job, job, chevrons->stream);
+}
+
+template <class Body>
+void run_kernel(const char* name, uint32_t cubes, uint32_t vecs, const Body& body) {
+    launch_by_chevrons(name, {run_body<Body>, run_body<Body>, cubes, vecs, 0, 0, &body, nullptr, 0});
 }
 
 }  // namespace scons_ascend

@@ -1,6 +1,7 @@
 // DataCopy and DataCopyPad.
 #pragma once
 
+#include "scons_ascend/machine/copies.h"
 #include "tensor.h"
 
 namespace AscendC {
@@ -44,29 +45,13 @@ struct DataCopyPadParams : DataCopyPadExtParams<uint64_t> {
 
 namespace scons_ascend {
 
-// Equal rows at fixed distances, all in bytes.
-struct Rows {
-    uint64_t count, length, src_pitch, dst_pitch;
+using machine::Bursts;
 
-    uint64_t extent(uint64_t pitch, uint64_t last) const { return count && length ? (count - 1) * pitch + last : 0; }
-    uint64_t src_bytes() const { return extent(src_pitch, length); }
-    uint64_t dst_bytes() const { return extent(dst_pitch, length); }
-
-    void copy(uint8_t* dst, const uint8_t* src) const {
-        for (uint64_t row = 0; length && row < count; ++row) {
-            __builtin_memmove(dst + row * dst_pitch, src + row * src_pitch, length);
-        }
-    }
-};
-
-inline Rows rows_of(const AscendC::DataCopyParams& params) {
-    check_range("DataCopy", "blockCount", params.blockCount, 0, 4095);
-    const uint64_t length = params.blockLen * block_bytes;
-    return {params.blockCount, length, length + params.srcStride * block_bytes,
-            length + params.dstStride * block_bytes};
+inline Bursts bursts_of(const AscendC::DataCopyParams& params) {
+    return machine::block_bursts(params.blockCount, params.blockLen, params.srcStride, params.dstStride);
 }
 
-inline Rows rows_of(uint32_t count, size_t element) {
+inline Bursts bursts_of(uint32_t count, size_t element) {
     if (count * element % block_bytes) {
         fail("DataCopy", "%u elements are %zu bytes, not a multiple of 32; the device would drop the rest", count,
              count * element);
@@ -76,98 +61,74 @@ inline Rows rows_of(uint32_t count, size_t element) {
 
 // Whether this core moves data between the tensor and global memory. UB is the vector cores' job, L1 the cube's.
 inline bool is_mover(const LocalSpan& local, const char* role) {
-    const Hardware memory = local.checked_memory("DataCopy", role);
-    if (memory != Hardware::UB && memory != Hardware::L1) {
-        fail("DataCopy", "%s in %s is outside the CPU subset", role, facts(memory).name);
+    const Memory memory = local.checked_memory("DataCopy", role);
+    if (memory != Memory::UB && memory != Memory::L1) {
+        fail("DataCopy", "%s in %s is outside the CPU subset", role, name_of(memory));
     }
-    return memory == Hardware::UB ? has_vector_unit() : has_cube_unit();
+    return memory == Memory::UB ? has_vector_unit() : has_cube_unit();
 }
 
 // The one operation that the wrong core does not skip: it asks the cube core's Matmul server to do the copy.
 inline bool is_loader(const LocalSpan& dst) {
 #ifndef __NO_KFC_SERVER__
-    if (dst.memory() == Hardware::L1 && !has_cube_unit()) {
+    if (dst.memory() == Memory::L1 && !has_cube_unit()) {
         fail("DataCopy", "a copy to L1 on a vector core is outside the CPU subset; put it under `if ASCEND_IS_AIC`");
     }
 #endif
     return is_mover(dst, "dst");
 }
 
-// A device pads its allocations, so the last block of a copy may run over the end of a tensor.
-#ifdef SCONS_ASCEND_PADDED_READS
-constexpr uint64_t readable_padding = block_bytes - 1;
-#else
-constexpr uint64_t readable_padding = 0;
-#endif
-
-inline void copy_rows(const LocalSpan& dst, const GlobalSpan& src, const Rows& rows) {
-    uint8_t* to = dst.access("DataCopy", "dst", dst.memory(), rows.dst_bytes());
-    const uint8_t* from = src.access("DataCopy", "src", rows.src_bytes(), false, readable_padding);
-    if (!from) return;
-    const uint64_t padding = readable_padding ? src.bytes_past_array(rows.src_bytes()) : 0;
-    const uint64_t last = rows.count - 1;
-    Rows{last, rows.length, rows.src_pitch, rows.dst_pitch}.copy(to, from);
-    __builtin_memmove(to + last * rows.dst_pitch, from + last * rows.src_pitch, rows.length - padding);
-    // Like memory that was never written, the padding reads as all ones.
-    __builtin_memset(to + rows.dst_bytes() - padding, 0xff, padding);
+SCONS_ASCEND_OUTLINE inline void copy_rows(const LocalSpan& dst, const GlobalSpan& src, const Bursts& bursts) {
+    ApiCall call("DataCopy");
+    void* to = dst.operand(call, "dst", dst.memory());
+    copy_in(call.name, dst.memory(), to, src.operand(call, "src"), bursts);
 }
 
-inline void copy_rows(const GlobalSpan& dst, const LocalSpan& src, const Rows& rows) {
-    const uint8_t* from = src.access("DataCopy", "src", src.memory(), rows.src_bytes());
-    rows.copy(dst.access("DataCopy", "dst", rows.dst_bytes(), true), from);
+SCONS_ASCEND_OUTLINE inline void copy_rows(const GlobalSpan& dst, const LocalSpan& src, const Bursts& bursts) {
+    ApiCall call("DataCopy");
+    const void* from = src.operand(call, "src", src.memory());
+    copy_out(call.name, src.memory(), dst.operand(call, "dst"), from, bursts);
 }
 
-inline void copy_rows(const LocalSpan& dst, const LocalSpan& src, const Rows& rows) {
-    const bool in_ub = dst.checked_memory("DataCopy", "dst") == Hardware::UB &&
-                       src.checked_memory("DataCopy", "src") == Hardware::UB;
-    check_supported("DataCopy", in_ub, "a local copy other than UB to UB");
+SCONS_ASCEND_OUTLINE inline void copy_rows(const LocalSpan& dst, const LocalSpan& src, const Bursts& bursts) {
+    ApiCall call("DataCopy");
+    const bool in_ub = dst.checked_memory(call.name, "dst") == Memory::UB &&
+                       src.checked_memory(call.name, "src") == Memory::UB;
+    check_supported(call.name, in_ub, "a local copy other than UB to UB");
     if (!has_vector_unit()) return;
-    uint8_t* to = dst.access("DataCopy", "dst", Hardware::UB, rows.dst_bytes());
-    rows.copy(to, src.access("DataCopy", "src", Hardware::UB, rows.src_bytes()));
+    void* to = dst.operand(call, "dst", Memory::UB);
+    copy_within_ub(call.name, to, src.operand(call, "src", Memory::UB), bursts);
 }
 
-inline void check_pad_rows(const AscendC::DataCopyExtParams& params, size_t element) {
-    check_range("DataCopyPad", "blockCount", params.blockCount, 0, 4095);
+SCONS_ASCEND_OUTLINE inline void copy_pad_in(const LocalSpan& dst, const GlobalSpan& src,
+                                             const AscendC::DataCopyExtParams& params, const machine::Padding& padding) {
+    if (!has_vector_unit()) return;
+    ApiCall call("DataCopyPad");
+    const uint64_t zero = 0;
+    if (padding.element_bytes == sizeof zero && padding.value && __builtin_memcmp(padding.value, &zero, sizeof zero)) {
+        undefined_use(call.name, "the padding of 64-bit elements can only be 0");
+    }
+    void* to = dst.operand(call, "dst", Memory::UB);
+    copy_in_padded(call.name, to, src.operand(call, "src"), params.blockCount, params.blockLen, params.srcStride,
+                   params.dstStride, padding);
+}
+
+SCONS_ASCEND_OUTLINE inline void copy_pad_out(const GlobalSpan& dst, const LocalSpan& src,
+                                              const AscendC::DataCopyExtParams& params, size_t element) {
+    if (!has_vector_unit()) return;
+    ApiCall call("DataCopyPad");
     if (params.blockLen % element) {
-        fail("DataCopyPad", "blockLen is %u bytes, not a multiple of the element's %zu", params.blockLen, element);
+        fail(call.name, "blockLen is %u bytes, not a multiple of the element's %zu", params.blockLen, element);
     }
+    const void* from = src.operand(call, "src", Memory::UB);
+    machine::copy_out_padded(call.name, dst.operand(call, "dst"), from, params.blockCount, params.blockLen,
+                             params.srcStride, params.dstStride);
 }
 
-// `value` is null when the padding is left undefined.
-inline void copy_pad_in(const LocalSpan& dst, const GlobalSpan& src, const AscendC::DataCopyExtParams& params,
-                        size_t element, uint32_t left, uint32_t right, const void* value) {
-    if (!has_vector_unit()) return;
-    check_pad_rows(params, element);
-    check_range("DataCopyPad", "leftPadding", left, 0, block_bytes / element);
-    check_range("DataCopyPad", "rightPadding", right, 0, block_bytes / element);
-    const uint64_t length = params.blockLen, padded = round_up(length + (left + right) * element, block_bytes);
-    const Rows rows = {params.blockCount, length, length + params.srcStride,
-                       padded + uint64_t(params.dstStride) * block_bytes};
-    uint8_t* to = dst.access("DataCopyPad", "dst", Hardware::UB, rows.extent(rows.dst_pitch, padded));
-    const uint8_t* from = src.access("DataCopyPad", "src", rows.src_bytes(), false);
-    if (!from) return;
-    const uint64_t undefined = ~uint64_t(0);
-    for (uint64_t row = 0; row < rows.count; ++row) {
-        // With no padding asked for, the device fills the last block with the row's first element.
-        const void* fill = left + right == 0 ? from + row * rows.src_pitch : value ? value : &undefined;
-        for (uint64_t at = 0; at < padded; at += element) {
-            if (at == left * element) at += length;
-            if (at < padded) __builtin_memcpy(to + row * rows.dst_pitch + at, fill, element);
-        }
-    }
-    rows.copy(to + left * element, from);
-}
-
-inline void copy_pad_out(const GlobalSpan& dst, const LocalSpan& src, const AscendC::DataCopyExtParams& params,
-                         size_t element) {
-    if (!has_vector_unit()) return;
-    check_pad_rows(params, element);
-    const uint64_t length = params.blockLen;
-    const Rows rows = {params.blockCount, length,
-                       round_up(length, block_bytes) + uint64_t(params.srcStride) * block_bytes,
-                       length + params.dstStride};
-    const uint8_t* from = src.access("DataCopyPad", "src", Hardware::UB, rows.src_bytes());
-    rows.copy(dst.access("DataCopyPad", "dst", rows.dst_bytes(), true), from);
+template <class T, class Value>
+machine::Padding padding_of(const AscendC::DataCopyPadExtParams<Value>& pad) {
+    static_assert(sizeof(T) <= 8, "DataCopyPad: elements have at most 8 bytes");
+    return {sizeof(T), pad.leftPadding, pad.rightPadding, pad.isPad ? &pad.paddingValue : nullptr};
 }
 
 inline AscendC::DataCopyExtParams widen(const AscendC::DataCopyParams& params) {
@@ -180,48 +141,44 @@ namespace AscendC {
 
 template <typename T>
 void DataCopy(const LocalTensor<T>& dst, const GlobalTensor<T>& src, uint32_t count) {
-    if (is_loader(dst.span_)) copy_rows(dst.span_, src.span_, scons_ascend::rows_of(count, sizeof(T)));
+    if (is_loader(dst.span_)) copy_rows(dst.span_, src.span_, scons_ascend::bursts_of(count, sizeof(T)));
 }
 
 template <typename T>
 void DataCopy(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const DataCopyParams& params) {
-    if (is_loader(dst.span_)) copy_rows(dst.span_, src.span_, scons_ascend::rows_of(params));
+    if (is_loader(dst.span_)) copy_rows(dst.span_, src.span_, scons_ascend::bursts_of(params));
 }
 
 template <typename T>
 void DataCopy(const GlobalTensor<T>& dst, const LocalTensor<T>& src, uint32_t count) {
-    if (is_mover(src.span_, "src")) copy_rows(dst.span_, src.span_, scons_ascend::rows_of(count, sizeof(T)));
+    if (is_mover(src.span_, "src")) copy_rows(dst.span_, src.span_, scons_ascend::bursts_of(count, sizeof(T)));
 }
 
 template <typename T>
 void DataCopy(const GlobalTensor<T>& dst, const LocalTensor<T>& src, const DataCopyParams& params) {
-    if (is_mover(src.span_, "src")) copy_rows(dst.span_, src.span_, scons_ascend::rows_of(params));
+    if (is_mover(src.span_, "src")) copy_rows(dst.span_, src.span_, scons_ascend::bursts_of(params));
 }
 
 template <typename T>
 void DataCopy(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint32_t count) {
-    copy_rows(dst.span_, src.span_, scons_ascend::rows_of(count, sizeof(T)));
+    copy_rows(dst.span_, src.span_, scons_ascend::bursts_of(count, sizeof(T)));
 }
 
 template <typename T>
 void DataCopy(const LocalTensor<T>& dst, const LocalTensor<T>& src, const DataCopyParams& params) {
-    copy_rows(dst.span_, src.span_, scons_ascend::rows_of(params));
+    copy_rows(dst.span_, src.span_, scons_ascend::bursts_of(params));
 }
 
 template <typename T>
 void DataCopyPad(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const DataCopyExtParams& params,
                  const DataCopyPadExtParams<T>& pad) {
-    static_assert(sizeof(T) <= 8, "DataCopyPad: elements have at most 8 bytes");
-    copy_pad_in(dst.span_, src.span_, params, sizeof(T), pad.leftPadding, pad.rightPadding,
-                pad.isPad ? &pad.paddingValue : nullptr);
+    copy_pad_in(dst.span_, src.span_, params, scons_ascend::padding_of<T>(pad));
 }
 
 template <typename T>
 void DataCopyPad(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const DataCopyParams& params,
                  const DataCopyPadParams& pad) {
-    static_assert(sizeof(T) <= 8, "DataCopyPad: elements have at most 8 bytes");
-    copy_pad_in(dst.span_, src.span_, scons_ascend::widen(params), sizeof(T), pad.leftPadding, pad.rightPadding,
-                pad.isPad ? &pad.paddingValue : nullptr);
+    copy_pad_in(dst.span_, src.span_, scons_ascend::widen(params), scons_ascend::padding_of<T>(pad));
 }
 
 template <typename T>

@@ -7,8 +7,9 @@
 #pragma once
 
 #include "copy.h"
-
-enum QuantMode_t { NoQuant, F322F16, F322BF16 };
+#include "scons_ascend/machine/cube.h"
+#include "scons_ascend/machine/fractals.h"
+#include "scons_ascend/machine/matrix_copies.h"
 
 namespace AscendC {
 
@@ -78,77 +79,76 @@ inline constexpr FixpipeConfig CFG_ROW_MAJOR = {CO2Layout::ROW_MAJOR};
 
 namespace scons_ascend {
 
-constexpr uint64_t side = 16, fractal = side * side, fractal_bytes = 512;
-
-// The unit flag only overlaps Mmad with Fixpipe, which changes no result.
 inline void check_unit_flag(const char* api, uint8_t flag) {
     if (flag == 1 || flag > 3) fail(api, "unitFlag is %u; it must be 0, 2 or 3", flag);
 }
 
 inline void copy_nd_to_nz(const LocalSpan& dst, const GlobalSpan& src, const AscendC::Nd2NzParams& params,
-                          size_t element) {
-    const char* api = "DataCopy";
-    check_supported(api, dst.checked_memory(api, "dst") == Hardware::L1, "Nd2NzParams with dst not in L1");
+                          uint32_t element) {
+    ApiCall call("DataCopy");
+    const char* api = call.name;
+    check_supported(api, dst.checked_memory(api, "dst") == Memory::L1, "Nd2NzParams with dst not in L1");
     if (!is_loader(dst) || !params.ndNum || !params.nValue || !params.dValue) return;
     check_range(api, "ndNum", params.ndNum, 0, 4095);
     check_range(api, "nValue", params.nValue, 0, 16384);
     check_range(api, "srcDValue", params.srcDValue, 1, 65535);
     check_range(api, "dstNzC0Stride", params.dstNzC0Stride, 1, 16384);
     check_range(api, "dstNzNStride", params.dstNzNStride, 1, 16384);
-    const auto src_at = [&](uint64_t matrix, uint64_t row) {
-        return (matrix * params.srcNdMatrixStride + row * params.srcDValue) * element;
-    };
-    const auto dst_at = [&](uint64_t matrix, uint64_t row, uint64_t block) {
-        return matrix * params.dstNzMatrixStride * element +
-               (row * params.dstNzNStride + block * params.dstNzC0Stride) * block_bytes;
-    };
-    const uint64_t length = params.dValue * element, blocks = (length + block_bytes - 1) / block_bytes;
-    const uint64_t last_matrix = params.ndNum - 1, last_row = params.nValue - 1;
-    uint8_t* to = dst.access(api, "dst", Hardware::L1, dst_at(last_matrix, last_row, blocks - 1) + block_bytes);
-    const uint8_t* from = src.access(api, "src", src_at(last_matrix, last_row) + length, false);
-    for (uint64_t matrix = 0; matrix <= last_matrix; ++matrix) {
-        for (uint64_t row = 0; row <= last_row; ++row) {
-            __builtin_memset(to + dst_at(matrix, row, blocks - 1), 0, block_bytes);
-            for (uint64_t done = 0; done < length; done += block_bytes) {
-                __builtin_memcpy(to + dst_at(matrix, row, done / block_bytes), from + src_at(matrix, row) + done,
-                                 length - done < block_bytes ? length - done : block_bytes);
-            }
-        }
-    }
+    void* to = dst.operand(call, "dst", Memory::L1);
+    machine::copy_to_l1_as_blocks(api, to, src.operand(call, "src"), element,
+                                  {params.ndNum, params.nValue, params.dValue, params.srcNdMatrixStride,
+                                   params.srcDValue, params.dstNzC0Stride, params.dstNzNStride,
+                                   params.dstNzMatrixStride});
 }
 
-inline void load_fractals(const LocalSpan& dst, const LocalSpan& src, const AscendC::LoadData2DParams& params) {
-    const char* api = "LoadData";
+inline void load_to_l0(const LocalSpan& dst, const LocalSpan& src, const AscendC::LoadData2DParams& params) {
     if (!has_cube_unit() || !params.repeatTimes) return;
-    check_supported(api, params.addrMode == 0, "an addrMode other than 0");
-    const Hardware memory = dst.checked_memory(api, "dst");
-    if (memory != Hardware::L0A && memory != Hardware::L0B) {
-        fail(api, "dst is in %s; it must be in L0A or L0B", facts(memory).name);
+    ApiCall call("LoadData");
+    check_supported(call.name, params.addrMode == 0, "an addrMode other than 0");
+    const Memory memory = dst.checked_memory(call.name, "dst");
+    if (memory != Memory::L0A && memory != Memory::L0B) {
+        fail(call.name, "dst is in %s; it must be in L0A or L0B", name_of(memory));
     }
-    const Rows rows = {params.repeatTimes, fractal_bytes, params.srcStride * fractal_bytes,
-                       (params.dstGap + 1) * fractal_bytes};
-    const uint64_t skipped = params.startIndex * fractal_bytes;
-    uint8_t* to = dst.access(api, "dst", memory, rows.dst_bytes(), fractal_bytes);
-    const uint8_t* from = src.access(api, "src", Hardware::L1, skipped + rows.src_bytes()) + skipped;
-    if (!params.ifTranspose) return rows.copy(to, from);
-    for (uint64_t index = 0; index < rows.count; ++index) {
-        uint16_t* out = reinterpret_cast<uint16_t*>(to + index * rows.dst_pitch);
-        const uint16_t* in = reinterpret_cast<const uint16_t*>(from + index * rows.src_pitch);
-        for (uint64_t at = 0; at < fractal; ++at) out[at] = in[at % side * side + at / side];
-    }
+    void* to = dst.operand(call, "dst", memory);
+    const void* from = src.operand(call, "src", Memory::L1);
+    machine::load_fractals({call.name, Memory::L1, memory, 16}, to, from,
+                           {params.startIndex, params.repeatTimes, params.srcStride, params.dstGap, false},
+                           params.ifTranspose);
 }
 
-// Adds the product of one fractal of L0A and one of L0B, over `depth` columns and rows, to one of L0C.
+inline void multiply_in_l0(const LocalSpan& dst, const LocalSpan& fm, const LocalSpan& filter, machine::Factors factors,
+                           const AscendC::MmadParams& params) {
+    if (!has_cube_unit() || !params.m || !params.n || !params.k) return;
+    ApiCall call("Mmad");
+    check_unit_flag(call.name, params.unitFlag);
+    check_supported(call.name, !params.cmatrixSource, "cmatrixSource");
+    void* c = dst.operand(call, "dst", Memory::L0C);
+    const void* a = fm.operand(call, "fm", Memory::L0A);
+    const void* b = filter.operand(call, "filter", Memory::L0B);
+    machine::multiply(c, a, b, {factors, params.m, params.k, params.n, params.unitFlag, false, false,
+                                params.cmatrixInitVal});
+}
+
 template <class T>
-void multiply_fractals(float* c, const T* a, const T* b, uint64_t depth) {
-    float right[side][side];
-    for (uint64_t at = 0; at < fractal; ++at) right[at % side][at / side] = b[at];
-    for (uint64_t row = 0; row < side; ++row) {
-        for (uint64_t inner = 0; inner < depth; ++inner) {
-            const float left = a[row * side + inner];
-            for (uint64_t column = 0; column < side; ++column) c[row * side + column] += left * right[inner][column];
-        }
+void copy_product(const GlobalSpan& dst, const LocalSpan& src, const AscendC::FixpipeParamsV220& params) {
+    if (!has_cube_unit() || !params.mSize || !params.nSize || !params.ndNum) return;
+    ApiCall call("Fixpipe");
+    const char* api = call.name;
+    check_range(api, "mSize", params.mSize, 0, 8192);
+    check_range(api, "dstStride", params.dstStride, 1, UINT32_MAX);
+    check_unit_flag(api, params.unitFlag);
+    check_supported(api, params.ndNum == 1, "an ndNum above 1");
+    check_supported(api, !params.isChannelSplit, "isChannelSplit");
+    if (std::is_same_v<T, float> && params.quantPre != NoQuant) fail(api, "quantPre must be NoQuant for the type of dst");
+    if (std::is_same_v<T, half> && params.quantPre != F322F16) fail(api, "quantPre must be F322F16 for the type of dst");
+    if (std::is_same_v<T, bfloat16_t> && params.quantPre != F322BF16) {
+        fail(api, "quantPre must be F322BF16 for the type of dst");
     }
+    const float* from = static_cast<float*>(src.operand(call, "src", Memory::L0C));
+    T* to = static_cast<T*>(dst.operand(call, "dst"));
+    set_nd_para(params.ndNum);
+    copy_matrix_cc_to_gm(to, from, 0, params.nSize, params.mSize, params.dstStride, params.srcStride, params.unitFlag,
+                         params.quantPre, params.reluEn, false, true);
 }
 
 }  // namespace scons_ascend
@@ -163,7 +163,7 @@ void DataCopy(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const Nd2Nz
 template <typename T>
 void LoadData(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LoadData2DParams& params) {
     static_assert(sizeof(T) == 2, "LoadData: elements of other than 16 bits are outside the CPU subset");
-    scons_ascend::load_fractals(dst.span_, src.span_, params);
+    scons_ascend::load_to_l0(dst.span_, src.span_, params);
 }
 
 template <typename T, typename U, typename S>
@@ -171,31 +171,8 @@ void Mmad(const LocalTensor<T>& dst, const LocalTensor<U>& fm, const LocalTensor
     using namespace scons_ascend;
     static_assert(std::is_same_v<T, float> && std::is_same_v<U, S> && is_one_of<U, half, bfloat16_t>,
                   "Mmad: types other than half or bfloat16_t into float are outside the CPU subset");
-    if (!has_cube_unit() || !params.m || !params.n || !params.k) return;
-    check_range("Mmad", "m", params.m, 0, 4095);
-    check_range("Mmad", "n", params.n, 0, 4095);
-    check_range("Mmad", "k", params.k, 0, 4095);
-    check_unit_flag("Mmad", params.unitFlag);
-    check_supported("Mmad", params.m != 1, "m = 1, which selects the GEMV layout,");
-    check_supported("Mmad", !params.cmatrixSource, "cmatrixSource");
-    const uint64_t rows = (params.m + side - 1) / side, columns = (params.n + side - 1) / side;
-    const uint64_t depth = (params.k + side - 1) / side, c_bytes = fractal * sizeof(float);
-    auto* c = reinterpret_cast<float*>(
-        dst.span_.access("Mmad", "dst", Hardware::L0C, rows * columns * c_bytes, c_bytes));
-    auto* a = reinterpret_cast<const U*>(
-        fm.span_.access("Mmad", "fm", Hardware::L0A, rows * depth * fractal_bytes, fractal_bytes));
-    auto* b = reinterpret_cast<const U*>(
-        filter.span_.access("Mmad", "filter", Hardware::L0B, depth * columns * fractal_bytes, fractal_bytes));
-    if (params.cmatrixInitVal) __builtin_memset(c, 0, rows * columns * c_bytes);
-    for (uint64_t row = 0; row < rows; ++row) {
-        for (uint64_t column = 0; column < columns; ++column) {
-            for (uint64_t inner = 0; inner < depth; ++inner) {
-                const uint64_t left = params.k - inner * side;
-                multiply_fractals(c + (column * rows + row) * fractal, a + (row * depth + inner) * fractal,
-                                  b + (inner * columns + column) * fractal, left < side ? left : side);
-            }
-        }
-    }
+    const auto factors = std::is_same_v<U, half> ? machine::Factors::f16 : machine::Factors::bf16;
+    multiply_in_l0(dst.span_, fm.span_, filter.span_, factors, params);
 }
 
 template <typename T, typename U, const FixpipeConfig& config = CFG_ROW_MAJOR>
@@ -203,30 +180,7 @@ void Fixpipe(const GlobalTensor<T>& dst, const LocalTensor<U>& src, const Fixpip
     using namespace scons_ascend;
     static_assert(std::is_same_v<U, float> && is_one_of<T, float, half, bfloat16_t>,
                   "Fixpipe: types other than float into float, half or bfloat16_t are outside the CPU subset");
-    if (!has_cube_unit() || !params.mSize || !params.nSize || !params.ndNum) return;
-    check_range("Fixpipe", "nSize", params.nSize, 0, 4095);
-    check_range("Fixpipe", "mSize", params.mSize, 0, 8192);
-    check_range("Fixpipe", "dstStride", params.dstStride, 1, UINT32_MAX);
-    check_unit_flag("Fixpipe", params.unitFlag);
-    check_supported("Fixpipe", params.ndNum == 1, "an ndNum above 1");
-    check_supported("Fixpipe", !params.isChannelSplit, "isChannelSplit");
-    constexpr QuantMode_t needed = std::is_same_v<T, half> ? F322F16 : std::is_same_v<T, float> ? NoQuant : F322BF16;
-    const char* const names[] = {"NoQuant", "F322F16", "F322BF16"};
-    if (params.quantPre != needed) fail("Fixpipe", "quantPre must be %s for the type of dst", names[needed]);
-    const auto src_at = [&](uint64_t row, uint64_t column) {
-        return (column / side * params.srcStride + row) * side + column % side;
-    };
-    const uint64_t last_row = params.mSize - 1, last_column = params.nSize - 1;
-    const uint64_t src_bytes = round_up(src_at(last_row, last_column) + 1, side) * sizeof(float);
-    auto* from = reinterpret_cast<const float*>(src.span_.access("Fixpipe", "src", Hardware::L0C, src_bytes, 64));
-    uint8_t* to = dst.span_.access("Fixpipe", "dst", (last_row * params.dstStride + params.nSize) * sizeof(T), true);
-    for (uint64_t row = 0; row <= last_row; ++row) {
-        for (uint64_t column = 0; column <= last_column; ++column) {
-            const float sum = from[src_at(row, column)];
-            const T value = params.reluEn && sum < 0 ? 0.0f : sum;
-            __builtin_memcpy(to + (row * params.dstStride + column) * sizeof(T), &value, sizeof value);
-        }
-    }
+    copy_product<T>(dst.span_, src.span_, params);
 }
 
 }  // namespace AscendC

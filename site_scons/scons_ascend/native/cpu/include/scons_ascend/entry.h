@@ -3,9 +3,7 @@
 
 #include <utility>
 
-#include "core.h"
-#include "keywords.h"
-#include "scheduler.h"
+#include "become.h"
 
 namespace scons_ascend {
 
@@ -15,7 +13,7 @@ constexpr size_t argument_offset(size_t index) {
     const size_t sizes[] = {sizeof(Params)...};
     const size_t alignments[] = {(alignof(Params) < 4 ? 4 : alignof(Params))...};
     size_t offset = 0;
-    for (size_t each = 0; each < index; ++each) offset = round_up(offset + sizes[each], alignments[each + 1]);
+    for (size_t each = 0; each < index; ++each) offset = machine::round_up(offset + sizes[each], alignments[each + 1]);
     return offset;
 }
 
@@ -32,7 +30,7 @@ void call_kernel(void (*kernel)(Params...), [[maybe_unused]] const void* args, s
 }
 
 template <class... Params>
-void enter(void (*kernel)(Params...), void* running, const void* args) {
+static void enter(void (*kernel)(Params...), void* running, const void* args) {
     become(running);
     call_kernel(kernel, args, std::index_sequence_for<Params...>());
 }
@@ -53,5 +51,5 @@ void enter(void (*kernel)(Params...), void* running, const void* args) {
 
 extern "C" __attribute__((weak, visibility("default"))) int scons_ascend_launch(const struct scons_ascend_job* job,
                                                                                 char* error, size_t error_size) {
-    return ::scons_ascend::run_job(job, error, error_size);
+    return ::scons_ascend::machine::run_job(job, error, error_size);
 }

@@ -4,7 +4,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "half.h"
+#include "scons_ascend/machine/half.h"
 
 #ifndef __global__
 #define __global__

@@ -1,6 +1,7 @@
-// How a vector instruction walks its operands: repeats of 256 bytes, in blocks of 32, under a mask.
+// The mask of a vector operation, and its operands.
 #pragma once
 
+#include "scons_ascend/machine/vector.h"
 #include "tensor.h"
 
 namespace AscendC {
@@ -26,11 +27,14 @@ struct BinaryRepeatParams {
     uint8_t dstRepStride = 8, src0RepStride = 8, src1RepStride = 8;
 };
 
+enum class MaskMode : uint8_t { NORMAL, COUNTER };
+
+// What to pass for a mask that `isSetMask = false` leaves unused.
+constexpr uint64_t MASK_PLACEHOLDER = 0;
+
 }  // namespace AscendC
 
 namespace scons_ascend {
-
-constexpr uint32_t repeat_bytes = 256;
 
 // A mask parameter: either a number of leading lanes, or an array with a bit for each lane.
 struct Mask {
@@ -41,84 +45,83 @@ struct Mask {
     const uint64_t* bits = nullptr;
 };
 
-// The lanes that one call works on.
-struct Lanes {
-    const char* api;
-    uint32_t width;  // Lanes in a repeat.
-    uint32_t repeats = 0;
-    uint32_t total = 0;  // Repeats laid end to end are cut off here.
-    uint64_t bits[2] = {};
+inline uint64_t leading_bits(uint64_t count) { return count >= 64 ? ~uint64_t(0) : (uint64_t(1) << count) - 1; }
 
-    // The first `count` elements.
-    Lanes(const char* api_, size_t element, int64_t count) : api(api_), width(uint32_t(repeat_bytes / element)) {
-        check_range(api, "count", count, 0, INT32_MAX);
-        total = uint32_t(count);
-        repeats = (total + width - 1) / width;
-        bits[0] = bits[1] = ~uint64_t(0);
-    }
-
-    Lanes(const char* api_, size_t element, Mask mask, int32_t repeats_)
-        : api(api_), width(uint32_t(repeat_bytes / element)), repeats(repeats_), total(repeats * width) {
-        check_range(api, "repeatTime", repeats_, 0, 255);
-        if (mask.bits) {
-            bits[0] = mask.bits[0];
-            bits[1] = width > 64 ? mask.bits[1] : 0;
-            return;
-        }
-        check_range(api, "mask", int64_t(mask.leading), 0, width);
-        for (uint32_t lane = 0; lane < mask.leading; ++lane) bits[lane / 64] |= uint64_t(1) << lane % 64;
-    }
-
-    bool has(uint32_t repeat, uint32_t lane) const {
-        return (bits[lane / 64] >> lane % 64 & 1) && repeat * width + lane < total;
-    }
-};
-
-// Where the lanes of one operand lie. Making one checks that all active lanes are within the tensor.
-struct Layout {
-    uint64_t block_stride, repeat_stride;
-    uint8_t* base;
-
-    SCONS_ASCEND_OUTLINE
-    Layout(const Lanes& lanes, const char* role, const LocalSpan& span, size_t element, uint32_t block, uint32_t repeat)
-        : block_stride(block), repeat_stride(repeat) {
-        // No stride is negative and only the last repeat can be short, so that one reaches furthest.
-        uint64_t extent = 0;
-        for (uint32_t lane = 0; lanes.repeats && lane < lanes.width; ++lane) {
-            const uint64_t end = offset(lanes.repeats - 1, lane * element) + element;
-            if (lanes.has(lanes.repeats - 1, lane) && end > extent) extent = end;
-        }
-        base = span.access(lanes.api, role, Hardware::UB, extent);
-    }
-
-    uint64_t offset(uint32_t repeat, uint64_t byte) const {
-        return (repeat * repeat_stride + byte / block_bytes * block_stride) * block_bytes + byte % block_bytes;
-    }
-};
-
-template <class T>
-struct Operand : Layout {
-    Operand(const Lanes& lanes, const char* role, const AscendC::LocalTensor<T>& tensor, uint32_t block,
-            uint32_t repeat)
-        : Layout(lanes, role, tensor.span_, sizeof(T), block, repeat) {}
-
-    T& operator()(uint32_t repeat, uint32_t lane) const {
-        return *reinterpret_cast<T*>(base + offset(repeat, lane * sizeof(T)));
-    }
-};
-
-// Stores compute(repeat, lane) in each active lane. A repeat is read in full before any of it is written.
-template <class T, class Compute>
-void for_each_lane(const Lanes& lanes, const Operand<T>& dst, Compute compute) {
-    T results[repeat_bytes / 2] = {};
-    for (uint32_t repeat = 0; repeat < lanes.repeats; ++repeat) {
-        for (uint32_t lane = 0; lane < lanes.width; ++lane) {
-            if (lanes.has(repeat, lane)) results[lane] = compute(repeat, lane);
-        }
-        for (uint32_t lane = 0; lane < lanes.width; ++lane) {
-            if (lanes.has(repeat, lane)) dst(repeat, lane) = results[lane];
-        }
+SCONS_ASCEND_OUTLINE inline void set_lanes(const char* api, size_t element, Mask mask) {
+    if (mask.bits) {
+        const bool has_high_lanes = element < 4;
+        set_vector_mask(has_high_lanes ? mask.bits[1] : 0, mask.bits[0]);
+    } else if (machine::registers().get(machine::mask_counts_field)) {
+        set_vector_mask(0, mask.leading);
+    } else {
+        check_range(api, "mask", int64_t(mask.leading), 0, machine::repeat_bytes / element);
+        set_vector_mask(mask.leading > 64 ? leading_bits(mask.leading - 64) : 0, leading_bits(mask.leading));
     }
 }
 
+inline void reset_lanes() { set_vector_mask(~uint64_t(0), ~uint64_t(0)); }
+
+// One call of a vector operation. With `sets_mask` it sets the mask registers, as the toolkit's functions do.
+class VectorApi {
+public:
+    // On the first `count` elements.
+    SCONS_ASCEND_OUTLINE VectorApi(const char* api, bool sets_mask, int64_t count) : call_(api), counts_(sets_mask) {
+        check_range(api, "count", count, 0, INT32_MAX);
+        if (!sets_mask) return;
+        set_mask_count();
+        set_vector_mask(0, count);
+    }
+
+    SCONS_ASCEND_OUTLINE VectorApi(const char* api, bool sets_mask, size_t element, Mask mask, int32_t repeats)
+        : call_(api), repeats_(repeats) {
+        check_range(api, "repeatTime", repeats, 0, 255);
+        if (sets_mask) set_lanes(api, element, mask);
+    }
+
+    SCONS_ASCEND_OUTLINE ~VectorApi() {
+        if (!counts_) return;
+        set_mask_norm();
+        reset_lanes();
+    }
+
+    const char* name() const { return call_.name; }
+    uint32_t repeats() const { return repeats_; }
+    machine::VectorCall call(machine::Operation operation) const { return {call_.name, operation, repeats_}; }
+
+    void* address(const char* role, const LocalSpan& span) { return span.operand(call_, role, Memory::UB); }
+
+    template <class T>
+    machine::VectorOperand operand(const char* role, const AscendC::LocalTensor<T>& tensor, uint32_t block_stride,
+                                   uint32_t repeat_stride) {
+        return {address(role, tensor.span_), machine::type_of<T>, block_stride, repeat_stride};
+    }
+
+private:
+    ApiCall call_;
+    bool counts_ = false;
+    uint32_t repeats_ = 1;
+};
+
 }  // namespace scons_ascend
+
+namespace AscendC {
+
+inline void SetMaskCount() { set_mask_count(); }
+inline void SetMaskNorm() { set_mask_norm(); }
+inline void ResetMask() { scons_ascend::reset_lanes(); }
+
+template <typename T, MaskMode mode = MaskMode::NORMAL>
+void SetVectorMask(uint64_t maskHigh, uint64_t maskLow) {
+    set_vector_mask(maskHigh, maskLow);
+}
+
+template <typename T, MaskMode mode = MaskMode::NORMAL>
+void SetVectorMask(int32_t len) {
+    if (mode == MaskMode::COUNTER) {
+        set_vector_mask(0, len);
+    } else {
+        scons_ascend::set_lanes("SetVectorMask", sizeof(T), len);
+    }
+}
+
+}  // namespace AscendC

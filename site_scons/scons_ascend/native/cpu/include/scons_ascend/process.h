@@ -6,10 +6,11 @@
 
 #include <link.h>
 #include <pthread.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "core.h"
+#include "scons_ascend/machine/job.h"
 
 // The note's name has the version of Process' layout. The value is the distance to the pointer.
 __asm__(
@@ -94,15 +95,20 @@ struct Locked {
 
 // Prints a failure, since few programs check every call, and keeps it for aclGetRecentErrMsg. Returns `code`.
 __attribute__((cold, format(printf, 2, 3))) inline int report(int code, const char* format, ...) {
-    constexpr size_t room = 640;
-    char* text = static_cast<char*>(pthread_getspecific(process().message));
-    if (!text) pthread_setspecific(process().message, text = static_cast<char*>(malloc(room)));
-    if (!text) return code;
+    char whole[machine::message_room];
     va_list values;
     va_start(values, format);
-    vsnprintf(text, room, format, values);
+    vsnprintf(whole, sizeof whole, format, values);
     va_end(values);
-    fprintf(stderr, "ascend: error: %s\n", text);
+    fprintf(stderr, "ascend: error: %s\n", whole);
+
+    // All libraries of a process share this buffer, so its size is part of Process' layout.
+    constexpr int room = 640;
+    char* kept = static_cast<char*>(pthread_getspecific(process().message));
+    if (!kept) kept = static_cast<char*>(malloc(room));
+    if (!kept) return code;
+    pthread_setspecific(process().message, kept);
+    snprintf(kept, room, "%.*s", room - 1, whole);
     return code;
 }
 
@@ -131,7 +137,7 @@ inline void run_on_stream(const char* name, Launcher launcher, scons_ascend_job 
     job.timeout_ms = seconds > 0 && seconds < 1e6 ? uint32_t(seconds * 1000 + 1) : 0;
     job.ranges = ranges.items;
     job.range_count = ranges.count;
-    char error[sizeof(Launch::error)];
+    char error[machine::message_room];
     fflush(stdout);  // AscendC::printf does not go through this buffer.
     if (launcher(&job, error, sizeof error)) {
         report(0, "the kernel '%s' failed: %s", name, error);

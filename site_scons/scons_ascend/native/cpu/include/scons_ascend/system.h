@@ -3,6 +3,8 @@
 
 #include "core.h"
 #include "macros.h"
+#include "scons_ascend/machine/registers.h"
+#include "scons_ascend/machine/sync.h"
 
 namespace AscendC {
 constexpr int32_t MIX = 0;
@@ -17,7 +19,7 @@ constexpr int32_t g_coreType = AscendC::AIC;
 constexpr int32_t g_coreType = AscendC::AIV;
 #define SCONS_ASCEND_CORE_TEST constexpr
 #else
-inline int32_t scons_ascend_core_type() { return static_cast<int32_t>(::scons_ascend::core().kind); }
+inline int32_t scons_ascend_core_type() { return static_cast<int32_t>(::scons_ascend::machine::identity().kind); }
 #define g_coreType (::scons_ascend_core_type())
 #define SCONS_ASCEND_CORE_TEST
 #endif
@@ -27,12 +29,22 @@ inline int32_t scons_ascend_core_type() { return static_cast<int32_t>(::scons_as
 #define ASCEND_IS_NOT_AIC SCONS_ASCEND_CORE_TEST(g_coreType != ::AscendC::AIC)
 #define ASCEND_IS_NOT_AIV SCONS_ASCEND_CORE_TEST(g_coreType != ::AscendC::AIV)
 
-inline int64_t get_block_idx() { return scons_ascend::core().block; }
-inline int64_t get_block_num() { return scons_ascend::core().launch->job->blocks; }
-inline int64_t get_subblockid() { return scons_ascend::core().sub_block; }
-inline int64_t get_subblockdim() {
-    const scons_ascend::Core& self = scons_ascend::core();
-    return self.kind == scons_ascend::Kind::vec ? self.launch->job->vec_per_block : 1;
+namespace scons_ascend {
+inline thread_local uint8_t* workspace = nullptr;
+}
+
+// The device compiler has these built in. The parameters that are never given make any other `min` a better match.
+template <class A, class B, class... None>
+constexpr auto min(A a, B b, None...) -> decltype(a + b) {
+    static_assert(sizeof...(None) == 0, "min takes two values");
+    using Common = decltype(a + b);
+    return Common(b) < Common(a) ? Common(b) : Common(a);
+}
+template <class A, class B, class... None>
+constexpr auto max(A a, B b, None...) -> decltype(a + b) {
+    static_assert(sizeof...(None) == 0, "max takes two values");
+    using Common = decltype(a + b);
+    return Common(a) < Common(b) ? Common(b) : Common(a);
 }
 
 // The scheduler carries the cross-core flags, so their device address has no use.
@@ -46,7 +58,7 @@ inline void icache_preload(int64_t) {}
         if (!(condition)) ::scons_ascend::fail("ascendc_assert", "%s is false (line %d)", #condition, __LINE__); \
     } while (false)
 
-inline GM_ADDR GetSysWorkSpacePtr() { return scons_ascend::core().workspace; }
+inline GM_ADDR GetSysWorkSpacePtr() { return scons_ascend::workspace; }
 
 namespace AscendC {
 
@@ -60,14 +72,17 @@ inline int64_t GetSubBlockNum() { return get_subblockdim(); }
 inline int64_t GetTaskRatio() { return get_subblockdim(); }
 inline int64_t GetTaskRation() { return get_subblockdim(); }
 
-// Resets the mask and atomic modes, which nothing in the subset can change.
-inline void InitSocState() {}
+inline void InitSocState() {
+    set_atomic_none();
+    set_mask_norm();
+    set_vector_mask(~uint64_t(0), ~uint64_t(0));
+}
 
 inline void Trap() { scons_ascend::fail("Trap", "the kernel stopped itself"); }
 
 using ::GetSysWorkSpacePtr;
 
-inline void SetSysWorkspaceForce(GM_ADDR workspace) { scons_ascend::core().workspace = workspace; }
+inline void SetSysWorkspaceForce(GM_ADDR workspace) { scons_ascend::workspace = workspace; }
 
 // The device ignores the argument and uses what the generated wrapper stored. Here there may be no such wrapper.
 inline GM_ADDR GetUserWorkspace(GM_ADDR workspace) {

@@ -4,15 +4,16 @@
 // ahead of those that do not, with a header that names the struct of each tiling key as SCONS_ASCEND_TILING_STRUCT.
 #pragma once
 
-#include "memory.h"
+#include "scons_ascend/machine/core.h"
 
 namespace scons_ascend {
 
 inline const uint8_t* tiling_bytes(const void* tiling, uint64_t offset, uint64_t size) {
-    GlobalSpan span;
-    span.origin = reinterpret_cast<uintptr_t>(tiling);
-    span.offset = offset;
-    return span.access("GET_TILING_DATA", "the tiling struct", size, false);
+    machine::ApiCall call("GET_TILING_DATA");
+    const uintptr_t start = reinterpret_cast<uintptr_t>(tiling);
+    call.limit({"the tiling struct", machine::Memory::GM, start, machine::Allocation::unsized});
+    const void* first = reinterpret_cast<const void*>(start + offset);
+    return static_cast<const uint8_t*>(machine::scalar_read(call.name, first, size));
 }
 
 // The value may be an array, which a function cannot return without this around it.

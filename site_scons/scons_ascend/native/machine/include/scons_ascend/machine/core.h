@@ -60,15 +60,37 @@ __attribute__((cold, format(printf, 2, 3))) void undefined_use(const char* api, 
 
 void check_range(const char* api, const char* name, int64_t value, int64_t low, int64_t high);
 
-// While this lives, reports name the given function in place of the intrinsics that it is made of.
+// The memory that an operand must stay within.
+struct Allocation {
+    static constexpr uint64_t unsized = ~uint64_t(0);
+
+    const char* role;  // Such as "dst".
+    Memory memory;
+    uint64_t start;  // An offset in local memory, or an address in global memory.
+    uint64_t size;   // Only one in global memory may be unsized.
+};
+
+// A call of a function that is made of intrinsics. While it lives, reports name that function, and the intrinsics
+// fail the launch if an operand leaves the allocation that was given for its role.
 class ApiCall {
 public:
     explicit ApiCall(const char* api);
     ApiCall(const ApiCall&) = delete;
     ~ApiCall();
 
+    void limit(const Allocation& allocation);
+
+    // The allocation for a role. If there is just one in a memory, it serves any role there.
+    const Allocation* allocation_for(const char* role, Memory memory) const;
+
+    const char* const name;
+
 private:
-    const char* outer_;
+    static constexpr uint32_t most_operands = 4;
+
+    const ApiCall* outer_;
+    Allocation allocations_[most_operands];
+    uint32_t count_ = 0;
 };
 
 // Memory. An intrinsic takes a local address as an offset in its memory, or as a pointer that local_pointer gave.
@@ -88,6 +110,9 @@ void* scalar_write(const char* api, void* address, uint64_t bytes);
 
 // The same for a reference, through which the kernel may read or write.
 void* scalar_reference(const char* api, void* address, uint64_t bytes);
+
+// The same for a dump, which only checks the bounds.
+const void* scalar_view(const char* api, const void* address, uint64_t bytes);
 
 // Brackets code in which cores signal through global memory. Its reads order cores, and are no races.
 void set_signalling(bool is_signalling);
