@@ -1,5 +1,6 @@
 # Atlas A2 and A3. A kernel from pyasc gets the flags of pyasc 1.1.1, in its order.
 extends: split_core
+emulation: emu
 
 socs:
   A2: [Ascend910B1, Ascend910B2, Ascend910B2C, Ascend910B3, Ascend910B4, Ascend910B4-1]

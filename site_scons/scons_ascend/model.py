@@ -151,6 +151,8 @@ class Toolchain(NamedTuple):
 
     family: str
     needs_toolkit: bool
+    #: Whether this is a family's toolchain for run_mode=emu. It needs the toolkit, and builds for the CPU.
+    is_emulation: bool
     image_suffix: str
     entry_prefix: str
     cores: Mapping[str, Core]
@@ -175,6 +177,15 @@ class Toolchain(NamedTuple):
     packages: Mapping[str, PackageLine]
     settings: SettingsLayer
     profiles: Mapping[str, SettingsLayer]
+
+    @property
+    def key(self) -> str:
+        """Tells this toolchain from all others, where answers about it are stored."""
+        return f"{self.family}-emu" if self.is_emulation else self.family
+
+    @property
+    def builds_for_npu(self) -> bool:
+        return self.needs_toolkit and not self.is_emulation
 
 
 class Soc(NamedTuple):

@@ -4,6 +4,7 @@ It checks command lines and writes ELF files of the right shape. The code in the
 """
 
 from .acl import Recorder
+from .emulation import install_for_emulation
 from .toolkit import Toolkit, install
 
-__all__ = ["Recorder", "Toolkit", "install"]
+__all__ = ["Recorder", "Toolkit", "install", "install_for_emulation"]

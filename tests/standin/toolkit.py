@@ -14,7 +14,11 @@ from .operators import install as install_operator_tools
 
 HERE = Path(__file__).parent
 NATIVE = HERE.parents[1] / "site_scons/scons_ascend/native"
-HEADERS = {"tiny": [HERE / "tiny"], "subset": [NATIVE / "cpu/include", NATIVE / "machine/include"]}
+HEADERS = {
+    "tiny": [HERE / "tiny"],
+    "dialect": [HERE / "dialect"],
+    "subset": [NATIVE / "cpu/include", NATIVE / "machine/include"],
+}
 # The CPU subset's ACL must not hide the toolkit's.
 WITHOUT_ACL = shutil.ignore_patterns("acl")
 VERSIONS = {"8": "8.2.RC1", "9": "9.1.0"}

@@ -13,7 +13,7 @@ HELP = {
     "soc": ("a2,a5", "SoC names or aliases; host is the CPU (default: SOC_VERSION, the manifest, npu-smi)"),
     "cann": ("DIR", "toolkit root (default: ASCEND_HOME_PATH, then the usual folders)"),
     "profile": ("release", "or debug, print, sanitize, or one that the manifest defines"),
-    "run_mode": ("npu", "or sim, cpu: what libraries and programs run on"),
+    "run_mode": ("npu", "or sim, cpu: what libraries and programs run on; or emu: everything on the CPU"),
     "build_dir": ("build", "output root"),
     "cache": ("enable", "or disable, or force (compile anew and store)"),
     "cache_dir": ("DIR", "cache folder (default: SCONS_ASCEND_CACHE_DIR, then your cache folder)"),
@@ -52,7 +52,7 @@ _COUNTS = ("remote_jobs", "remote_timeout")
 _SIZES = ("cache_size", "memory")
 _PATHS = ("cann", "build_dir", "cache_dir", "prefix", "remote_ca", "result_file")
 _CHOICES = {
-    "run_mode": ("npu", "sim", "cpu"),
+    "run_mode": ("npu", "sim", "cpu", "emu"),
     "cache": ("enable", "disable", "force"),
     "core": ("vec", "cube"),
     "nodes": ("stale", "all"),

@@ -26,6 +26,8 @@ class Catalog(NamedTuple):
 
     #: The toolchain of each family. It stays as bytes until it is asked for, since most builds need only one.
     stored_toolchains: dict[str, bytes]
+    #: The same for run_mode=emu, for the families that have an emulation.
+    stored_emulations: dict[str, bytes]
     socs: dict[str, Soc]
     #: Names that stand for one SoC when building, and for its product line in a ``socs`` filter.
     aliases: dict[str, str]
@@ -43,6 +45,17 @@ class Catalog(NamedTuple):
 
     def toolchain_of(self, soc: Soc) -> Toolchain:
         return _read_toolchain(self.stored_toolchains[soc.family])
+
+    def toolchain_for(self, soc: Soc, run_mode: str) -> Toolchain:
+        """Return the toolchain that builds for a SoC in a run mode."""
+        toolchain = self.toolchain_of(soc)
+        if run_mode != "emu" or not toolchain.needs_toolkit:
+            return toolchain
+        if soc.family not in self.stored_emulations:
+            lines = dict.fromkeys(each.line for each in self.socs.values() if each.family in self.stored_emulations)
+            fix = f"It models {', '.join(lines)}. Name one of those with soc=, or use run_mode=sim for this chip."
+            raise AscendError(f"run_mode=emu has no model of {soc.spelling}", fix=fix)
+        return _read_toolchain(self.stored_emulations[soc.family])
 
     @property
     def toolchains(self) -> dict[str, Toolchain]:

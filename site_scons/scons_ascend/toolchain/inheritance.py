@@ -13,6 +13,8 @@ from scons_ascend.model import Located, SettingsLayer
 SUFFIXES = (".yaml", ".yml")
 #: These keys name SoCs. A file inherits them only from a file of its own family.
 _NAME_KEYS = ("socs", "aliases", "synonyms", "ambiguous", "doubtful", "unsupported")
+#: These keys describe the chips, whichever compiler builds for them.
+_CHIP_KEYS = ("packages", "wrapper", "values", "defines")
 
 #: The keys of each toolchain file, by its path, in search order.
 _Files = Mapping[str, dict[str, Any]]
@@ -25,7 +27,12 @@ def family_of(path: str) -> str:
 
 
 def is_extended(family: str, files: _Files) -> bool:
-    return any("extends" in values and values["extends"].text == family for values in files.values())
+    """Tell whether another file builds on a family, or names it as its emulation."""
+    for values in files.values():
+        for key in ("extends", "emulation"):
+            if values.get(key) and values[key].text == family:
+                return True
+    return False
 
 
 def resolve(path: str, files: _Files, release: str = "", children: tuple[str, ...] = ()) -> dict[str, Any]:
@@ -42,6 +49,13 @@ def resolve(path: str, files: _Files, release: str = "", children: tuple[str, ..
     if family_of(parent) != family_of(path):
         inherited = {key: value for key, value in inherited.items() if key not in _NAME_KEYS}
     return _merge_mappings(inherited, values)
+
+
+def resolve_emulation(chip_values: Mapping[str, Any], files: _Files, release: str = "") -> dict[str, Any]:
+    """Return the keys of the file that a family names under 'emulation', with what the family says of its chips."""
+    path = _find_parent(chip_values["emulation"], files, ())
+    of_chips = {key: chip_values[key] for key in _CHIP_KEYS if key in chip_values}
+    return _merge_mappings(resolve(path, files, release), of_chips)
 
 
 def _for_release(values: dict[str, Any], release: str) -> dict[str, Any]:

@@ -101,6 +101,7 @@ TOOLCHAIN = record(
         "doubtful": map_of(list_of(TEXT)).about("Aliases that other chips are called too, with the readings to offer."),
         "unsupported": map_of(TEXT).about("Chips that cannot be built for, with the reason."),
         "device": BOOLEAN.about("Whether it needs the CANN toolkit."),
+        "emulation": optional(WORD).about("The toolchain file that builds for these chips under run_mode=emu."),
         "image_suffix": matching(r"\.(?!json$)\w+", "a file suffix such as .o"),
         "entry_prefix": TEXT,
         "cores": map_of(optional(_CORE)),
@@ -132,6 +133,7 @@ def read_catalog(folders: Sequence[Pattern], tracker: FileTracker) -> Catalog:
     files = {path: _read_keys(path, tree) for path, tree in trees.items()}
 
     toolchains: dict[str, Toolchain] = {}
+    emulations: dict[str, Toolchain] = {}
     names = _SocNames()
     for path in files:
         family = inheritance.family_of(path)
@@ -141,12 +143,15 @@ def read_catalog(folders: Sequence[Pattern], tracker: FileTracker) -> Catalog:
         at = Position(path, 1)
         if values.get("socs"):
             toolchains[family] = checked_toolchain(family, values, at)
+            if values.get("emulation"):
+                emulations[family] = _emulation(family, values, files)
         elif not inheritance.is_extended(family, files):
             raise AscendError("this toolchain file names no SoC", at, "Add 'socs: [Name]'.")
         names.add(family, values)
 
     return Catalog(
         stored_toolchains={family: stored_values.to_bytes(each) for family, each in toolchains.items()},
+        stored_emulations={family: stored_values.to_bytes(each) for family, each in emulations.items()},
         socs=names.socs,
         aliases=_checked_soc_names(names.aliases, names.socs),
         synonyms=_checked_soc_names(names.synonyms, names.socs),
@@ -157,18 +162,30 @@ def read_catalog(folders: Sequence[Pattern], tracker: FileTracker) -> Catalog:
         warnings=warnings_of_unused_keys(
             own_files=[trees[path] for path in own_paths],
             shipped_files=[files[path] for path in shipped_paths],
-            toolchains=toolchains.values(),
+            toolchains=[*toolchains.values(), *emulations.values()],
         ),
     )
 
 
-def read_for_release(folders: Sequence[Pattern], tracker: FileTracker, family: str, release: str) -> Toolchain:
+def read_for_release(
+    folders: Sequence[Pattern], tracker: FileTracker, family: str, release: str, is_emulation: bool = False
+) -> Toolchain:
     """Return a family of the catalog, with the ``releases`` items that hold for a toolkit's version."""
     own_folders = [_existing_folder(pattern, tracker) for pattern in folders]
     paths = _toolchain_paths([*own_folders, shipped("toolchains")], tracker)
     files = {path: _read_keys(path, _parse(path, tracker)) for path in paths}
     path = next(path for path in paths if inheritance.family_of(path) == family)
-    return checked_toolchain(family, inheritance.resolve(path, files, release), Position(path, 1))
+    values = inheritance.resolve(path, files, release)
+    if is_emulation:
+        return _emulation(family, values, files, release)
+    return checked_toolchain(family, values, Position(path, 1))
+
+
+def _emulation(
+    family: str, chip_values: Mapping[str, Any], files: Mapping[str, dict[str, Any]], release: str = ""
+) -> Toolchain:
+    values = inheritance.resolve_emulation(chip_values, files, release)
+    return checked_toolchain(family, values, chip_values["emulation"].at, is_emulation=True)
 
 
 def _toolchain_paths(folders: Sequence[str], tracker: FileTracker) -> list[str]:

@@ -12,7 +12,7 @@ _REQUIRED_JOBS = ("compile", "preprocess", "link")
 _REQUIRED_TYPE_KEYS = ("cores", "ratio", "magic", "core_type", "meta")
 
 
-def checked_toolchain(family: str, values: Mapping[str, Any], at: Position) -> Toolchain:
+def checked_toolchain(family: str, values: Mapping[str, Any], at: Position, is_emulation: bool = False) -> Toolchain:
     cores = {}
     for name, core in _without_nulls(values.get("cores", {})).items():
         cores[name] = Core(**core)
@@ -25,7 +25,8 @@ def checked_toolchain(family: str, values: Mapping[str, Any], at: Position) -> T
     _check_jobs(commands, at)
     return Toolchain(
         family=family,
-        needs_toolkit=values.get("device", True),
+        needs_toolkit=is_emulation or values.get("device", True),
+        is_emulation=is_emulation,
         image_suffix=values.get("image_suffix", ".o"),
         entry_prefix=values.get("entry_prefix", ""),
         cores=cores,

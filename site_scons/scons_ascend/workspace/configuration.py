@@ -18,6 +18,11 @@ from scons_ascend.workspace.workspace import Workspace
 
 #: Variables that no step gets. The first two would send dependency output elsewhere.
 _WITHHELD = ("DEPENDENCIES_OUTPUT", "SUNPRO_DEPENDENCIES", TOKEN_VARIABLE)
+#: The run modes that need a toolkit, and why.
+_TOOLKIT_RUN_MODES = {
+    "sim": "The simulator is part of the toolkit.",
+    "emu": "It builds with the toolkit's headers.",
+}
 
 
 def configurations(workspace: Workspace, socs: Iterable[Soc]) -> list[Configuration]:
@@ -30,10 +35,10 @@ class Configuration:
     def __init__(self, workspace: Workspace, soc: Soc, environment_number: int = 0) -> None:
         self.workspace = workspace
         self.soc = soc
-        self.toolchain = workspace.catalog().toolchain_of(soc)
+        self.toolchain = workspace.catalog().toolchain_for(soc, workspace.variables.run_mode)
         self.profile = workspace.variables.profile
         self.profile_layers = self._layers_of_profile(self.profile, None, ())
-        self.layout = workspace.layout.outputs(soc.name, self.profile)
+        self.layout = workspace.layout.outputs(soc.name, self.profile, self.toolchain.is_emulation)
         self._environment_number = environment_number
         self._by_environment = {environment_number: self}
         self._named_under: dict[str, set[str]] = {}
@@ -72,14 +77,19 @@ class Configuration:
             return self.toolchain
         folders = self.workspace.project.toolchains
         tracker = self.workspace.tracker
-        release = self.toolkit.version
+        toolkit = self.toolkit
 
         def read() -> Toolchain:
             from scons_ascend.toolchain.reader import read_for_release
 
-            return read_for_release(folders, tracker, self.soc.family, release)
+            return read_for_release(folders, tracker, self.soc.family, toolkit.version, self.toolchain.is_emulation)
 
-        return tracker.memoize(f"toolchain {self.soc.family}", repr((folders, release)), read)
+        toolchain = tracker.memoize(f"toolchain {self.toolchain.key}", repr((folders, toolkit.version)), read)
+        if toolchain.is_emulation:
+            from scons_ascend.toolchain.platform_file import fitted_to_chip
+
+            return fitted_to_chip(toolchain, self.soc, toolkit, tracker)
+        return toolchain
 
     def check_toolkit(self) -> None:
         """Refuse a missing or unwanted toolkit before anything is compiled."""
@@ -88,9 +98,10 @@ class Configuration:
             raise AscendError("paper=1 builds nothing", fix="Name the target 'plan', or leave paper=1 out.")
         toolkit = self.toolkit
         if not toolkit:
-            if workspace.variables.run_mode == "sim":
-                message = f"run_mode=sim has no effect on '{self.soc.name}', which runs on the CPU"
-                fix = "The simulator is part of the toolkit. Name an NPU with soc=."
+            run_mode = workspace.variables.run_mode
+            if run_mode in _TOOLKIT_RUN_MODES:
+                message = f"run_mode={run_mode} has no effect on '{self.soc.name}', which runs on the CPU"
+                fix = f"{_TOOLKIT_RUN_MODES[run_mode]} Name an NPU with soc=."
                 workspace.notify(diagnostic("warning", message, fix=fix))
             return
         for line in workspace.search().wrong:

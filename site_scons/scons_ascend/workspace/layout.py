@@ -3,7 +3,7 @@
 .state/                  what is known of the whole project, and of the last build
 ide/                     files for editors
 install/                 the default prefix
-<soc>/<profile>/
+<soc>/<profile>/         or <soc>/<profile>-emu/ under run_mode=emu
     kernels/, lib/, bin/, include/, vendors/      the public outputs
     set-aside/           what stood in the place of an output, and was not as we had written it
     obj/<target>/        intermediates, and the records of the target's steps
@@ -52,8 +52,9 @@ class BuildLayout:
         """The file that lists what one install put under its prefix."""
         return f"{self.state}/installed-{key}.json"
 
-    def outputs(self, soc: str, profile: str) -> OutputLayout:
-        return OutputLayout(f"{self.root}/{soc}/{profile}")
+    def outputs(self, soc: str, profile: str, is_emulated: bool = False) -> OutputLayout:
+        ending = "-emu" if is_emulated else ""
+        return OutputLayout(f"{self.root}/{soc}/{profile}{ending}")
 
 
 class OutputLayout:

@@ -69,7 +69,7 @@ class Programs:
         """Tell whether the compiler gets through one of the toolchain's commands on an empty file."""
         tool = self.tool("compiler")
         _, *template = self._toolchain.commands[command_name][0]
-        key = f"accepts {command_name} {self._toolchain.family} {self._slot}"
+        key = f"accepts {command_name} {self._toolchain.key} {self._slot}"
         extra_key = digest_of(tool, template, self._toolchain.values, self._compiler_variables)
         return self._workspace.tracker.memoize(key, extra_key, lambda: self._compiles_empty_file(tool, template))
 
@@ -93,7 +93,7 @@ class Programs:
 
             return header_order(compiler, self._toolchain, language, flags, self._environment, tracker)
 
-        key = f"headers {digest_of(compiler.argv, language, flags)} {self._toolchain.family} {self._slot}"
+        key = f"headers {digest_of(compiler.argv, language, flags)} {self._toolchain.key} {self._slot}"
         return tracker.memoize(key, digest_of(compiler, self._compiler_variables), ask)
 
     def _found(self, role: str) -> Tool:
@@ -143,7 +143,7 @@ class Programs:
     def _probed(self, role: str, tool: Tool) -> Tool:
         """Add which flags a compiler refuses, and where it finds the standard headers."""
         toolchain = self._toolchain
-        if role == "cxx" and toolchain.needs_toolkit:
+        if role == "cxx" and toolchain.builds_for_npu:
             toolchain = self._workspace.catalog().cpu_toolchain()
 
         def probe() -> Tool:
@@ -152,7 +152,7 @@ class Programs:
             return identify.probe(tool, toolchain, self._environment, self._workspace.tracker)
 
         extra_key = digest_of(tool, toolchain.probed, toolchain.commands.get("probe"), self._compiler_variables)
-        return self._workspace.tracker.memoize(f"probe {role} {toolchain.family} {self._slot}", extra_key, probe)
+        return self._workspace.tracker.memoize(f"probe {role} {toolchain.key} {self._slot}", extra_key, probe)
 
     def _compiles_empty_file(self, tool: Tool, template: list[str]) -> bool:
         import tempfile

@@ -42,7 +42,8 @@ SYNCHRONISING_NAMES = (
     "KfcServer",
     "KfcCommClient",
 )
-_MATRIX_NAMES = ("Mmad", "REGIST_MATMUL_OBJ")
+#: The names whose use needs a cube core.
+MATRIX_NAMES = ("Mmad", "REGIST_MATMUL_OBJ", "MatmulType", "KfcServer", "KfcCommClient")
 _FFTS_SETTERS = ("set_ffts_base_addr", "SetSyncBaseAddr")
 
 # Plain kernels seldom need these, so they are compiled on first use.
@@ -197,7 +198,7 @@ def declarations_in(source: Source) -> KernelDeclarations:
         keys=tuple(_tested_keys(tokenizer)),
         synchronises=has_word(tokenizer.code, SYNCHRONISING_NAMES),
         sets_ffts=has_word(tokenizer.code, _FFTS_SETTERS),
-        multiplies_matrices=has_word(tokenizer.code, _MATRIX_NAMES),
+        multiplies_matrices=has_word(tokenizer.code, MATRIX_NAMES),
     )
 
 

@@ -7,10 +7,10 @@ from __future__ import annotations
 
 import bisect
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from scons_ascend.errors import AscendError
+from scons_ascend.formats.cxx.edits import LINE_BREAK, Edit, apply_edits, blank, insertion
 from scons_ascend.formats.cxx.kernel_functions import (
     KernelFunction,
     TypeMark,
@@ -22,15 +22,6 @@ from scons_ascend.formats.cxx.launch_cores import CoreChooser, Ratio, core_tests
 from scons_ascend.formats.cxx.launches import Launch, find_launches, never_closed
 from scons_ascend.formats.cxx.line_markers import Preprocessed
 from scons_ascend.formats.cxx.tokens import Tokenizer
-
-#: A line break, with the line marker or pragma that follows it.
-_LINE_BREAK = r"\n(?:#.*)?"
-
-
-class _Edit(NamedTuple):
-    start: int
-    end: int
-    new_text: str
 
 
 def rewrite(
@@ -47,20 +38,20 @@ def rewrite(
     """
     source = Preprocessed(text, "<source>")
     tokenizer = Tokenizer(source)
-    kernels = _checked_kernels(tokenizer)
+    kernels = checked_kernels(tokenizer)
     macros = type_macros(tokenizer.code)
     tests = core_tests(source, name_of)
 
-    edits = list(_keyword_edits(tokenizer.code, macros))
+    edits = list(keyword_edits(tokenizer.code, macros))
     chooser = CoreChooser(source, kernels, macros, tests, default_type, ratios)
     edits += _body_edits(kernels, chooser)
     if tests:
         edits += _constexpr_edits(tokenizer)
-    edits += _launch_edits(tokenizer, kernels)
-    return _apply(text, edits)
+    edits += launch_edits(tokenizer, kernels)
+    return apply_edits(text, edits)
 
 
-def _checked_kernels(tokenizer: Tokenizer) -> list[KernelFunction]:
+def checked_kernels(tokenizer: Tokenizer) -> list[KernelFunction]:
     kernels = []
     for kernel in find_kernels(tokenizer):
         # No compiler for the CPU gives the other entry keyword a meaning.
@@ -75,25 +66,25 @@ def _checked_kernels(tokenizer: Tokenizer) -> list[KernelFunction]:
     return kernels
 
 
-def _keyword_edits(code: str, macros: Sequence[TypeMark]) -> Iterator[_Edit]:
+def keyword_edits(code: str, macros: Sequence[TypeMark]) -> Iterator[Edit]:
     """Blank the words that only the vendor's compiler knows."""
     for match in re.finditer(r"\b__(?:global|gm)__\b", code):
-        yield _blank(code, *match.span())
+        yield blank(code, *match.span())
     for mark in (*type_attributes(code, range(len(code))), *macros):
-        yield _blank(code, mark.span.start, mark.span.stop)
+        yield blank(code, mark.span.start, mark.span.stop)
 
 
-def _body_edits(kernels: Sequence[KernelFunction], chooser: CoreChooser) -> Iterator[_Edit]:
+def _body_edits(kernels: Sequence[KernelFunction], chooser: CoreChooser) -> Iterator[Edit]:
     """Turn each kernel's body into a lambda that runs once for each core."""
     for index, kernel in enumerate(kernels):
         if kernel.name and kernel.body:
             cubes, vectors = chooser.ratio_of(index)
             call = f'::scons_ascend::run_kernel("{kernel.name.text}", {cubes}, {vectors}, '
-            yield _insertion(kernel.body.start, f"{{ {call}[=]() mutable -> void ")
-            yield _insertion(kernel.body.stop, "); }")
+            yield insertion(kernel.body.start, f"{{ {call}[=]() mutable -> void ")
+            yield insertion(kernel.body.stop, "); }")
 
 
-def _constexpr_edits(tokenizer: Tokenizer) -> Iterator[_Edit]:
+def _constexpr_edits(tokenizer: Tokenizer) -> Iterator[Edit]:
     """Make a plain "if" of each "if constexpr" that tests the core. Without a core macro, only the run can tell."""
     code = tokenizer.code
     tests = [match.start() for match in re.finditer("scons_ascend_core_type", code)]
@@ -105,19 +96,19 @@ def _constexpr_edits(tokenizer: Tokenizer) -> Iterator[_Edit]:
         tests_before_condition = bisect.bisect(tests, parenthesis)
         tests_before_end = bisect.bisect_left(tests, end)
         if tests_before_end > tests_before_condition:
-            yield _blank(code, *match.span(1))
+            yield blank(code, *match.span(1))
 
 
-def _launch_edits(tokenizer: Tokenizer, kernels: Sequence[KernelFunction]) -> Iterator[_Edit]:
+def launch_edits(tokenizer: Tokenizer, kernels: Sequence[KernelFunction]) -> Iterator[Edit]:
     """Turn f<<<values>>>(x) into (Chevrons(values), f(x))."""
     launches = list(find_launches(tokenizer))
     _check_callees(tokenizer, launches, kernels)
     for launch in launches:
         written = tokenizer.source.text[launch.values.start : launch.values.stop]
-        values = re.sub(rf"{_LINE_BREAK}|\b__gm__\b", " ", written)
-        yield _insertion(launch.callee.start, f"(::scons_ascend::Chevrons({values}), ")
-        yield _Edit(launch.chevrons.start, launch.chevrons.stop, "")
-        yield _insertion(launch.end, ")")
+        values = re.sub(rf"{LINE_BREAK}|\b__gm__\b", " ", written)
+        yield insertion(launch.callee.start, f"(::scons_ascend::Chevrons({values}), ")
+        yield Edit(launch.chevrons.start, launch.chevrons.stop, "")
+        yield insertion(launch.end, ")")
 
 
 def _check_callees(tokenizer: Tokenizer, launches: Sequence[Launch], kernels: Sequence[KernelFunction]) -> None:
@@ -131,27 +122,3 @@ def _check_callees(tokenizer: Tokenizer, launches: Sequence[Launch], kernels: Se
         if name in void_functions and name not in kernel_names:
             at = tokenizer.source.position(launch.chevrons.start)
             raise AscendError(f"'{name}' is launched, but is no kernel", at, "Declare it __global__.")
-
-
-def _insertion(offset: int, text: str) -> _Edit:
-    return _Edit(offset, offset, text)
-
-
-def _blank(code: str, start: int, end: int) -> _Edit:
-    """Replace text with spaces, so that the rest of its line keeps its columns."""
-    first_line = code[start:end].partition("\n")[0]
-    return _Edit(start, end, " " * len(first_line))
-
-
-def _apply(text: str, edits: Iterable[_Edit]) -> str:
-    """Make the edits. The line breaks and line markers of replaced text stay."""
-    pieces = []
-    position = 0
-    for edit in sorted(edits, key=lambda edit: (edit.start, edit.end)):
-        # An edit within text that another edit has moved is dropped.
-        if edit.start >= position:
-            pieces += [text[position : edit.start], edit.new_text]
-            pieces += re.findall(_LINE_BREAK, text[edit.start : edit.end])
-            position = edit.end
-    pieces.append(text[position:])
-    return "".join(pieces)

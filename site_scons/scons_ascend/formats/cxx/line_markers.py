@@ -11,6 +11,7 @@ from scons_ascend.errors import Position
 from scons_ascend.formats.cxx.lexer import Source
 
 _LINE_MARKER = re.compile(r'^#(?:line)? *(?P<line>[0-9]{1,10}) "(?P<file>(?:\\.|[^"\\\n])*)".*\n?', re.MULTILINE)
+_FOLD = "#scons_ascend_folded"
 
 
 class Preprocessed(Source):
@@ -52,6 +53,31 @@ def select_files(text: str, name_of: Callable[[str], str | None]) -> Preprocesse
     if is_wanted:
         pieces.append(text[position:])
     return Preprocessed("".join(pieces))
+
+
+class Folded:
+    """A text in which long stretches are each replaced by one directive, so that searching it is quick."""
+
+    def __init__(self, text: str, keeps: Callable[[str, str], bool]) -> None:
+        """``keeps`` gets the path and the text of what follows each line marker."""
+        self._stretches: list[list[str]] = []
+        pieces = []
+        is_folding = False
+        for part in re.split(r'\n(?=# [0-9]+ ")', text):
+            marker = _LINE_MARKER.match(part)
+            if not marker or keeps(_unescape(marker["file"]), part):
+                pieces.append(part)
+                is_folding = False
+                continue
+            if not is_folding:
+                pieces.append(f"{_FOLD} {len(self._stretches)}")
+                self._stretches.append([])
+                is_folding = True
+            self._stretches[-1].append(part)
+        self.text = "\n".join(pieces)
+
+    def unfolded(self, changed_text: str) -> str:
+        return re.sub(rf"{_FOLD} ([0-9]+)", lambda fold: "\n".join(self._stretches[int(fold[1])]), changed_text)
 
 
 def _escape(path: str) -> str:

@@ -32,6 +32,8 @@ class Backend(ABC):
     #: Whether the objects of each core, tiling key and type are merged apart from all others, so that their symbols
     #: stay private. Otherwise all objects of one core share their symbols.
     isolates_entry_groups: ClassVar[bool]
+    #: Whether device code is preprocessed and rewritten before it is compiled. Its headers then count as the system's.
+    rewrites_device_code: ClassVar[bool] = False
     #: Whether 'sanitize' also applies to host code.
     sanitizes_host_code: ClassVar[bool]
     #: The flow that builds every single-source file. It is None if the toolkit and the manifest choose the flow.

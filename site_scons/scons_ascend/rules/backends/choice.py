@@ -9,6 +9,10 @@ from scons_ascend.workspace.configuration import Configuration
 
 
 def backend_for(config: Configuration) -> Backend:
+    if config.toolchain.is_emulation:
+        from scons_ascend.rules.backends.emu import EmuBackend
+
+        return EmuBackend(config)
     if config.toolchain.needs_toolkit:
         return NpuBackend(config)
     return CpuBackend(config)

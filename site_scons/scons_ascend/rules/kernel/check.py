@@ -31,9 +31,9 @@ class Check(Action):
 
 def _warn_of_run_mode(job: Job) -> None:
     run_mode = job.config.workspace.variables.run_mode
-    if run_mode != "npu" and job.config.toolchain.needs_toolkit:
+    if run_mode != "npu" and job.config.toolchain.builds_for_npu:
         message = f"the check of '{job.step.owner}' runs on the NPU: run_mode={run_mode} is for libraries and programs"
-        job.warn(message, "To check a kernel with no NPU, use soc=host.")
+        job.warn(message, "To check a kernel with no NPU, use run_mode=emu or soc=host.")
 
 
 def add_check(plan: Plan, pattern: Pattern, subject: str) -> None:

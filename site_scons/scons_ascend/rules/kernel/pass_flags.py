@@ -28,10 +28,11 @@ def device_flags(
     users_flags = [*settings.flags, *settings.device_flags]
     if not backend.has_device_compiler:
         users_flags = command_lines.for_host(plan, users_flags)
+    header_flag = "-isystem" if backend.rewrites_device_code else "-I"
     return [
         *command_lines.before_each("-include", backend.kernel_forced_includes()),
         *command_lines.before_each("-I", command_lines.include_dirs(plan, settings)),
-        *command_lines.before_each("-I", backend.kernel_include_dirs()),
+        *command_lines.before_each(header_flag, backend.kernel_include_dirs()),
         *command_lines.unless_defined(toolchain_flags, settings.defines),
         *command_lines.before_each("-isystem", compiler.missed_dirs),
         *command_lines.prefix_maps(plan, compiler),

@@ -7,10 +7,12 @@ from collections import Counter
 from collections.abc import Sequence
 
 from scons_ascend.engine.step import Action, Step
+from scons_ascend.rules.backends.choice import backend_for
 from scons_ascend.rules.common import command_lines
 from scons_ascend.rules.common.compile import Compile, Preprocess
 from scons_ascend.rules.common.include_path import include_path
 from scons_ascend.rules.common.prescan import text_of
+from scons_ascend.rules.common.rewriting_compile import CompileRewritten, second_command_values
 from scons_ascend.rules.kernel.kernel_pass import EntryGroup, Pass, PassFiles, PassStyle, WrapperFeatures
 from scons_ascend.rules.kernel.pass_flags import compiler_can_add_suffix, device_flags
 from scons_ascend.rules.kernel.resolved import ResolvedKernel, front_end_of
@@ -99,10 +101,11 @@ def add_compile_steps(kernel: ResolvedKernel, analysis: SourceAnalysis, passes: 
 
         add_write_step(plan, f"{kernel.part} wrapper".lstrip(), generated_texts)
 
+    action_type = CompileRewritten if backend_for(plan.config).rewrites_device_code else Compile
     for kernel_pass, files in zip(passes, files_of_passes, strict=True):
         compiler = command_lines.tool_for(plan, "compile")
         retry = tuple(command_lines.option(plan, compiler, "retry"))
-        action = Compile(
+        action = action_type(
             source=kernel_pass.group.source, view=kernel_pass.core, retry=retry, remedies=plan.toolchain.remedies
         )
         plan.add(_step(kernel, kernel_pass, files, action, template="compile"))
@@ -146,6 +149,11 @@ def _step(kernel: ResolvedKernel, kernel_pass: Pass, files: PassFiles, action: A
         "opt_level": settings.opt_level,
         "flags": flags,
     }
+    temps = []
+    if isinstance(action, CompileRewritten):
+        preprocessed = f"{kernel_pass.output}.ii"
+        temps.append(preprocessed)
+        values.update(second_command_values(plan, tool, flags), preprocessed=preprocessed)
     # The log is written where the user says, so a result from the cache would come without it.
     writes_log = settings.auto_sync and settings.auto_sync_log
     return Step(
@@ -157,6 +165,7 @@ def _step(kernel: ResolvedKernel, kernel_pass: Pass, files: PassFiles, action: A
         commands=command_lines.commands(plan, template, values),
         after=tuple(plan.external),
         depfiles=(depfile,),
+        temps=tuple(temps),
         search=include_path(plan, tool, flags),
         colour_flags=tuple(command_lines.option(plan, tool, "colour")),
         cacheable=not writes_log,

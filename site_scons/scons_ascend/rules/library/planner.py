@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from scons_ascend import NATIVE
 from scons_ascend.engine.plan import Plan
 from scons_ascend.errors import AscendError
 from scons_ascend.model import Target
@@ -19,9 +20,12 @@ from scons_ascend.rules.library.host_objects import compile_generated, compile_h
 from scons_ascend.rules.library.link_library import LinkInputs, add_archive_step, add_link_step
 from scons_ascend.rules.library.products import linked_files
 from scons_ascend.rules.library.single_source_cpu import compile_for_cpu
+from scons_ascend.rules.library.single_source_emu import compile_for_emulation
 from scons_ascend.rules.library.single_source_npu import compile_for_npu
 from scons_ascend.rules.library.used_packages import common_abi, used_packages
 from scons_ascend.workspace.settings import Settings, TargetKeys, active_layers, merge
+
+_PLATFORM_SOURCE = f"{NATIVE}/emu/src/platform.cpp"
 
 
 def plan_library(plan: Plan) -> None:
@@ -52,6 +56,9 @@ def plan_library(plan: Plan) -> None:
             raise AscendError(f"'{target.name}' has no sources", target.at, fix)
         objects.append(_compile_placeholder(context))
 
+    if plan.toolchain.is_emulation:
+        objects.append(compile_generated(context, _PLATFORM_SOURCE, "platform"))
+
     link_inputs = LinkInputs(
         objects=objects,
         keys=keys,
@@ -79,7 +86,9 @@ def _compile_all(context: CompileContext, keys: TargetKeys, kernels: Sequence[Ta
     single_sources = sources.find_code(plan, keys.sources, context.generated_folders)
     for source in single_sources:
         flow = flow_of(plan, keys)
-        if flow == "host":
+        if plan.toolchain.is_emulation:
+            objects.append(compile_for_emulation(context, source))
+        elif flow == "host":
             objects.append(compile_for_cpu(context, source))
         else:
             objects.append(compile_for_npu(context, source, flow))

@@ -38,18 +38,23 @@ def compile_for_cpu(context: CompileContext, source: str) -> str:
     plan = context.plan
     settings = context.settings_for(source)
     warn_of_printing(plan, source, settings)
-    file_type = _type_of_file(context, source)
+    file_type = type_of_file(context, source)
     only_core = _only_core(file_type)
     compiler = command_lines.tool_for(plan, "host_compile")
-    code_flags = _code_flags(plan, compiler, settings)
+    common_flags = code_flags(plan, compiler, settings)
     users_flags = command_lines.for_host(plan, (*settings.flags, *settings.host_flags, *settings.device_flags))
 
     # The first command preprocesses.
-    toolchain_flags = code_flags + _preprocessor_flags(plan, compiler, settings, only_core)
+    toolchain_flags = [
+        *common_flags,
+        *device_code_flags(plan, compiler, settings, only_core),
+        *command_lines.option(plan, compiler, "scan"),
+        *command_lines.before_each("-include", _FORCED_HEADERS),
+    ]
     flags = with_includes_and_defines(context, compiler, settings, toolchain_flags) + users_flags
     # The second command compiles text that is already preprocessed.
     second_flags = [
-        *code_flags,
+        *common_flags,
         *command_lines.prefix_maps(plan, compiler, packages=True),
         *command_lines.without_preprocessing(users_flags),
     ]
@@ -86,7 +91,7 @@ def launch_ratios(toolchain: Toolchain) -> dict[str, Ratio]:
     return ratios
 
 
-def _type_of_file(context: CompileContext, source: str) -> KernelType | None:
+def type_of_file(context: CompileContext, source: str) -> KernelType | None:
     """Return the type that the manifest gives to the kernels which declare none."""
     given = context.keys_for(source).type
     if given is None:
@@ -101,7 +106,7 @@ def _only_core(file_type: KernelType | None) -> str | None:
     return None
 
 
-def _code_flags(plan: Plan, compiler: Tool, settings: Settings) -> list[str]:
+def code_flags(plan: Plan, compiler: Tool, settings: Settings) -> list[str]:
     """Return the toolchain's flags that both commands take."""
     flags = []
     for flag in plan.toolchain.flags:
@@ -111,7 +116,8 @@ def _code_flags(plan: Plan, compiler: Tool, settings: Settings) -> list[str]:
     return flags + host_code_flags(plan, compiler, settings)
 
 
-def _preprocessor_flags(plan: Plan, compiler: Tool, settings: Settings, only_core: str | None) -> list[str]:
+def device_code_flags(plan: Plan, compiler: Tool, settings: Settings, only_core: str | None) -> list[str]:
+    """Return the macros that the file's kernels are compiled with."""
     dump_option = "dump" if settings.dump else "no_dump"
     flags = command_lines.option(plan, compiler, dump_option)
     if settings.auto_sync:
@@ -120,11 +126,10 @@ def _preprocessor_flags(plan: Plan, compiler: Tool, settings: Settings, only_cor
         flags += command_lines.option(plan, compiler, "padded_reads")
     flags += hazard_flags(plan, compiler, settings)
     flags += command_lines.define_flags(plan.toolchain.defines)
-    flags += command_lines.option(plan, compiler, "scan")
     flags += command_lines.option(plan, compiler, "tiling_key", {"key": "0"})
     if only_core:
         flags += plan.toolchain.cores[only_core].flags
-    return flags + command_lines.before_each("-include", _FORCED_HEADERS)
+    return flags
 
 
 def _warn_of_core_macros(plan: Plan, source: str, include_dirs: list[str], users_flags: list[str]) -> None:

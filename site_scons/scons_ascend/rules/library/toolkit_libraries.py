@@ -43,6 +43,8 @@ _DRIVER_FOLDERS = (
 
 
 def toolkit_link_flags(plan: Plan, linker: Tool, flow: str) -> list[str]:
+    if plan.toolchain.is_emulation:
+        return _emulation_flags(plan, linker)
     acl_root = backend_for(plan.config).acl_root()
     if acl_root is None:
         return []
@@ -58,6 +60,18 @@ def toolkit_link_flags(plan: Plan, linker: Tool, flow: str) -> list[str]:
     flags.append("-Wl,--as-needed")
     for name in _library_names(plan, folder, run_mode):
         flags.append(f"-l{name}")
+    return flags
+
+
+def _emulation_flags(plan: Plan, linker: Tool) -> list[str]:
+    """ACL is then our subset. The other libraries are found at run time whether or not set_env.sh was sourced."""
+    if plan.config.toolkit is None:
+        return []
+    folder = f"{plan.config.toolkit.root}/lib64"
+    flags = [*search_flags(folder), *to_linker("-rpath", folder), *command_lines.option(plan, linker, "emu_link")]
+    for name in command_lines.option(plan, linker, "emu_libraries"):
+        if has_library(plan, [folder], name):
+            flags.append(f"-l{name}")
     return flags
 
 

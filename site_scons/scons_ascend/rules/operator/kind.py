@@ -43,7 +43,7 @@ class Package(_OperatorKind):
         plan_package(plan)
 
     def products(self, target: Target, layout: OutputLayout, toolchain: Toolchain) -> tuple[str, ...]:
-        if target.get("installer") and toolchain.needs_toolkit:
+        if target.get("installer") and toolchain.builds_for_npu:
             return (layout.package_mark(target.name), layout.installer(target.name))
         return (layout.package_mark(target.name),)
 

@@ -23,7 +23,7 @@ def tree_files(package: Target, config: Configuration) -> dict[str, str]:
 
 
 def merged_trees(package: Target, configs: Sequence[Configuration]) -> MergedFiles:
-    npus = [config for config in configs if config.toolchain.needs_toolkit]
+    npus = [config for config in configs if config.toolchain.builds_for_npu]
     if len(npus) < 2 or not package.get("merge_socs", True):
         return MergedFiles()
     widest = _config_with_all_host_code(package, npus)

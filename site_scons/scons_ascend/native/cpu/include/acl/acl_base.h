@@ -68,4 +68,8 @@ SCONS_ASCEND_ACL float aclFloat16ToFloat(aclFloat16 value) {
     return number;
 }
 
-SCONS_ASCEND_ACL const char* aclrtGetSocName() { return "host"; }
+#ifndef SCONS_ASCEND_SOC
+#define SCONS_ASCEND_SOC "host"
+#endif
+
+SCONS_ASCEND_ACL const char* aclrtGetSocName() { return SCONS_ASCEND_SOC; }
