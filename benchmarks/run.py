@@ -11,10 +11,11 @@ from pathlib import Path
 
 from full_builds import clean, uneven, warm
 from incremental import incremental
+from launches import launches
 from measuring import BASELINE, CMAKE, NINJA, PLAIN_SCONS, SCONS_ASCEND, WorkFolder
 from operators import operators
 
-CASES = ("incremental", "clean", "uneven", "warm", "operators")
+CASES = ("incremental", "clean", "uneven", "warm", "operators", "launches")
 #: The tools of the incremental case, by the word that --tools takes.
 TOOLS = {
     "scons-ascend": SCONS_ASCEND,
@@ -103,6 +104,7 @@ def main() -> None:
         "uneven": uneven,
         "warm": warm,
         "operators": lambda work, rounds: operators(work, arguments.toolkit),
+        "launches": lambda work, rounds: launches(work.path, rounds),
     }
     with tempfile.TemporaryDirectory(prefix="bench-") as temporary:
         folder = arguments.keep or Path(temporary)

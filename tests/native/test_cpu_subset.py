@@ -81,6 +81,39 @@ def test_elementwise_operations(vector, random, dtype, cases, ulps):
         assert_array_equal(z[301:], 77, err_msg=name)
 
 
+def test_fused_and_bitwise_operations_reductions_masks_and_atomics(vector, random):
+    x, y, z = random.integers(1, 99, (3, 128)).astype(np.float32)
+    x -= 50
+    a, b = x.view(np.uint16), y.view(np.uint16)
+    blocks, repeats = x.reshape(-1, 8), x.reshape(-1, 64)
+    beginnings = [
+        *(3 * x + z, np.maximum(x + y, 0), np.maximum(x - y, 0), x * y + z, x * z + y, x + y, x - y, x * y, x / y),
+        *(bits.view(np.float32) for bits in (a & b, a | b, ~a, a << 2, a >> 2)),
+        *(blocks.max(1), blocks.min(1), repeats.sum(1), repeats.max(1), repeats.min(1)),
+        *((x + y)[:70], (x + y)[:5], 2 * z, z, np.float32([3.5, 32768 + 8])),
+    ]
+    for which, beginning in enumerate(beginnings):
+        out, expected = z.copy(), z.copy()
+        expected[: beginning.size] = beginning
+        vector.launch("more_operations", 1, u32(which), x, y, out)
+        assert_array_equal(out, expected, err_msg=f"case {which}")
+
+
+def test_reduce_sum_adds_the_repeats_in_turn(vector):
+    values = np.zeros(256, np.float32)
+    values[[0, 128, 192]] = 2**24, 1, 1
+    vector.launch("sum", 1, values)
+    assert values[0] == 2**24
+
+
+def test_dump_tensor_prints_the_elements(vector, capfd):
+    vector.launch("dumps", 1, np.int32([0x3E00 << 16, -2, 3, 4, 5, 6, 7, 8]))
+    assert capfd.readouterr().out.splitlines() == [
+        *("DumpTensor: desc=7, position=UB, dump_size=3", f"[{0x3E00 << 16}, -2, 3]"),
+        *("DumpTensor: desc=8, position=GM, dump_size=1", "[1.500000]"),
+    ]
+
+
 def lanes(active, repeats, block_stride, repeat_stride):
     """The indices of float32 lanes, a row for each repeat."""
     lane = np.array(active)

@@ -1,59 +1,55 @@
-"""The child process of a launch on `host`. It runs as a script, and can import only the standard library.
+"""The child process of a launch on the CPU. It runs as a script, and can import only the standard library.
 
-    python worker.py IMAGE FOLDER
+    python worker.py IMAGE SOCKET
 
-- Standard input has a `Request` as JSON.
-- FOLDER/memory holds the stored buffers, one after another. The worker updates it after a success.
-- FOLDER/result gets the error, or stays empty after a success. A kernel that ends the process leaves no such file.
+SOCKET is the number of an open socket, through which the arrays go straight from the caller's memory to the kernel's.
+
+- The worker receives a message with a `Request`, and then the content of each of its `arrays`.
+- It sends a message with the error, which is empty after a success. A kernel that ends the process leaves none.
+- After a success it sends the content of the arrays.
+
+A message is its length and then its bytes. Starting Python is most of a small launch, so this imports little.
 """
 
 from __future__ import annotations
 
 import ctypes
-import json
+import marshal
 import os
 import resource
-import signal
 import sys
 from ctypes import c_char, c_size_t, c_uint32, c_uint64, c_void_p
-from typing import TypedDict
 
-MEMORY_FILE = "memory"
-RESULT_FILE = "result"
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from io import BufferedIOBase
 
+    from scons_ascend.runtime.request import Request
+
+_LENGTH_SIZE = 8
 _ALIGNMENT = 512  # A device aligns its allocations in the same way.
 _POINTER_SIZE = 8
 _MAX_ERROR_SIZE = 16384
+_PAGE_SIZE = resource.getpagesize()
+_HUGE_PAGE_SIZE = 2 << 20
+_MADV_HUGEPAGE = 14
 _PR_SET_PDEATHSIG = 1
+_SIGKILL = 9
 _UNBUFFERED = 2  # This is _IONBF in C.
 
 _libc = ctypes.CDLL(None)
 
 
-class Pointer(TypedDict):
-    #: Where the address goes in the argument bytes.
-    pointer_offset: int
-    #: Where in its buffer it points.
-    buffer_offset: int
+def send_message(channel: BufferedIOBase, message: bytes) -> None:
+    channel.write(len(message).to_bytes(_LENGTH_SIZE, "little") + message)
 
 
-class BufferRequest(TypedDict):
-    size: int
-    #: True if the memory file holds its content. Otherwise it starts as zeros, and is dropped afterwards.
-    is_stored: bool
-    pointers: list[Pointer]
-
-
-class Request(TypedDict):
-    cube_symbol: str | None
-    vec_symbol: str | None
-    cube_per_block: int
-    vec_per_block: int
-    blocks: int
-    timeout_ms: int
-    #: The argument bytes, with every address still 0.
-    arguments_hex: str
-    buffers: list[BufferRequest]
+def receive_message(channel: BufferedIOBase) -> bytes | None:
+    """Return None if the other process has ended."""
+    length = channel.read(_LENGTH_SIZE)
+    if len(length) < _LENGTH_SIZE:
+        return None
+    return channel.read(int.from_bytes(length, "little"))
 
 
 class _NativeRange(ctypes.Structure):
@@ -81,44 +77,37 @@ class _NativeJob(ctypes.Structure):
 class _KernelMemory:
     """The buffers of a request, and its argument bytes with their addresses filled in."""
 
-    def __init__(self, request: Request, memory_path: str) -> None:
-        self._memory_path = memory_path
-        self._stored_buffers = []
+    def __init__(self, request: Request) -> None:
         #: The memory that the kernel may touch, with one range for each buffer.
         self.ranges = (_NativeRange * len(request["buffers"]))()
-
-        argument_bytes = bytearray.fromhex(request["arguments_hex"])
+        buffers = []
+        argument_bytes = bytearray(request["arguments"])
         for index, wanted in enumerate(request["buffers"]):
             buffer = _allocate(wanted["size"])
+            buffers.append(memoryview(buffer).cast("B"))
+            if wanted["is_zeroed"]:
+                ctypes.memset(buffer, 0, len(buffer))
             self.ranges[index] = _NativeRange(ctypes.addressof(buffer), wanted["size"])
             for pointer in wanted["pointers"]:
                 address = ctypes.addressof(buffer) + pointer["buffer_offset"]
                 offset = pointer["pointer_offset"]
                 argument_bytes[offset : offset + _POINTER_SIZE] = address.to_bytes(_POINTER_SIZE, sys.byteorder)
-            if wanted["is_stored"]:
-                self._stored_buffers.append(buffer)
 
+        self.arrays = [buffers[array["buffer"]][array["start"] : array["end"]] for array in request["arrays"]]
         self.arguments = _allocate(len(argument_bytes))
         self.arguments.raw = bytes(argument_bytes)
 
-    def load(self) -> None:
-        with open(self._memory_path, "rb") as memory:
-            for buffer in self._stored_buffers:
-                memory.readinto(buffer)
-
-    def save(self) -> None:
-        with open(self._memory_path, "r+b") as memory:
-            for buffer in self._stored_buffers:
-                memory.write(buffer)
-
 
 def _allocate(size: int) -> ctypes.Array[c_char]:
-    """Return zeroed memory of exactly this size. It comes from malloc, so that ASan guards both its ends."""
+    """Return memory of exactly this size. It comes from malloc, so that ASan guards both its ends."""
     address = c_void_p()
     status = _libc.posix_memalign(ctypes.byref(address), c_size_t(_ALIGNMENT), c_size_t(size))
     if status != 0 or not address.value:
         raise MemoryError(f"cannot allocate {size} bytes")
-    ctypes.memset(address, 0, size)
+    if size >= _HUGE_PAGE_SIZE:
+        # With small pages, mapping a large array takes longer than computing on it.
+        first_page = address.value - address.value % _PAGE_SIZE
+        _libc.madvise(c_void_p(first_page), c_size_t(size), _MADV_HUGEPAGE)
     return (c_char * size).from_address(address.value)
 
 
@@ -128,7 +117,7 @@ def _entry_address(library: ctypes.CDLL, symbol: str | None) -> c_void_p:
     return ctypes.cast(library[f"scons_ascend_entry_{symbol}"], c_void_p)
 
 
-def _run_kernel(image_path: str, request: Request, memory_path: str) -> str:
+def _run_kernel(image_path: str, request: Request, memory: _KernelMemory) -> str:
     """Return what went wrong, or an empty string."""
     try:
         library = ctypes.CDLL(image_path)
@@ -138,8 +127,6 @@ def _run_kernel(image_path: str, request: Request, memory_path: str) -> str:
     except (OSError, AttributeError) as error:
         return f"its image cannot be loaded: {error}"
 
-    memory = _KernelMemory(request, memory_path)
-    memory.load()
     job = _NativeJob(
         cube=cube,
         vec=vec,
@@ -155,25 +142,37 @@ def _run_kernel(image_path: str, request: Request, memory_path: str) -> str:
     status = launch(ctypes.byref(job), message, c_size_t(len(message)))
     if status != 0:
         return message.value.decode(errors="replace") or f"the launcher returned {status}"
-    memory.save()
     return ""
 
 
 def _prepare_process() -> None:
     # A kernel that never ends must not outlive its caller.
-    _libc.prctl(_PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGKILL))
+    _libc.prctl(_PR_SET_PDEATHSIG, ctypes.c_ulong(_SIGKILL))
     # A kernel that crashes must not lose what it printed, and must not leave a core file.
     _libc.setvbuf(c_void_p.in_dll(_libc, "stdout"), None, _UNBUFFERED, c_size_t(0))
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    # clang's sanitizer starts llvm-symbolizer, which can hang on our pipes if it too gets the sanitizer preloaded.
+    # The programs that look up source lines, such as llvm-symbolizer, can hang if they too get the sanitizer.
     os.environ.pop("LD_PRELOAD", None)
 
 
-def main(image_path: str, folder: str) -> None:
+def _serve(image_path: str, incoming: BufferedIOBase, outgoing: BufferedIOBase) -> None:
+    request: Request = marshal.loads(receive_message(incoming) or b"")
+    memory = _KernelMemory(request)
+    for array in memory.arrays:
+        incoming.readinto(array)
+    problem = _run_kernel(image_path, request, memory)
+    send_message(outgoing, problem.encode(errors="replace"))
+    if not problem:
+        for array in memory.arrays:
+            outgoing.write(array)
+
+
+def main(image_path: str, socket_number: str) -> None:
     _prepare_process()
-    problem = _run_kernel(image_path, json.load(sys.stdin), os.path.join(folder, MEMORY_FILE))
-    with open(os.path.join(folder, RESULT_FILE), "w", encoding="utf-8", errors="replace") as result:
-        result.write(problem)
+    channel = int(socket_number)
+    os.set_inheritable(channel, False)
+    with open(channel, "rb", closefd=False) as incoming, open(channel, "wb", closefd=False) as outgoing:
+        _serve(image_path, incoming, outgoing)
     # After a failure, some of the kernel's threads may still be running, so a normal exit is not safe.
     os._exit(0)
 

@@ -172,3 +172,57 @@ KERNEL prints() {
            "ok");
     PRINTF("%lld\n", int8_t(-3));
 }
+
+KERNEL more_operations(uint32_t which, GM_ADDR first, GM_ADDR second, GM_ADDR out) {
+    const LocalTensor<float> x = load<float>(0, first, 128), y = load<float>(1, second, 128);
+    LocalTensor<float> z = load<float>(2, out, 128);
+    const LocalTensor<uint16_t> a = ub<uint16_t>(0), b = ub<uint16_t>(1), c = ub<uint16_t>(2);
+    z.SetSize(128);
+    switch (which) {
+        case 0: Axpy(z, x, 3.0f, 128); break;
+        case 1: AddRelu(z, x, y, 128); break;
+        case 2: SubRelu(z, x, y, 128); break;
+        case 3: MulAddDst(z, x, y, 128); break;
+        case 4: FusedMulAdd(z, x, y, 128); break;
+        case 5: z = x + y; break;
+        case 6: z = x - y; break;
+        case 7: z = x * y; break;
+        case 8: z = x / y; break;
+        case 9: And(c, a, b, 256); break;
+        case 10: Or(c, a, b, 256); break;
+        case 11: Not(c, a, 256); break;
+        case 12: ShiftLeft(c, a, uint16_t(2), 256); break;
+        case 13: ShiftRight(c, a, uint16_t(2), 256); break;
+        case 14: BlockReduceMax(z, x, 2, 64, 1, 1, 8); break;
+        case 15: BlockReduceMin(z, x, 2, 64, 1, 1, 8); break;
+        case 16: WholeReduceSum(z, x, 64, 2, 1, 1, 8); break;
+        case 17: WholeReduceMax(z, x, 64, 2, 1, 1, 8, ReduceOrder::ORDER_ONLY_VALUE); break;
+        case 18: WholeReduceMin(z, x, 64, 2, 1, 1, 8, ReduceOrder::ORDER_ONLY_VALUE); break;
+        case 19:
+            SetMaskCount();
+            SetVectorMask<float, MaskMode::COUNTER>(70);
+            Add<float, false>(z, x, y, MASK_PLACEHOLDER, 1, {});
+            break;
+        case 20:
+            SetVectorMask<float>(5);
+            Add<float, false>(z, x, y, MASK_PLACEHOLDER, 1, {});
+            break;
+        case 21: SetAtomicAdd<float>(); break;
+        case 22: ReduceSum(z, x, y, 0); break;
+        case 23:
+            z.SetValue(0, min(3, 2u) + max(1.5f, 1));
+            z.SetValue(1, uint32_t(y.GetPhyAddr(2)));
+            break;
+    }
+    DataCopy(global<float>(out), z, 128);
+}
+
+KERNEL sum(GM_ADDR values) {
+    ReduceSum(ub<float>(0), load<float>(0, values, 256), ub<float>(1), 256);
+    DataCopy(global<float>(values), ub<float>(0), 8);
+}
+
+KERNEL dumps(GM_ADDR values) {
+    DumpTensor(load<int32_t>(0, values, 8), 7, 3);
+    DumpTensor(global<half>(values)[1], 8, 1);
+}
