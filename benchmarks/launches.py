@@ -67,6 +67,7 @@ def write_project(root: Path) -> None:
 
 def build_seconds(root: Path, target: str) -> float:
     variables = {"PYTHONPATH": str(CHECKOUT / "site_scons"), "SCONS_ASCEND_CACHE_DIR": str(root.parent / "cpu-cache")}
+    variables["SCONS_ASCEND_MODEL_CACHE_DIR"] = ""
     command = [sys.executable, "-m", "SCons", "-s", target]
     return cpu_seconds(lambda: subprocess.run(command, cwd=root, env={**os.environ, **variables}, check=True))
 

@@ -21,6 +21,11 @@ options:
   host_debug: [-g]
   python: [-fvisibility=hidden]
   system_link: [-pthread, -ldl, -lm]
+  # For kernels on the CPU: the chip of the machine model. A toolchain's 'defines' can replace each of these.
+  machine: [-DSCONS_ASCEND_UB_BYTES=196608, -DSCONS_ASCEND_L1_BYTES=524288, -DSCONS_ASCEND_L0A_BYTES=65536,
+            -DSCONS_ASCEND_L0B_BYTES=65536, -DSCONS_ASCEND_L0C_BYTES=131072, -DSCONS_ASCEND_BT_BYTES=1024,
+            -DSCONS_ASCEND_FB_BYTES=2048, -DSCONS_ASCEND_CUBE_CORES=24, -DSCONS_ASCEND_VECTOR_CORES=48,
+            "-DSCONS_ASCEND_HAZARDS={hazards}"]
   # A user's flags that start like this, or that are one of the pairs with its value, are kept from the host compiler.
   device_prefixes: [--cce-, -cce-, --npu-, --asc-, --enable-simt, --sanitizer, -Xaicore-, -Xhost-]
   device_pairs: [-mllvm]
@@ -30,6 +35,11 @@ commands:
     - ["{cxx}", -c, -x, "{language}", "-O{opt_level}", "{source}", -o, "{output}", "{flags}", -MD, -MF, "{depfile}"]
   host_link:
     - ["{cxx}", "{objects}", -o, "{output}", "{flags}"]
+  # For the CPU. It is the same in every profile, so that all share it. Reports need its frame pointers.
+  machine_model:
+    - ["{cxx}", -c, -x, c++, -std=c++17, -O2, -ftree-vectorize, -ffp-contract=off, -fno-math-errno,
+       -fno-strict-aliasing, -fno-exceptions, -fno-omit-frame-pointer, -fPIC, -fvisibility=hidden,
+       "{source}", -o, "{output}", "{flags}", -MD, -MF, "{depfile}"]
   archive:
     - ["{ar}", qcsD, "{output}", "{objects}"]
 

@@ -57,33 +57,15 @@ commands:
     - ["{cxx}", -c, -x, c++-cpp-output, "-O{opt_level}", "{preprocessed}", -o, "{output}", "{codegen}"]
   link:
     - ["{cxx}", -shared, -pthread, "{objects}", -o, "{output}", "{flags}"]
-  # It is the same in every profile, so that all share it. Reports find the user's lines by its frame pointers.
-  machine_model:
-    - ["{cxx}", -c, -x, c++, -std=c++17, -O2, -ftree-vectorize, -ffp-contract=off, -fno-math-errno, -fno-strict-aliasing,
-       -fno-exceptions, -fno-omit-frame-pointer, -fPIC, -fvisibility=hidden, "{source}",
-       -o, "{output}", "{flags}", -MD, -MF, "{depfile}"]
 
 # Those from -gdwarf-4 on let a report tell the line of each call.
 flags: [-std=c++20, -fPIC, -fvisibility=hidden, -fno-strict-aliasing, -fno-gnu-unique, -fmax-errors=3,
         -gdwarf-4, -g1, -fno-omit-frame-pointer, -fno-optimize-sibling-calls, -fno-crossjumping, -fno-tree-tail-merge]
-defines:
-  __NPU_ARCH__: 2201
-  __CCE_AICORE__: 220
-  # The chip that the machine model has.
-  SCONS_ASCEND_UB_BYTES: 196608
-  SCONS_ASCEND_L1_BYTES: 524288
-  SCONS_ASCEND_L0A_BYTES: 65536
-  SCONS_ASCEND_L0B_BYTES: 65536
-  SCONS_ASCEND_L0C_BYTES: 131072
-  SCONS_ASCEND_BT_BYTES: 1024
-  SCONS_ASCEND_FB_BYTES: 2048
-  SCONS_ASCEND_CUBE_CORES: 24
-  SCONS_ASCEND_VECTOR_CORES: 48
+defines: {__NPU_ARCH__: 2201, __CCE_AICORE__: 220}
 
 options:
   debug: [-g]
   auto_sync: [-DSCONS_ASCEND_AUTO_SYNC]
-  hazards: ["-DSCONS_ASCEND_HAZARDS={mode}"]
   no_cross_core_flags: [-DSCONS_ASCEND_CROSS_CORE_FLAGS=0]
   padded_reads: [-DSCONS_ASCEND_PADDED_READS]
   sanitize: [-g, "-fsanitize=address,undefined", -fno-sanitize-recover=all, -fno-omit-frame-pointer]

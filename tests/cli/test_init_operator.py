@@ -8,7 +8,9 @@ from scons_ascend import runtime
 from scons_ascend.cli.main import main
 from scons_ascend.manifest.yaml_tree import read_yaml
 
-ITEM = "my_op_ops:\n  operators: [ops/my_op]\n  check: ops/my_op/check.py\n  hazards: error\n  socs: [a2, a3, a5, host]\n"
+ITEM = (
+    "my_op_ops:\n  operators: [ops/my_op]\n  check: ops/my_op/check.py\n  hazards: error\n  socs: [a2, a3, a5, host]\n"
+)
 
 
 def indented(spaces, line_end="\n"):

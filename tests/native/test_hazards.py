@@ -1,12 +1,14 @@
 """The checker: each kind of hazard as a planted bug with a clean twin, and the setting that says what it does."""
 
+import itertools
 import re
+from random import Random
 
 import numpy as np
 import pytest
 
 from harness import CHECKOUT, HOST
-from native_kernels import failure
+from native_kernels import LaunchError, failure
 
 pytestmark = pytest.mark.slow
 
@@ -125,6 +127,63 @@ def test_all_blocks_must_run_at_once_to_meet(by_hand):
     assert "it waits for 25 blocks, but only 24 run" in failure(by_hand, "meet_all", 25, ratio=(1, 2))
 
 
+COPY_IN, COMPUTE, COPY_OUT, SET, WAIT, PIPE_BARRIER = range(6)
+V, MTE2, MTE3 = 1, 4, 5
+
+
+def random_steps(random):
+    """Each flag that is set is waited for once, at some later place."""
+    steps, pending = [], []
+    for kind in random.choices([COPY_IN, COMPUTE, COPY_OUT, SET, WAIT, PIPE_BARRIER], [1, 1, 1, 5, 6, 1], k=30):
+        pipes = tuple(random.sample([V, MTE2, MTE3], 2))
+        if kind == SET and pipes not in pending:
+            pending.append(pipes)
+            steps.append((SET, *pipes))
+        elif kind == WAIT and pending:
+            steps.append((WAIT, *pending.pop(random.randrange(len(pending)))))
+        elif kind == PIPE_BARRIER:
+            steps.append((kind, *pipes))
+        elif kind < SET:
+            steps.append((kind, random.randrange(12), random.randrange(12)))
+    return steps + [(WAIT, *pipes) for pipes in pending]
+
+
+def has_race(steps):
+    """Work it out with the set of instructions that each pipe has waited for, and every pair of accesses."""
+    begun, awaited = ({pipe: set() for pipe in (V, MTE2, MTE3)} for _ in range(2))
+    flags, accesses = {}, []
+    for index, (kind, a, b) in enumerate(steps):
+        if kind == SET:
+            flags[a, b] = begun[a] | awaited[a]
+        elif kind == WAIT:
+            awaited[b] |= flags[a, b]
+        elif kind == PIPE_BARRIER:
+            awaited[a] |= begun[a]
+        else:
+            pipe, uses = [(MTE2, [(a, True)]), (V, [(b, False), (a, True)]), (MTE3, [(a, False)])][kind]
+            for (earlier, earlier_pipe, earlier_block, wrote), (block, writes) in itertools.product(accesses, uses):
+                conflicts = block == earlier_block and (wrote or (writes and pipe != earlier_pipe))
+                if conflicts and earlier not in awaited[pipe]:
+                    return True
+            accesses += [(index, pipe, *use) for use in uses]
+            begun[pipe].add(index)
+    return False
+
+
+def test_random_programs_race_exactly_when_two_accesses_have_no_order(by_hand):
+    outcomes = []
+    for seed in range(200):
+        steps = random_steps(Random(seed))
+        try:
+            by_hand.launch("run_steps", 1, *arrays(), np.int32(steps), np.int32(len(steps)), ratio=(0, 1))
+            report = ""
+        except LaunchError as error:
+            report = str(error)
+        assert report.startswith((PIPES, BARRIER)) if has_race(steps) else report == "", f"seed {seed}: {report}"
+        outcomes.append(bool(report))
+    assert 40 < sum(outcomes) < 160
+
+
 KERNEL = """
     #include "kernel_operator.h"
     using namespace AscendC;
@@ -161,3 +220,19 @@ def test_the_settings_and_the_type_reach_the_checker(project):
     ]
     assert re.findall(r"of kernel '(\w+)' failed: (.*)", run.text) == [("strict", "missing barrier")]
     assert f"src/my kernel.cpp:6: {core}: Abs: V reads bytes 0 to 32 of UB" in run.text
+
+
+def test_the_toolchain_file_gives_the_sizes_and_the_model_is_not_built_again(project):
+    project.write("k.cpp", KERNEL.replace("SyncAll();", ""))
+    project.write("check.py", CHECK)
+    project.write("chips/host.yaml", "extends: host\ndefines: {SCONS_ASCEND_UB_BYTES: 16}\n")
+    kernels = "socs: [host]\nkernels: {k: {sources: k.cpp, check: check.py, type: aiv_only, opt_level: 0}}\n"
+    project.manifest(kernels)
+    project.scons("check")
+    project.manifest(kernels + "toolchains: [chips]\n")
+    run = project.scons("check", fails=True)
+    assert (
+        "k.cpp:4: vector core 0 of block 0: LocalTensor: 32 bytes at address 0 do not fit in UB, which has 16"
+        in run.err
+    )
+    assert [step for step in run.steps if step.startswith("prepare")] == []

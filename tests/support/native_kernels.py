@@ -13,6 +13,7 @@ from harness import CHECKOUT, HOST
 NATIVE = CHECKOUT / "site_scons/scons_ascend/native"
 INCLUDE = NATIVE / "cpu/include"
 _DEFINES = yaml.safe_load((CHECKOUT / "toolchains/host.yaml").read_text())["defines"]
+_MACHINE = yaml.safe_load((CHECKOUT / "toolchains/base.yaml").read_text())["options"]["machine"]
 COMMON = [
     *("-x", "c++", "-Wall", "-Wextra", "-Werror"),
     *("-I", INCLUDE, "-I", NATIVE / "machine/include", "-include", INCLUDE / "scons_ascend/keywords.h"),
@@ -130,7 +131,8 @@ def build_kernel(folder, model, compiler, source, ratio, flags, hazards):
         exports = "".join(f"SCONS_ASCEND_ENTRY({entry}_{half}, {entry})\n" for entry in entries)
         (folder / "wrapper.cpp").write_text(f'#include "scons_ascend/entry.h"\nnamespace inner {{\n{exports}}}\n')
         options = [*COMMON, *COMPILERS[compiler], *_CORE_MACROS.get(half, []), *flags, "-include", source]
-        options += [f"-DSCONS_ASCEND_HAZARDS={hazards}", f"-ffile-prefix-map={source.parent}=."]
+        options += [flag.format(hazards=hazards) for flag in _MACHINE]
+        options.append(f"-ffile-prefix-map={source.parent}=.")
         run(compiler, "-c", *options, *_CODE, f"-fdebug-prefix-map={folder}=.", "wrapper.cpp", cwd=folder)
         run("ld", "-r", "--force-group-allocation", "wrapper.o", "-o", merged, cwd=folder)
         run("objcopy", "--wildcard", "--keep-global-symbol=scons_ascend_*", merged, cwd=folder)

@@ -270,3 +270,25 @@ static void multiply(GM_ADDR x, GM_ADDR y, int missing) {
 KERNEL cube_path(GM_ADDR x, GM_ADDR y, int32_t missing) { multiply(x, y, missing); }
 
 KERNEL meet_all() { SyncAll(); }
+
+// Runs a list of steps on blocks of UB. `a` and `b` are blocks or pipes, as the kind of step needs.
+struct Step {
+    enum Kind : int32_t { copy_in, compute, copy_out, set, wait, barrier } kind;
+    int32_t a;
+    int32_t b;
+};
+
+KERNEL run_steps(GM_ADDR x, GM_ADDR y, __gm__ const Step* steps, int32_t count) {
+    const LocalTensor<float> blocks = filled(0);
+    for (int32_t index = 0; index < count; ++index) {
+        const Step step = steps[index];
+        switch (step.kind) {
+            case Step::copy_in: DataCopy(blocks[step.a * 8], global<float>(x), 8); break;
+            case Step::compute: Abs(blocks[step.a * 8], blocks[step.b * 8], 8); break;
+            case Step::copy_out: DataCopy(global<float>(y)[index * 8], blocks[step.a * 8], 8); break;
+            case Step::set: set_flag(pipe_t(step.a), pipe_t(step.b), EVENT_ID0); break;
+            case Step::wait: wait_flag(pipe_t(step.a), pipe_t(step.b), EVENT_ID0); break;
+            case Step::barrier: pipe_barrier(pipe_t(step.a)); break;
+        }
+    }
+}

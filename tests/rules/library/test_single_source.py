@@ -130,3 +130,23 @@ def test_a_core_macro_that_would_vanish_on_the_cpu_is_pointed_out(project):
     assert project.scons("soc=host").err.startswith("demo.asc:2: warning: __DAV_VEC__ is not defined on the CPU")
     project.manifest("programs: {demo: {sources: demo.asc, type: aiv_only}}")
     assert project.scons("soc=host").err == ""
+    project.manifest("programs: {demo: {sources: demo.asc, hazards: error}}")
+    assert project.scons("soc=host", fails=True).err.startswith("demo.asc:2: error: __DAV_VEC__ is not defined")
+
+
+def test_guarded_code_runs_on_the_cpu_if_all_kernels_have_its_core(project):
+    source = """
+        #include <stdio.h>
+        __global__ __vector__ void f() {
+        #ifdef __DAV_C220_VEC__
+            puts("vec");  // not __cube__
+        #endif
+        }
+        int main() { f<<<1>>>(); }
+    """
+    project.write("demo.asc", source)
+    project.manifest("{socs: [host], programs: {demo: {sources: demo.asc, opt_level: 0, hazards: error}}}")
+    assert project.scons().err == ""
+    assert project.command("build/host/release/bin/demo").out == "vec\n"
+    project.replace("demo.asc", "int main", "__global__ __cube__ void g() {}\nint main")
+    assert project.scons(fails=True).err.startswith("demo.asc:3: error: __DAV_C220_VEC__ is not defined")

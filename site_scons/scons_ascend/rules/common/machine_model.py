@@ -8,6 +8,7 @@ from scons_ascend.engine.plan import Plan
 from scons_ascend.engine.step import Action, Step
 from scons_ascend.model import Tool
 from scons_ascend.rules.backends.backend import MACHINE_HEADERS
+from scons_ascend.rules.backends.choice import backend_for
 from scons_ascend.rules.common import command_lines
 from scons_ascend.rules.common.include_path import include_path
 from scons_ascend.workspace.programs import COMPILE_VARIABLES
@@ -30,7 +31,7 @@ class PrepareMachineModel(Action):
 
 def machine_model_objects(plan: Plan) -> list[str]:
     """Return what a link of kernels needs of the model, which is nothing for an NPU. Add its step if need be."""
-    if "machine_model" not in plan.toolchain.commands:
+    if backend_for(plan.config).has_device_compiler:
         return []
     output = f"{plan.obj}/machine-model.o"
     if any(step.main_output == output for step in plan.steps):
@@ -54,5 +55,9 @@ def machine_model_objects(plan: Plan) -> list[str]:
     return [output]
 
 
-def hazard_flags(plan: Plan, compiler: Tool, settings: Settings) -> list[str]:
-    return command_lines.option(plan, compiler, "hazards", {"mode": settings.hazards})
+def machine_flags(plan: Plan, compiler: Tool, settings: Settings) -> list[str]:
+    """Return the macros that give the model its chip and the setting 'hazards'."""
+    if backend_for(plan.config).has_device_compiler:
+        return []
+    flags = command_lines.option(plan, compiler, "machine", {"hazards": settings.hazards})
+    return command_lines.unless_defined(flags, plan.toolchain.defines)

@@ -6,7 +6,7 @@ from scons_ascend.engine.plan import Plan
 from scons_ascend.model import KernelType
 from scons_ascend.rules.backends.choice import backend_for
 from scons_ascend.rules.common import command_lines
-from scons_ascend.rules.common.machine_model import hazard_flags
+from scons_ascend.rules.common.machine_model import machine_flags
 from scons_ascend.rules.kernel.kernel_pass import PassStyle
 from scons_ascend.workspace.settings import Settings
 
@@ -63,7 +63,7 @@ def _toolchain_flags(
         flags += command_lines.option(plan, compiler, name)
     if settings.auto_sync and settings.auto_sync_log and tiling_key is not None:
         flags += command_lines.option(plan, compiler, "auto_sync_log", {"file": settings.auto_sync_log})
-    flags += hazard_flags(plan, compiler, settings)
+    flags += machine_flags(plan, compiler, settings)
     if kernel_type:
         # The type with one core for both kinds of work stands for any type, so it may be one with such flags.
         if not kernel_type.cross_core and core != "aicore":

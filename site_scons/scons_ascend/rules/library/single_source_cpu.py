@@ -7,12 +7,11 @@ from __future__ import annotations
 
 from scons_ascend import NATIVE
 from scons_ascend.engine.plan import Plan
-from scons_ascend.errors import Position
 from scons_ascend.formats.cxx.launch_cores import ONE_CORE, Ratio
 from scons_ascend.model import KernelType, Tool, Toolchain
 from scons_ascend.rules.backends.backend import OWN_HEADERS, OWN_KEYWORDS
 from scons_ascend.rules.common import command_lines
-from scons_ascend.rules.common.machine_model import hazard_flags
+from scons_ascend.rules.common.machine_model import machine_flags
 from scons_ascend.rules.common.prescan import prescan
 from scons_ascend.rules.kernel import kernel_types
 from scons_ascend.rules.library.compile_actions import CompileLaunches
@@ -23,6 +22,7 @@ from scons_ascend.rules.library.compile_step import (
     add_compile_step,
     wait_for_external_headers,
 )
+from scons_ascend.rules.library.core_guards import flags_for_guards
 from scons_ascend.rules.library.print_warnings import warn_of_printing
 from scons_ascend.workspace.settings import Settings
 
@@ -60,7 +60,8 @@ def compile_for_cpu(context: CompileContext, source: str) -> str:
     ]
     wait_for_external_headers(plan, source, flags)
     if only_core is None:
-        _warn_of_core_macros(plan, source, command_lines.values_after(flags, "-I"), users_flags)
+        read = prescan(source, command_lines.values_after(flags, "-I"), users_flags, plan.tracker)
+        flags += flags_for_guards(plan, read, settings)
 
     action = CompileLaunches(
         source=source,
@@ -124,25 +125,9 @@ def device_code_flags(plan: Plan, compiler: Tool, settings: Settings, only_core:
         flags += command_lines.option(plan, compiler, "auto_sync")
     if settings.padded_reads:
         flags += command_lines.option(plan, compiler, "padded_reads")
-    flags += hazard_flags(plan, compiler, settings)
+    flags += machine_flags(plan, compiler, settings)
     flags += command_lines.define_flags(plan.toolchain.defines)
     flags += command_lines.option(plan, compiler, "tiling_key", {"key": "0"})
     if only_core:
         flags += plan.toolchain.cores[only_core].flags
     return flags
-
-
-def _warn_of_core_macros(plan: Plan, source: str, include_dirs: list[str], users_flags: list[str]) -> None:
-    """Warn of the first test of a core's macro in each file that the compile reads."""
-    core_macros: set[str] = set()
-    for core in plan.toolchain.cores.values():
-        core_macros.update(core.macros)
-    files = prescan(source, include_dirs, users_flags, plan.tracker).files
-    for path, file in files.items():
-        tested = [macro for macro in file.guards if macro in core_macros]
-        if not tested:
-            continue
-        macro = tested[0]
-        message = f"{macro} is not defined on the CPU, where all cores share one compile of this file"
-        fix = "Test ASCEND_IS_AIC or ASCEND_IS_AIV instead, or give the file a 'type' with one core."
-        plan.warn(message, Position(plan.config.roots.shown(path), file.guards[macro]), fix)

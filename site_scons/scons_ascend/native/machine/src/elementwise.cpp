@@ -75,7 +75,9 @@ bool apply(Operation operation, LaneValues<int64_t>& values) {
         case Operation::bit_and: values.set([](N a, N b, N) { return a & b; }); break;
         case Operation::bit_or: values.set([](N a, N b, N) { return a | b; }); break;
         case Operation::bit_not: values.set([](N a, N, N) { return ~a; }); break;
-        case Operation::shift_left: values.set([](N a, N b, N) { return N(uint64_t(a) << shift_within_word(b)); }); break;
+        case Operation::shift_left:
+            values.set([](N a, N b, N) { return N(uint64_t(a) << shift_within_word(b)); });
+            break;
         case Operation::shift_right: values.set([](N a, N b, N) { return a >> shift_within_word(b); }); break;
         case Operation::shift_right_rounding:
             values.set([](N a, N b, N) { return shifted_right_rounding(a, shift_within_word(b)); });

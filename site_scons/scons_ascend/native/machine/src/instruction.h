@@ -28,7 +28,7 @@ public:
     const char* name() const { return name_; }
     SiteId site() const { return access_.site; }
 
-    // Makes this instruction, and the later ones of its pipe, wait for all earlier ones of a pipe, which may be its own.
+    // Makes this instruction, and the later ones of its pipe, wait for all earlier ones of that pipe or another.
     // Call it before any operand, where the hardware keeps an order with no flag or barrier.
     void follow(Pipe earlier);
 

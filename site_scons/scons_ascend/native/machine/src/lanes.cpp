@@ -95,7 +95,8 @@ uint64_t LaneAccess::reach_of(uint32_t repeat) const {
 void LaneAccess::touch_all(Instruction& instruction, Use use) const {
     JoinedTouches touches(instruction, Memory::UB, use);
     for (uint32_t repeat = 0; repeat < lanes_.repeats; ++repeat) {
-        for (const Piece& piece : pieces_in(repeat)) touches.add(bytes_ + start_of(repeat) + piece.offset, piece.length);
+        const uint8_t* start = bytes_ + start_of(repeat);
+        for (const Piece& piece : pieces_in(repeat)) touches.add(start + piece.offset, piece.length);
     }
     touches.finish();
 }

@@ -109,7 +109,8 @@ void compress(const char* name, uint32_t repeats, void* dst, const VectorOperand
         const uint8_t* bits = nullptr;
         if (kept.pattern == 0) {
             const uint64_t bits_start = local_offset(kept.bits) + repeat * kept.bits_repeat_stride * block_bytes;
-            bits = instruction.read("src1Pattern", Memory::UB, local_pointer(Memory::UB, bits_start), {(count + 7) / 8});
+            const Rows bit_bytes = {(count + 7) / 8};
+            bits = instruction.read("src1Pattern", Memory::UB, local_pointer(Memory::UB, bits_start), bit_bytes);
         }
         for (uint32_t index = 0; index < count; ++index) {
             if (!is_kept(kept.pattern, bits, index)) continue;

@@ -11,8 +11,9 @@ namespace scons_ascend::machine {
 
 namespace {
 
-// One mistake in a helper is met by many paths, so more hazards are kept than are shown.
-constexpr size_t most_kept = 200;
+// One mistake in a helper is met by many paths, so more hazards are kept than are shown. The limit is for each
+// kind, so that many warnings cannot hide an error.
+constexpr size_t most_kept = 100;
 constexpr size_t most_shown = 12;
 
 std::string format_list(const char* pattern, va_list values) {
@@ -87,10 +88,13 @@ void Reports::add_failure(const Remark& remark) {
 }
 
 bool Reports::is_new(const char* kind, SiteId first, SiteId second) {
+    size_t of_this_kind = 0;
     for (const Seen& seen : seen_) {
-        if (seen.kind == kind && seen.first == first && seen.second == second) return false;
+        if (seen.kind != kind) continue;
+        if (seen.first == first && seen.second == second) return false;
+        ++of_this_kind;
     }
-    if (seen_.size() == most_kept) return false;
+    if (of_this_kind == most_kept) return false;
     seen_.push_back({kind, first, second});
     return true;
 }

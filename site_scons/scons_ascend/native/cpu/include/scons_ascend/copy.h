@@ -101,7 +101,8 @@ SCONS_ASCEND_OUTLINE inline void copy_rows(const LocalSpan& dst, const LocalSpan
 }
 
 SCONS_ASCEND_OUTLINE inline void copy_pad_in(const LocalSpan& dst, const GlobalSpan& src,
-                                             const AscendC::DataCopyExtParams& params, const machine::Padding& padding) {
+                                             const AscendC::DataCopyExtParams& params,
+                                             const machine::Padding& padding) {
     if (!has_vector_unit()) return;
     ApiCall call("DataCopyPad");
     const uint64_t zero = 0;

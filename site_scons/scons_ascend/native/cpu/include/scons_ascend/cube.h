@@ -130,6 +130,13 @@ inline void multiply_in_l0(const LocalSpan& dst, const LocalSpan& fm, const Loca
 }
 
 template <class T>
+constexpr QuantMode_t mode_for() {
+    if (std::is_same_v<T, half>) return F322F16;
+    if (std::is_same_v<T, bfloat16_t>) return F322BF16;
+    return NoQuant;
+}
+
+template <class T>
 void copy_product(const GlobalSpan& dst, const LocalSpan& src, const AscendC::FixpipeParamsV220& params) {
     if (!has_cube_unit() || !params.mSize || !params.nSize || !params.ndNum) return;
     ApiCall call("Fixpipe");
@@ -139,11 +146,9 @@ void copy_product(const GlobalSpan& dst, const LocalSpan& src, const AscendC::Fi
     check_unit_flag(api, params.unitFlag);
     check_supported(api, params.ndNum == 1, "an ndNum above 1");
     check_supported(api, !params.isChannelSplit, "isChannelSplit");
-    if (std::is_same_v<T, float> && params.quantPre != NoQuant) fail(api, "quantPre must be NoQuant for the type of dst");
-    if (std::is_same_v<T, half> && params.quantPre != F322F16) fail(api, "quantPre must be F322F16 for the type of dst");
-    if (std::is_same_v<T, bfloat16_t> && params.quantPre != F322BF16) {
-        fail(api, "quantPre must be F322BF16 for the type of dst");
-    }
+    const char* const mode_names[] = {"NoQuant", "F322F16", "F322BF16"};
+    constexpr QuantMode_t needed = mode_for<T>();
+    if (params.quantPre != needed) fail(api, "quantPre must be %s for the type of dst", mode_names[needed]);
     const float* from = static_cast<float*>(src.operand(call, "src", Memory::L0C));
     T* to = static_cast<T*>(dst.operand(call, "dst"));
     set_nd_para(params.ndNum);

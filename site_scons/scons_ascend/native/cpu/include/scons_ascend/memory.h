@@ -91,7 +91,9 @@ struct LocalSpan {
         // An intrinsic would take so large an offset for another kind of address.
         const bool is_far_beyond = offset > 16 * uint64_t(machine::options().capacity[static_cast<int>(memory())]);
         check_holds(call.name, role, is_far_beyond ? 1 : 0);
-        if (memory() != wanted) fail(call.name, "%s is in %s; it must be in %s", role, name_of(memory()), name_of(wanted));
+        if (memory() != wanted) {
+            fail(call.name, "%s is in %s; it must be in %s", role, name_of(memory()), name_of(wanted));
+        }
         call.limit({role, wanted, start, size});
         return reinterpret_cast<void*>(start + offset);
     }

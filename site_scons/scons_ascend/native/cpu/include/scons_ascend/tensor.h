@@ -45,7 +45,9 @@ SCONS_ASCEND_OUTLINE inline void* use_element(const char* api, const LocalSpan& 
     ApiCall call(api);
     void* address = span.operand(call, "the tensor", Memory::UB);
     const uint64_t offset = span.start + span.offset;
-    if (offset % alignment) fail(api, "the tensor is at UB address %lu, which is not a multiple of %zu", offset, alignment);
+    if (offset % alignment) {
+        fail(api, "the tensor is at UB address %lu, which is not a multiple of %zu", offset, alignment);
+    }
     return use_bytes(api, address, size, use);
 }
 
@@ -79,7 +81,9 @@ public:
     void SetValue(uint64_t offset, T value) {
         __builtin_memcpy(element("SetValue", offset, Use::write), &value, sizeof value);
     }
-    __gm__ T& operator()(uint64_t offset) const { return *static_cast<T*>(element("operator()", offset, Use::reference)); }
+    __gm__ T& operator()(uint64_t offset) const {
+        return *static_cast<T*>(element("operator()", offset, Use::reference));
+    }
 
     GlobalTensor operator[](uint64_t offset) const {
         GlobalTensor rest = *this;

@@ -43,7 +43,7 @@ const Identity& identity();
 const Options& options();
 const scons_ascend_job& job();
 
-// On the device, an operation that belongs to the other kind of core is skipped. A launch that skips all gets a warning.
+// The device skips an operation that belongs to the other kind of core. A launch that skips all gets a warning.
 bool has_vector_unit();
 bool has_cube_unit();
 
