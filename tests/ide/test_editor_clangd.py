@@ -50,10 +50,10 @@ def test_the_samples_have_no_errors_in_the_view_of_a_device(project, tmp_path):
     toolkit = standin.install(tmp_path / "cann", headers="subset")
     (headers,) = toolkit.root.glob("*/asc/include")
     # What the compiler supplies on a device is left out of the subset.
-    for name in ("keywords.h", "half.h"):
-        (headers / "scons_ascend" / name).write_text("")
-    for header in headers.glob("scons_ascend/*.h"):
-        header.write_text(re.sub(r"(?m)^enum (pipe_t|event_t|QuantMode_t) .*", "", header.read_text()))
+    (headers / "scons_ascend/keywords.h").write_text("")
+    built_in = "|".join(re.findall(r"(?m)^enum (?:class )?(\w+)", (SUBSET.parents[1] / "editor/types.h").read_text()))
+    for header in headers.glob("scons_ascend/machine/*.h"):
+        header.write_text(re.sub(rf"(?m)^enum ({built_in}) [^;]*;", "", header.read_text()))
     project.copy_samples()
     project.scons("ide", f"cann={toolkit.root}")
     with Clangd(project.root) as clangd:

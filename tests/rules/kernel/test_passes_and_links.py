@@ -206,13 +206,13 @@ def test_samples_match_numpy_on_the_cpu_and_either_broken_half_is_caught(project
     assert (project / f"{HOST}/kernels/matmul_relu.so").exists()
     source = project / "kernels/matmul_relu/matmul_relu.cpp"
     text = source.read_text()
-    for call in ("Mmad", "Relu"):
+    for call, line in (("Mmad", 68), ("Relu", 92)):
         broken, count = re.subn(rf"^(\s*)((?:AscendC::)?{call}\()", r"\1if (false) \2", text, flags=re.MULTILINE)
         assert count == 1
         source.write_text(broken)
         run = project.scons("check", "matmul_relu", fails=True)
         assert run.ran("check") == ["matmul_relu"]
-        assert "kernels/matmul_relu/check.py:" in run.err
+        assert f"unwritten memory in a result\n  kernels/matmul_relu/matmul_relu.cpp:{line}: " in run.err
 
 
 def test_samples_build_for_each_chip_and_say_that_they_cannot_run(project, tmp_path):
