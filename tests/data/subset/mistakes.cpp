@@ -152,7 +152,7 @@ void on_cube_core(uint32_t which, GM_ADDR first) {
         case 61: return Mmad(c, a, b, {16, 16, 16, 0, true, false});
         // cube: Fixpipe: quantPre must be F322F16 for the type of dst
         case 62: return Fixpipe(open, c, {16, 1, 16, 16, false});
-        // cube: Fixpipe: dst needs bytes 256 to 288 of the launch's array 0, which has 256
+        // cube: Fixpipe: dst needs bytes 0 to 512 of the launch's array 0, which has 256
         case 63: return Fixpipe(open, c, {16, 16, 16, 16, false, F322F16, 0, 1, 0, 0, 0});
         // cube: Fixpipe: an ndNum above 1 is outside the CPU subset
         case 64: return Fixpipe(open, c, {16, 1, 16, 16, false, F322F16, 0, 2, 0, 0, 0});

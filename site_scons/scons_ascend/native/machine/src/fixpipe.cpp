@@ -47,6 +47,9 @@ public:
         for (uint64_t matrix = 0; matrix < count; ++matrix) {
             read_matrix(src + matrix * bit_field(matrices, 16, 16) * result_fractal_bytes);
             uint8_t* first = dst + matrix * bit_field(matrices, 32, 16) * element_bytes_;
+            // No row may be written if a later one is out of bounds.
+            const Rows rows = {copy_.n * element_bytes_, copy_.m, copy_.dst_stride * element_bytes_};
+            fixpipe_.locate("dst", memory_, first, rows.extent(), Use::write);
             for (uint64_t row = 0; row < copy_.m; ++row) {
                 convert(converted.at(0), row, 0, copy_.n);
                 write(first + row * copy_.dst_stride * element_bytes_, converted.at(0), copy_.n * element_bytes_);
