@@ -99,7 +99,7 @@ def test_a_template_entry_updates_its_input_in_place(package, dtype):
         (
             [X],
             {"mode": "no data"},
-            "kernel failed with tiling key 1: .*echo.cpp:8: vector .* GET_TILING_DATA: the tiling struct needs bytes 0 to 40",
+            "with tiling key 1: .*echo.cpp:8: vector .* GET_TILING_DATA: the tiling struct needs bytes 0 to 40",
         ),
         ([X], {"mode": "no workspace"}, "SetValue: the tensor needs 8 bytes of global memory outside every array"),
     ],
