@@ -1,6 +1,8 @@
 """What a kernel on soc=host meets at the edge of the subset."""
 
 HEADERS = ("kernel_operator_intf.h", "kernel_operator_list_tensor_intf.h", "kernel_tensor.h", "kernel_macros.h")
+#: Kernels often get their sizes as macros of one letter, so the headers must not use those.
+SETTINGS = "{opt_level: 0, defines: {A: 1, B: 1, C: 1, D: 1, H: 1, K: 1, M: 1, N: 1, V: 1}}"
 SOURCE = """
     #include "lib/matmul_intf.h"
     #include <algorithm>
@@ -16,7 +18,7 @@ SOURCE = """
 
 def test_common_headers_are_there_and_a_missing_name_points_to_the_toolkits(project):
     project.write("k.cpp", "".join(f'#include "{name}"\n' for name in HEADERS) + SOURCE)
-    project.manifest("{socs: [host], kernels: {k: {sources: k.cpp, type: aiv_only, opt_level: 0}}}")
+    project.manifest("{socs: [host], kernels: {k: {sources: k.cpp, type: aiv_only}}, defaults: " + SETTINGS + "}")
     project.scons()
     project.replace("k.cpp", "// more", "".join(f"Unknown{number}(x);\n" for number in range(10)))
     messages = project.scons(fails=True).err

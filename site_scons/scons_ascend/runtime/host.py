@@ -138,7 +138,7 @@ def _run_in_folder(folder: Path, files: KernelFiles, request: Request, arrays: l
 def _exchange(end: socket.socket, request: Request, arrays: list[_Array], error_file: Path) -> str | None:
     """Return the child's error, which is empty after a success, or None if it has ended without an answer."""
     with suppress(ConnectionError), end.makefile("rwb") as channel:
-        worker.send_message(channel, marshal.dumps(request))
+        worker.send_message(channel, marshal.dumps(dict(request)))
         for array in arrays:
             channel.write(array.data.data)
         channel.flush()

@@ -85,21 +85,23 @@ constexpr int32_t g_coreType = AscendC::MIX;
 // One call for each of the vector and the cube unit, and the buffers that they take.
 namespace AscendC {
 enum class TPosition { VECCALC, A2, B2, CO1 };
-template <class T>
+template <class Element>
 struct LocalTensor {};
 template <TPosition position>
 struct TBuf {
-    template <class T>
-    __aicore__ inline LocalTensor<T> Get() { return {}; }
+    template <class Element>
+    __aicore__ inline LocalTensor<Element> Get() { return {}; }
 };
 struct TPipe {
     template <class Buffer>
     __aicore__ inline bool InitBuffer(Buffer&, uint32_t bytes) { return bytes; }
 };
 struct MmadParams { uint16_t m, n, k; };
-template <class T>
-__aicore__ inline void Duplicate(const LocalTensor<T>&, const T&, const int32_t& count) { standin_trace = count; }
-template <class T, class U>
-__aicore__ inline void Mmad(const LocalTensor<T>&, const LocalTensor<U>&, const LocalTensor<U>&,
+template <class Element>
+__aicore__ inline void Duplicate(const LocalTensor<Element>&, const Element&, const int32_t& count) {
+    standin_trace = count;
+}
+template <class Element, class Factor>
+__aicore__ inline void Mmad(const LocalTensor<Element>&, const LocalTensor<Factor>&, const LocalTensor<Factor>&,
                             const MmadParams& sizes) { standin_trace = sizes.m; }
 }  // namespace AscendC

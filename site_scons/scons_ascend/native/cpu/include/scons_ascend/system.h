@@ -33,18 +33,19 @@ namespace scons_ascend {
 inline thread_local uint8_t* workspace = nullptr;
 }
 
-// The device compiler has these built in. The parameters that are never given make any other `min` a better match.
-template <class A, class B, class... None>
-constexpr auto min(A a, B b, None...) -> decltype(a + b) {
-    static_assert(sizeof...(None) == 0, "min takes two values");
-    using Common = decltype(a + b);
-    return Common(b) < Common(a) ? Common(b) : Common(a);
+// The device compiler has these built in. The parameters that are never given make any other `min` a better match,
+// and the brackets keep a macro of that name away.
+template <class Left, class Right, class... Unused>
+constexpr auto(min)(Left left, Right right, Unused...) -> decltype(left + right) {
+    static_assert(sizeof...(Unused) == 0, "min takes two values");
+    using Common = decltype(left + right);
+    return Common(right) < Common(left) ? Common(right) : Common(left);
 }
-template <class A, class B, class... None>
-constexpr auto max(A a, B b, None...) -> decltype(a + b) {
-    static_assert(sizeof...(None) == 0, "max takes two values");
-    using Common = decltype(a + b);
-    return Common(a) < Common(b) ? Common(b) : Common(a);
+template <class Left, class Right, class... Unused>
+constexpr auto(max)(Left left, Right right, Unused...) -> decltype(left + right) {
+    static_assert(sizeof...(Unused) == 0, "max takes two values");
+    using Common = decltype(left + right);
+    return Common(left) < Common(right) ? Common(right) : Common(left);
 }
 
 // The scheduler carries the cross-core flags, so their device address has no use.

@@ -65,16 +65,16 @@ void set_fixpipe_register(FixpipeRegister which, uint64_t value);
 
 }  // namespace scons_ascend::machine
 
-template <class C, class A, class B>
-void mad(C* c, A* a, B* b, uint16_t m, uint16_t k, uint16_t n, uint8_t unit_flag, bool aligns_k, bool from_bias,
-         bool from_zero) {
+template <class Sum, class Left, class Right>
+void mad(Sum* c, Left* a, Right* b, uint16_t m, uint16_t k, uint16_t n, uint8_t unit_flag, bool aligns_k,
+         bool from_bias, bool from_zero) {
     const auto factors = scons_ascend::machine::factors_at(c, a, b);
     scons_ascend::machine::multiply(c, a, b, {factors, m, k, n, unit_flag, aligns_k, from_bias, from_zero});
 }
 
-template <class C, class A, class B>
-void mad(C* c, A* a, B* b, uint64_t bias, uint16_t m, uint16_t k, uint16_t n, uint8_t unit_flag, bool aligns_k,
-         bool from_bias, bool from_zero) {
+template <class Sum, class Left, class Right>
+void mad(Sum* c, Left* a, Right* b, uint64_t bias, uint16_t m, uint16_t k, uint16_t n, uint8_t unit_flag,
+         bool aligns_k, bool from_bias, bool from_zero) {
     const auto factors = scons_ascend::machine::factors_at(c, a, b);
     scons_ascend::machine::multiply(c, a, b, bias, {factors, m, k, n, unit_flag, aligns_k, from_bias, from_zero});
 }
