@@ -101,7 +101,7 @@ template <class Element>
 __aicore__ inline void Duplicate(const LocalTensor<Element>&, const Element&, const int32_t& count) {
     standin_trace = count;
 }
-template <class Element, class Factor>
-__aicore__ inline void Mmad(const LocalTensor<Element>&, const LocalTensor<Factor>&, const LocalTensor<Factor>&,
+template <class Element, class Operand>
+__aicore__ inline void Mmad(const LocalTensor<Element>&, const LocalTensor<Operand>&, const LocalTensor<Operand>&,
                             const MmadParams& sizes) { standin_trace = sizes.m; }
 }  // namespace AscendC
