@@ -1,5 +1,6 @@
 # run_mode=emu: the system's C++ compiler over the toolkit's own headers. docs/emu.md explains it.
-# A family names this file under 'emulation', and adds its packages, wrapper, values and defines.
+# A family names this file under 'emulation', and adds its packages, wrapper, values and defines, and its
+# options for operators' host code.
 extends: host
 settings: {opt_level: 1, auto_sync: true, padded_reads: true, hazards: error}
 
@@ -33,6 +34,8 @@ options:
                   mmpa, c_sec]
   emu_link: ["-Wl,--disable-new-dtags", "-Wl,--as-needed",
              "-Wl,--wrap=_ZN16platform_ascendc22PlatformAscendCManager26PlatformAscendCManagerInitEPKc"]
+  emu_operator_link: ["-Wl,--disable-new-dtags", "-Wl,-rpath,{cann}/lib64",
+    "-Wl,--wrap=_ZN8optiling23CTilingDataClassFactory18RegisterTilingDataEPKcPFSt10shared_ptrINS_9TilingDefEEvE"]
 
 remedies:
   outside_the_subset: null

@@ -15,6 +15,11 @@ SUFFIXES = (".yaml", ".yml")
 _NAME_KEYS = ("socs", "aliases", "synonyms", "ambiguous", "doubtful", "unsupported")
 #: These keys describe the chips, whichever compiler builds for them.
 _CHIP_KEYS = ("packages", "wrapper", "values", "defines")
+#: These options say how host code uses the toolkit, wherever its kernels run.
+_OPERATOR_HOST_OPTIONS = (
+    *("operator_host", "operator_host_dirs"),
+    *("operator_link", "operator_registry_link", "operator_libraries", "operator_optional_libraries"),
+)
 
 #: The keys of each toolchain file, by its path, in search order.
 _Files = Mapping[str, dict[str, Any]]
@@ -55,6 +60,8 @@ def resolve_emulation(chip_values: Mapping[str, Any], files: _Files, release: st
     """Return the keys of the file that a family names under 'emulation', with what the family says of its chips."""
     path = _find_parent(chip_values["emulation"], files, ())
     of_chips = {key: chip_values[key] for key in _CHIP_KEYS if key in chip_values}
+    options = chip_values.get("options", {})
+    of_chips["options"] = {name: options[name] for name in _OPERATOR_HOST_OPTIONS if name in options}
     return _merge_mappings(resolve(path, files, release), of_chips)
 
 

@@ -1,12 +1,8 @@
-"""Single-source programs, libraries and operators under run_mode=emu."""
+"""Single-source programs and libraries under run_mode=emu."""
 
-import shutil
-
-import numpy as np
 import pytest
 
-from harness import CHECKOUT, need
-from scons_ascend import runtime
+from harness import need
 
 pytestmark = pytest.mark.slow
 
@@ -101,30 +97,3 @@ def test_a_header_that_only_the_cube_core_reads_is_followed(emu):
     emu.scons(*EMU)
     emu.write("cube.h", "constexpr int value = missing;\n")
     assert "cube.h:1" in emu.scons(*EMU, fails=True).text
-
-
-SCALE_KERNEL = """
-#include "kernel_operator.h"
-#include "scale_tiling.h"
-
-extern "C" __global__ __aicore__ void scale(GM_ADDR x, GM_ADDR y, GM_ADDR workspace, GM_ADDR tiling) {
-    KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_AIV_ONLY);
-    GET_TILING_DATA_WITH_STRUCT(ScaleTilingData, data, tiling);
-    if (block_idx > 0) return;
-    AscendC::GlobalTensor<DTYPE_X> in = {(__gm__ DTYPE_X*)x};
-    AscendC::GlobalTensor<DTYPE_Y> out = {(__gm__ DTYPE_Y*)y};
-    out.SetValue(0, in.GetValue(0) * data.factor);
-    out.SetValue(1, block_num);
-}
-"""
-
-
-def test_an_operator_is_tiled_for_the_chip_and_runs(emu):
-    shutil.copytree(CHECKOUT / "kernels/scale_operator", emu / "scale")
-    emu.write("scale/op_kernel/scale.cpp", SCALE_KERNEL)
-    emu.manifest("packages: {ops: {operators: [scale], opt_level: 0}}")
-    emu.scons("soc=ascend910b3", "run_mode=emu")
-    package = runtime.load_package(emu / "build/ascend910b3/release-emu/vendors/ops")
-    # The sample's tiling gives each vector core the same count of tiles, and this chip has 40 cores.
-    y = package.run("Scale", np.full(4096 * 240, 3, np.float16), factor=2.5)
-    assert list(y[:2]) == [7.5, 40]

@@ -101,6 +101,11 @@ def _backend_for(plan: Plan) -> PackageBackend:
         from scons_ascend.rules.operator.npu.planner import NpuPackages
 
         return NpuPackages(plan)
+    if toolkit := plan.config.toolkit:
+        from scons_ascend.rules.operator.cpu.toolkit_host import ToolkitHostPackages, can_call_host_code
+
+        if can_call_host_code(plan, toolkit):
+            return ToolkitHostPackages(plan, toolkit)
     from scons_ascend.rules.operator.cpu.planner import CpuPackages
 
     return CpuPackages(plan)

@@ -1,27 +1,12 @@
 // Calls an operator's infershape, dtype and tiling functions, and gives their results as JSON.
 #pragma once
 
-#include <stdexcept>
-
 #include "combinations.h"
-#include "json.h"
 #include "lookup.h"
 
+#include "answers.h"
+
 namespace scons_ascend {
-
-inline ge::DataType data_type_named(const std::string& name) {
-    for (const DataTypeFacts& each : data_types) {
-        if (each.name == name) return each.type;
-    }
-    return ge::DT_UNDEFINED;
-}
-
-inline ge::Format format_named(const std::string& name) {
-    for (const FormatFacts& each : formats) {
-        if (each.name == name) return each.format;
-    }
-    throw std::runtime_error("there is no format " + name);
-}
 
 inline Tensors read_tensors(const scons_ascend_tensor* tensors, size_t count) {
     Tensors all;
@@ -29,46 +14,10 @@ inline Tensors read_tensors(const scons_ascend_tensor* tensors, size_t count) {
     for (size_t index = 0; index < count; ++index) {
         const scons_ascend_tensor& tensor = tensors[index];
         if (!tensor.dtype) continue;
-        if (tensor.rank > gert::Shape::kMaxDimNum) throw std::runtime_error("a tensor has too many dimensions");
-        gert::Shape shape;
-        for (size_t axis = 0; axis < tensor.rank; ++axis) shape.AppendDim(tensor.dims[axis]);
+        const gert::Shape shape = shape_of(tensor);
         all.places[index].emplace(shape, data_type_named(tensor.dtype), format_named(tensor.format), tensor.data);
     }
     return all;
-}
-
-inline void require_success(ge::graphStatus status, const std::string& function) {
-    if (status == ge::GRAPH_SUCCESS) return;
-    const std::string name = status == ge::GRAPH_FAILED ? "GRAPH_FAILED" : "status " + std::to_string(status);
-    throw std::runtime_error("its " + function + " function returned " + name);
-}
-
-template <class Context>
-void call_function(ge::graphStatus (*function)(Context*), Context& context, const std::string& name) {
-    if (!function) throw std::runtime_error("it has no " + name + " function");
-    require_success(function(&context), name);
-}
-
-inline std::string describe_dims(const gert::Shape& shape) {
-    if (shape.GetDimNum() > gert::Shape::kMaxDimNum) throw std::runtime_error("an output has too many dimensions");
-    std::vector<std::string> dims;
-    for (size_t axis = 0; axis < shape.GetDimNum(); ++axis) dims.push_back(std::to_string(shape.GetDim(axis)));
-    return json::list(dims);
-}
-
-inline std::string hexadecimal(const gert::TilingData& data) {
-    if (data.GetDataSize() > data.GetCapacity()) {
-        throw std::runtime_error("its tiling data has " + std::to_string(data.GetDataSize()) +
-                                 " bytes, and there is room for " + std::to_string(data.GetCapacity()));
-    }
-    const uint8_t* bytes = static_cast<const uint8_t*>(data.GetData());
-    std::string digits;
-    for (size_t index = 0; index < data.GetDataSize(); ++index) {
-        char pair[3];
-        std::snprintf(pair, sizeof pair, "%02x", bytes[index]);
-        digits += pair;
-    }
-    return digits;
 }
 
 class Caller {
@@ -119,16 +68,7 @@ public:
         gert::TilingContext context(call_, compile_info.get());
         call_function(functions_.tiling, context, "tiling");
 
-        const size_t workspace_count = context.GetWorkspaceNum();
-        const size_t* sizes = context.GetWorkspaceSizes(workspace_count);
-        std::vector<std::string> workspaces;
-        for (size_t index = 0; index < workspace_count; ++index) workspaces.push_back(std::to_string(sizes[index]));
-        return json::object({
-            {"tiling_key", std::to_string(context.GetTilingKey())},
-            {"blocks", std::to_string(context.GetBlockDim())},
-            {"workspaces", json::list(workspaces)},
-            {"data", json::text(hexadecimal(*context.GetRawTilingData()))},
-        });
+        return describe_tiling(context);
     }
 
 private:

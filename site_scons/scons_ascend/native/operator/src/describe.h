@@ -2,27 +2,12 @@
 #pragma once
 
 #include "combinations.h"
-#include "json.h"
 #include "lookup.h"
 #include "scons_ascend/operator/tiling_struct.h"
 
+#include "answers.h"
+
 namespace scons_ascend {
-
-inline std::string describe(ops::Option presence) {
-    switch (presence) {
-        case ops::IGNORE: return json::text("ignore");
-        case ops::OPTIONAL: return json::text("optional");
-        case ops::DYNAMIC: return json::text("dynamic");
-        default: return json::text("required");
-    }
-}
-
-template <class Value>
-std::string describe_names(const std::vector<Value>& values) {
-    std::vector<std::string> names;
-    for (Value value : values) names.push_back(json::text(name_of(value)));
-    return json::list(names);
-}
 
 inline std::string describe(const ops::OpParamDef& tensor) {
     return json::object({

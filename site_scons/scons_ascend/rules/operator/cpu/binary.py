@@ -27,7 +27,7 @@ from scons_ascend.rules.kernel.tiling_keys import choose_tiling_keys
 from scons_ascend.rules.kernel.wrapper_policy import Wrapping
 from scons_ascend.rules.operator.cpu.description import DefinedType
 from scons_ascend.rules.operator.cpu.signatures import Signature
-from scons_ascend.rules.operator.cpu.tiling_structs import struct_definitions, structs_by_condition
+from scons_ascend.rules.operator.cpu.tiling_structs import KnownStructs, struct_definitions, structs_by_condition
 from scons_ascend.rules.operator.resolved import Operator
 from scons_ascend.workspace.settings import TargetKeys, with_core
 
@@ -99,7 +99,7 @@ class BinarySteps:
         self._scan_output = self._plan.add(scan_step(self._kernel, source, prescan)).main_output
         return self._scan_output
 
-    def add_image(self) -> ImageFiles | None:
+    def add_image(self, known_structs: KnownStructs) -> ImageFiles | None:
         """Return the files for the tree, or None if none of the wanted keys is this binary's."""
         plan, kernel = self._plan, self._kernel
         name = self._signature.name
@@ -109,7 +109,7 @@ class BinarySteps:
         if not self.tiling_keys:
             return None
 
-        self._add_tiling_header(declared, entry)
+        self._add_tiling_header(declared, entry, known_structs)
         analysis = self._analysis(declared, entry._replace(name=name))
         passes = list_passes(kernel, analysis)
         add_compile_steps(kernel, analysis, passes)
@@ -121,14 +121,14 @@ class BinarySteps:
         plan.add(Step(action, plan.target.name, f"{kernel.display_name} signature", (output,), inputs=(linked.json,)))
         return linked._replace(json=output)
 
-    def _add_tiling_header(self, declared: KernelDeclarations, entry: Entry) -> None:
+    def _add_tiling_header(self, declared: KernelDeclarations, entry: Entry, known_structs: KnownStructs) -> None:
         # The generated entry has the binary's name, and calls the user's function through this macro.
         definitions = [f"#define {self._signature.name} {entry.name}"]
         structs = registered_structs(declared)
         # A kernel that names its structs also defines them.
         if not structs:
             structs = structs_by_condition(self._defined.layouts)
-            definitions += struct_definitions(self._defined.layouts.values())
+            definitions += struct_definitions(self._defined.layouts.values(), known_structs)
         add_tiling_header(self._kernel, self._kernel.source, structs, definitions)
 
     def _find_entry(self, declared: KernelDeclarations) -> Entry:

@@ -60,7 +60,9 @@ class Describe(Action):
         if problem := json.loads(job.read_text(job.step.main_output)).get("error"):
             fix = ""
             if "undefined symbol" in problem:
-                fix = "Add the file that defines it to 'host_sources'. soc=host links none of the toolkit's libraries."
+                fix = "Add the file that defines it to 'host_sources'."
+                if job.config.toolkit is None:
+                    fix += " soc=host links none of the toolkit's libraries."
             raise AscendError(f"'{job.step.owner}' cannot be built: {problem}", at, fix)
 
     def _environment(self, library: str) -> dict[str, str]:
@@ -92,7 +94,9 @@ def plan_description(plan: Plan, library: str, definition_files: list[str], is_s
     families = plan.toolchain.packages[plan.config.soc.line].like
     types: dict[str, DefinedType] = {}
     for operator in description["operators"]:
-        at = Position(os.path.normpath(operator["file"]), operator["line"])
+        at = Position(definition_files[0])
+        if operator["file"]:
+            at = Position(os.path.normpath(operator["file"]), operator["line"])
         if operator["problems"]:
             raise AscendError(f"the definition of {operator['type']} is wrong: {operator['problems'][0]}", at)
         configs = [operator["configs"][family] for family in families if family in operator["configs"]]

@@ -19,28 +19,40 @@ from scons_ascend.rules.operator.contribution import Contribution
 from scons_ascend.rules.operator.cpu.binary import BinarySteps
 from scons_ascend.rules.operator.cpu.description import DefinedType, plan_description
 from scons_ascend.rules.operator.cpu.signatures import Signature, signatures_of
+from scons_ascend.rules.operator.cpu.tiling_structs import KnownStructs
 from scons_ascend.rules.operator.host_code import HostCode
 from scons_ascend.rules.operator.resolved import Operator, users_layers
 from scons_ascend.rules.operator.siblings import add_forwarding_headers, sibling_includes
 from scons_ascend.rules.operator.tree import add_tree_step
 from scons_ascend.workspace.settings import Settings, merge, place_of
 
-_C_API_SOURCE = f"{NATIVE}/operator/src/c_api.cpp"
 #: The names under which an operator lists its objects for the package's library.
 _HOST_CODE = "host code"
 _C_API = "C API"
 
 
 class CpuPackages(PackageBackend):
+    """Host code is built with this package's subset of the host API."""
+
+    #: The file through which Python calls host code, and its own flags.
+    c_api_source = f"{NATIVE}/operator/src/c_api.cpp"
+    c_api_flags: tuple[str, ...] = ("-O0",)
+
     def host_api_flags(self) -> list[str]:
         # With hidden symbols, each library keeps its own registry of operators.
         return ["-I", f"{NATIVE}/operator/include", "-fvisibility=hidden"]
+
+    def host_api_link_flags(self) -> list[str]:
+        return []
+
+    def known_structs(self) -> KnownStructs:
+        return KnownStructs()
 
     def plan_operator(self, operator: Operator, host: HostCode, shared: SharedCode) -> Contribution:
         plan = self.plan
         objects = [host.compile(path) for path in (*operator.files.definitions, *operator.files.functions)]
         # Without the operator's own folders this compile is the same for all operators, so the cache serves the others.
-        c_api = HostCode(plan, self.host_api_flags(), (), ()).compile(_C_API_SOURCE, more_flags=["-O0"])
+        c_api = HostCode(plan, self.host_api_flags(), (), ()).compile(self.c_api_source, more_flags=self.c_api_flags)
         library = host.link("host_code.so", [*objects, c_api, *shared.archives], self._link_flags())
         types = plan_description(plan, library, operator.files.definitions, self._is_sanitized())
         if not types:
@@ -89,8 +101,9 @@ class CpuPackages(PackageBackend):
 
         soc = plan.toolchain.packages[plan.config.soc.line].soc
         files = {}
+        known_structs = self.known_structs()
         for signature, binary in zip(signatures, binaries, strict=True):
-            if image := binary.add_image():
+            if image := binary.add_image(known_structs):
                 stem = f"{KERNEL_FOLDER}/{soc}/{snake_case(signature.operator_type)}/{signature.name}"
                 files[stem + plan.toolchain.image_suffix] = image.image
                 files[f"{stem}.json"] = image.json
@@ -101,9 +114,10 @@ class CpuPackages(PackageBackend):
         return merge(Settings, users_layers(self.plan, ())).sanitize
 
     def _link_flags(self) -> list[str]:
+        flags = self.host_api_link_flags()
         if self._is_sanitized():
-            return sanitizer_link_flags(self.plan, command_lines.tool_for(self.plan, "host_link"))
-        return []
+            flags += sanitizer_link_flags(self.plan, command_lines.tool_for(self.plan, "host_link"))
+        return flags
 
 
 def _short_names(signatures: Sequence[Signature]) -> list[str]:

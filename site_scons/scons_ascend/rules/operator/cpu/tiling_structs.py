@@ -3,9 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 from scons_ascend.rules.kernel.tiling_header import Structs, is_key
 from scons_ascend.rules.operator.cpu.description import Layout
+
+
+class KnownStructs(NamedTuple):
+    """The structs that the kernel API defines by itself, such as that of Matmul, and their header."""
+
+    names: frozenset[str] = frozenset()
+    header: str = ""
 
 
 def structs_by_condition(layouts: Mapping[int | None, Layout]) -> Structs:
@@ -17,10 +25,12 @@ def structs_by_condition(layouts: Mapping[int | None, Layout]) -> Structs:
     return structs
 
 
-def struct_definitions(layouts: Iterable[Layout]) -> list[str]:
+def struct_definitions(layouts: Iterable[Layout], known: KnownStructs) -> list[str]:
     """Natural alignment, with each struct aligned to 8 bytes, gives the offsets that the host uses."""
-    lines = []
+    lines = [f'#include "{known.header}"'] if known.header else []
     for layout in _inner_first(layouts).values():
+        if layout["name"] in known.names:
+            continue
         lines.append(f"struct alignas(8) {layout['name']} {{")
         for field in layout["fields"]:
             bounds = f"[{field['count']}]" if "count" in field else ""

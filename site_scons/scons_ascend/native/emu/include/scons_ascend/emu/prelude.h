@@ -28,6 +28,9 @@
 #define __forceinline__ inline
 #define __bf16 bfloat16_t
 
+using float16_t = half;
+using float32_t = float;
+
 // These tell the device compiler's auto-sync what a function does. The model sees that in the intrinsics.
 #define __in_pipe__(...)
 #define __out_pipe__(...)

@@ -56,6 +56,7 @@ struct scons_ascend_call {
 //   config    = {"inputs": [tensor], "outputs": [tensor], "options": {"opFile.value": text, ...}}
 //   tensor    = {"name", "presence", "dtypes", "formats", "unknown_shape_formats", "value_depend", "follows_shape"}
 //   struct    = {"name", "size", "fields": [{"name", "type", "offset", "count" or "struct" if it is one}]}
+// Over the toolkit's host API, "file" and "line" are null, and fields that pad a struct stand in for "offset".
 // Lists and Follow are written out, so the same index in all "dtypes" and "formats" gives one combination.
 SCONS_ASCEND_EXPORT const char* scons_ascend_describe_operators(void);
 
