@@ -6,6 +6,7 @@
 
 __attribute__((weak)) void* initialise_platform(const char* soc) __asm__("__real_" SCONS_ASCEND_INIT);
 
-__attribute__((weak, visibility("hidden"))) void* initialise_for_soc(const char* soc) __asm__("__wrap_" SCONS_ASCEND_INIT);
+__attribute__((weak, visibility("hidden")))
+void* initialise_for_soc(const char* soc) __asm__("__wrap_" SCONS_ASCEND_INIT);
 
 void* initialise_for_soc(const char* soc) { return initialise_platform(soc ? soc : SCONS_ASCEND_SOC); }

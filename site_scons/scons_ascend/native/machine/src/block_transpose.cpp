@@ -40,7 +40,8 @@ void transpose_blocks(const char* name, ub_addr8_t dst, ub_addr8_t src, BlockTra
         const uint64_t strides = transpose.repeats == 1 ? 1 : repeat;
         for (uint32_t row = 0; row < listed_blocks; ++row) {
             const void* address = listed_block(src, row, strides * transpose.src_stride);
-            const MarkedBytes block = MarkedBytes::in(Memory::UB, instruction.read("src", Memory::UB, address, {block_bytes}));
+            const uint8_t* bytes = instruction.read("src", Memory::UB, address, {block_bytes});
+            const MarkedBytes block = MarkedBytes::in(Memory::UB, bytes);
             const MarkedBytes from = block + (transpose.reads_high_half ? used_bytes : 0);
             for (uint64_t column = 0; column < columns; ++column) {
                 transposed.at(0).copy_element_from(column * listed_blocks + row, from, column, 8 * size);

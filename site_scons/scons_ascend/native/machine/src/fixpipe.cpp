@@ -42,7 +42,9 @@ public:
     void to_row_major(uint8_t* dst, uint64_t src) {
         const uint64_t matrices = cube_registers().result_matrices;
         const uint64_t count = bit_field(matrices, 0, 16);
-        if (!count) undefined_use(fixpipe_.name(), "the count of matrices for a row-major result is 0, or was never set");
+        if (!count) {
+            undefined_use(fixpipe_.name(), "the count of matrices for a row-major result is 0, or was never set");
+        }
         MarkedBuffer converted(copy_.n * element_bytes_);
         for (uint64_t matrix = 0; matrix < count; ++matrix) {
             read_matrix(src + matrix * bit_field(matrices, 16, 16) * result_fractal_bytes);
@@ -76,7 +78,8 @@ private:
 
     void read_matrix(uint64_t offset) {
         const Rows bands = {copy_.m * result_row_bytes, pieces_of(copy_.n, result_columns), band_pitch()};
-        const uint8_t* first = fixpipe_.read("src", Memory::L0C, reinterpret_cast<void*>(offset), bands, result_row_bytes);
+        const void* start = reinterpret_cast<void*>(offset);
+        const uint8_t* first = fixpipe_.read("src", Memory::L0C, start, bands, result_row_bytes);
         matrix_ = MarkedBytes::in(Memory::L0C, first);
     }
 
@@ -87,7 +90,8 @@ private:
             const uint64_t column = first_column + done;
             const uint64_t lane = column % result_columns;
             const uint64_t run = std::min(count - done, result_columns - lane);
-            const MarkedBytes from = matrix_ + column / result_columns * band_pitch() + row * result_row_bytes + lane * 4;
+            const MarkedBytes band = matrix_ + column / result_columns * band_pitch();
+            const MarkedBytes from = band + row * result_row_bytes + lane * 4;
             const MarkedBytes next = to + done * element_bytes_;
             if (is_plain_copy) {
                 next.copy_from(from, run * 4);

@@ -53,7 +53,8 @@ void load_fractals(LoadRoute route, void* dst, const void* src, FractalRepeats r
     }
 }
 
-void load_transposed_squares(LoadRoute route, void* dst, const void* src, FractalRepeats repeats, uint16_t fractal_gap) {
+void load_transposed_squares(LoadRoute route, void* dst, const void* src, FractalRepeats repeats,
+                             uint16_t fractal_gap) {
     if (!repeats.count) return;
     const Square square = {block_bytes * 8 / route.element_bits};
     const uint64_t square_bytes = square.fractals() * fractal_bytes;
@@ -65,7 +66,8 @@ void load_transposed_squares(LoadRoute route, void* dst, const void* src, Fracta
         for (uint64_t row = 0; row < square.side(); ++row) {
             for (uint64_t column = 0; column < square.side(); ++column) {
                 const uint64_t source_index = square.index_of(column, row);
-                transposed.at(0).copy_element_from(square.index_of(row, column), from, source_index, route.element_bits);
+                const uint64_t index = square.index_of(row, column);
+                transposed.at(0).copy_element_from(index, from, source_index, route.element_bits);
             }
         }
         for (uint64_t fractal = 0; fractal < square.fractals(); ++fractal) {

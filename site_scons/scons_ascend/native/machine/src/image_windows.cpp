@@ -172,7 +172,8 @@ private:
                 const MarkedBytes row = to + fractal * fractal_bytes + column % fractal_rows * block_bytes;
                 for (uint64_t index = 0; index < block_elements_; ++index) {
                     const uint64_t source_row = block * block_elements_ + index;
-                    row.copy_element_from(index, column_blocks, source_row * block_elements_ + lane, route_.element_bits);
+                    const uint64_t source_index = source_row * block_elements_ + lane;
+                    row.copy_element_from(index, column_blocks, source_index, route_.element_bits);
                 }
             }
         }

@@ -14,7 +14,8 @@ Rows rows_of_runs(uint64_t length, uint64_t count, uint64_t gap) { return {lengt
 
 }  // namespace
 
-void copy_to_l1_as_blocks(const char* name, void* dst, const void* src, uint32_t element_bytes, RowMajorMatrices shape) {
+void copy_to_l1_as_blocks(const char* name, void* dst, const void* src, uint32_t element_bytes,
+                          RowMajorMatrices shape) {
     const uint64_t row_bytes = shape.columns * element_bytes;
     const Rows read = {row_bytes, shape.rows, uint64_t(shape.src_row_stride) * element_bytes};
     const Rows stored = {block_bytes, shape.rows, uint64_t(shape.dst_row_stride) * block_bytes};

@@ -140,7 +140,8 @@ private:
         for (uint64_t column = 0; column < n_bands_ * result_columns; ++column) {
             float* first = band_of_b(column / result_columns) + column % result_columns;
             for (uint64_t block = 0; block < k_blocks_; ++block) {
-                column_marks_[column] |= decode(from + block * block_step + column * block_bytes, block, first, result_columns);
+                const auto elements = from + block * block_step + column * block_bytes;
+                column_marks_[column] |= decode(elements, block, first, result_columns);
             }
         }
     }
@@ -161,7 +162,8 @@ private:
             memset(result.marks, written, size);
         } else if (product_.starts_from_bias) {
             const Rows table = {n_bands_ * result_row_bytes};
-            const uint8_t* values = mad_.read("bias", Memory::BT, reinterpret_cast<void*>(bias), table, result_row_bytes);
+            const void* start = reinterpret_cast<void*>(bias);
+            const uint8_t* values = mad_.read("bias", Memory::BT, start, table, result_row_bytes);
             for (uint64_t band = 0; band < n_bands_; ++band) {
                 const MarkedBytes of_band = MarkedBytes::in(Memory::BT, values) + band * result_row_bytes;
                 for (uint64_t row = 0; row < m_bands_ * fractal_rows; ++row) {
@@ -181,7 +183,8 @@ private:
             add_integer_products(reinterpret_cast<uint32_t*>(sums.bytes), of_a, of_b);
         }
         for (uint64_t column = 0; column < result_columns; ++column) {
-            if (row_marks_[row] || column_marks_[band * result_columns + column]) memset(sums.marks + column * 4, computed_from_unwritten, 4);
+            const bool reads_unwritten = row_marks_[row] || column_marks_[band * result_columns + column];
+            if (reads_unwritten) memset(sums.marks + column * 4, computed_from_unwritten, 4);
         }
     }
 

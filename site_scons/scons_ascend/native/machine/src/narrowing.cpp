@@ -78,7 +78,8 @@ void compute_and_convert(const char* name, Fused operation, uint32_t repeats, co
 
 void quantise(const char* name, bool by_lane, bool fills_high_half, uint32_t repeats, const VectorOperand& dst,
               const VectorOperand& src) {
-    const Pairing pairing = {lanes_of_int16_block, lanes_of_int16_block, fills_high_half ? lanes_of_int16_block / 2 : 0};
+    const Pairing pairing = {lanes_of_int16_block, lanes_of_int16_block,
+                             fills_high_half ? lanes_of_int16_block / 2 : 0};
     const Lanes lanes = Lanes::masked(sizeof(int16_t), repeats);
     const Lanes pairs = pairing.pairs_of(lanes);
     Instruction instruction(name, Pipe::V);

@@ -34,7 +34,8 @@ uint32_t leading_list(Type type, const SortedList* lists) {
     for (uint32_t index = 0; index < merged_list_count; ++index) {
         if (!lists[index].remaining) continue;
         const bool is_first = leader == merged_list_count;
-        if (is_first || sorts_before(score_at(type, lists[index].next.bytes), score_at(type, lists[leader].next.bytes))) {
+        const auto score = score_at(type, lists[index].next.bytes);
+        if (is_first || sorts_before(score, score_at(type, lists[leader].next.bytes))) {
             leader = index;
         }
     }
@@ -68,7 +69,8 @@ void sort_groups(Type type, void* dst, const void* scores, const void* indices, 
     const uint64_t count = repeats * group_entries;
     Instruction sort("vbitsort", Pipe::V);
     const MarkedBytes all_scores = MarkedBytes::in(Memory::UB, sort.read("src0", Memory::UB, scores, {count * size}));
-    const MarkedBytes all_indices = MarkedBytes::in(Memory::UB, sort.read("src1", Memory::UB, indices, {count * index_bytes}));
+    const uint8_t* first_index = sort.read("src1", Memory::UB, indices, {count * index_bytes});
+    const MarkedBytes all_indices = MarkedBytes::in(Memory::UB, first_index);
     MarkedBuffer sorted(count * entry_bytes);
     for (uint64_t first = 0; first < count; first += group_entries) {
         float values[group_entries];

@@ -1,4 +1,4 @@
-// What the build's rewriting of the preprocessed text calls. formats/cxx/device_dialect.py and toolkit_hooks.py do that.
+// What the preprocessed text calls, once formats/cxx/device_dialect.py and toolkit_hooks.py have rewritten it.
 #pragma once
 #pragma GCC system_header
 
