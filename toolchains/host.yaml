@@ -4,7 +4,7 @@ device: false
 socs: [host]
 image_suffix: .so
 entry_prefix: scons_ascend_entry_
-settings: {opt_level: 2}
+settings: {opt_level: 2, auto_sync: true}
 values: {pyasc_soc: Ascend910B1}
 profiles:
   debug: {opt_level: 0}
@@ -58,11 +58,15 @@ commands:
   link:
     - ["{cxx}", -shared, -pthread, "{objects}", -o, "{output}", "{flags}"]
 
-flags: [-std=c++20, -fPIC, -fvisibility=hidden, -fno-strict-aliasing, -fno-gnu-unique]
+# Those from -gdwarf-4 on let a report tell the line of each call.
+flags: [-std=c++20, -fPIC, -fvisibility=hidden, -fno-strict-aliasing, -fno-gnu-unique, -fmax-errors=3,
+        -gdwarf-4, -g1, -fno-omit-frame-pointer, -fno-optimize-sibling-calls, -fno-crossjumping, -fno-tree-tail-merge]
 defines: {__NPU_ARCH__: 2201, __CCE_AICORE__: 220}
 
 options:
   debug: [-g]
+  auto_sync: [-DSCONS_ASCEND_AUTO_SYNC]
+  no_cross_core_flags: [-DSCONS_ASCEND_CROSS_CORE_FLAGS=0]
   padded_reads: [-DSCONS_ASCEND_PADDED_READS]
   sanitize: [-g, "-fsanitize=address,undefined", -fno-sanitize-recover=all, -fno-omit-frame-pointer]
   sanitize_link: ["-fsanitize=address,undefined"]
@@ -84,8 +88,13 @@ remedies:
       - unknown type name
       - no template named
       - no type named
+      - has no member named
+      - no matching function
+      - outside the CPU subset
     advice: >-
       soc=host has only a subset of the toolkit's headers and names, so this one may be outside the subset.
-      docs/host.md lists it for kernels, and docs/running-operators.md for operators' host code
+      docs/host.md lists it for kernels, and docs/running-operators.md for operators' host code.
+      With a toolkit, run_mode=emu runs kernels on the CPU over its own headers
 
-probed: ["-ffile-prefix-map={from}={to}", -fdiagnostics-color=always, -fno-gnu-unique]
+probed: ["-ffile-prefix-map={from}={to}", -fdiagnostics-color=always, -fno-gnu-unique, -fmax-errors=3,
+         -fno-crossjumping, -fno-tree-tail-merge]

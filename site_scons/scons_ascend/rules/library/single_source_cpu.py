@@ -7,11 +7,11 @@ from __future__ import annotations
 
 from scons_ascend import NATIVE
 from scons_ascend.engine.plan import Plan
-from scons_ascend.errors import Position
 from scons_ascend.formats.cxx.launch_cores import ONE_CORE, Ratio
 from scons_ascend.model import KernelType, Tool, Toolchain
 from scons_ascend.rules.backends.backend import OWN_HEADERS, OWN_KEYWORDS
 from scons_ascend.rules.common import command_lines
+from scons_ascend.rules.common.machine_model import machine_flags
 from scons_ascend.rules.common.prescan import prescan
 from scons_ascend.rules.kernel import kernel_types
 from scons_ascend.rules.library.compile_actions import CompileLaunches
@@ -22,6 +22,7 @@ from scons_ascend.rules.library.compile_step import (
     add_compile_step,
     wait_for_external_headers,
 )
+from scons_ascend.rules.library.core_guards import flags_for_guards
 from scons_ascend.rules.library.print_warnings import warn_of_printing
 from scons_ascend.workspace.settings import Settings
 
@@ -37,24 +38,30 @@ def compile_for_cpu(context: CompileContext, source: str) -> str:
     plan = context.plan
     settings = context.settings_for(source)
     warn_of_printing(plan, source, settings)
-    file_type = _type_of_file(context, source)
+    file_type = type_of_file(context, source)
     only_core = _only_core(file_type)
     compiler = command_lines.tool_for(plan, "host_compile")
-    code_flags = _code_flags(plan, compiler, settings)
+    common_flags = code_flags(plan, compiler, settings)
     users_flags = command_lines.for_host(plan, (*settings.flags, *settings.host_flags, *settings.device_flags))
 
     # The first command preprocesses.
-    toolchain_flags = code_flags + _preprocessor_flags(plan, compiler, settings, only_core)
+    toolchain_flags = [
+        *common_flags,
+        *device_code_flags(plan, compiler, settings, only_core),
+        *command_lines.option(plan, compiler, "scan"),
+        *command_lines.before_each("-include", _FORCED_HEADERS),
+    ]
     flags = with_includes_and_defines(context, compiler, settings, toolchain_flags) + users_flags
     # The second command compiles text that is already preprocessed.
     second_flags = [
-        *code_flags,
+        *common_flags,
         *command_lines.prefix_maps(plan, compiler, packages=True),
         *command_lines.without_preprocessing(users_flags),
     ]
     wait_for_external_headers(plan, source, flags)
     if only_core is None:
-        _warn_of_core_macros(plan, source, command_lines.values_after(flags, "-I"), users_flags)
+        read = prescan(source, command_lines.values_after(flags, "-I"), users_flags, plan.tracker)
+        flags += flags_for_guards(plan, read, settings)
 
     action = CompileLaunches(
         source=source,
@@ -85,7 +92,7 @@ def launch_ratios(toolchain: Toolchain) -> dict[str, Ratio]:
     return ratios
 
 
-def _type_of_file(context: CompileContext, source: str) -> KernelType | None:
+def type_of_file(context: CompileContext, source: str) -> KernelType | None:
     """Return the type that the manifest gives to the kernels which declare none."""
     given = context.keys_for(source).type
     if given is None:
@@ -100,7 +107,7 @@ def _only_core(file_type: KernelType | None) -> str | None:
     return None
 
 
-def _code_flags(plan: Plan, compiler: Tool, settings: Settings) -> list[str]:
+def code_flags(plan: Plan, compiler: Tool, settings: Settings) -> list[str]:
     """Return the toolchain's flags that both commands take."""
     flags = []
     for flag in plan.toolchain.flags:
@@ -110,28 +117,17 @@ def _code_flags(plan: Plan, compiler: Tool, settings: Settings) -> list[str]:
     return flags + host_code_flags(plan, compiler, settings)
 
 
-def _preprocessor_flags(plan: Plan, compiler: Tool, settings: Settings, only_core: str | None) -> list[str]:
+def device_code_flags(plan: Plan, compiler: Tool, settings: Settings, only_core: str | None) -> list[str]:
+    """Return the macros that the file's kernels are compiled with."""
     dump_option = "dump" if settings.dump else "no_dump"
     flags = command_lines.option(plan, compiler, dump_option)
+    if settings.auto_sync:
+        flags += command_lines.option(plan, compiler, "auto_sync")
+    if settings.padded_reads:
+        flags += command_lines.option(plan, compiler, "padded_reads")
+    flags += machine_flags(plan, compiler, settings)
     flags += command_lines.define_flags(plan.toolchain.defines)
-    flags += command_lines.option(plan, compiler, "scan")
     flags += command_lines.option(plan, compiler, "tiling_key", {"key": "0"})
     if only_core:
         flags += plan.toolchain.cores[only_core].flags
-    return flags + command_lines.before_each("-include", _FORCED_HEADERS)
-
-
-def _warn_of_core_macros(plan: Plan, source: str, include_dirs: list[str], users_flags: list[str]) -> None:
-    """Warn of the first test of a core's macro in each file that the compile reads."""
-    core_macros: set[str] = set()
-    for core in plan.toolchain.cores.values():
-        core_macros.update(core.macros)
-    files = prescan(source, include_dirs, users_flags, plan.tracker).files
-    for path, file in files.items():
-        tested = [macro for macro in file.guards if macro in core_macros]
-        if not tested:
-            continue
-        macro = tested[0]
-        message = f"{macro} is not defined on the CPU, where all cores share one compile of this file"
-        fix = "Test ASCEND_IS_AIC or ASCEND_IS_AIV instead, or give the file a 'type' with one core."
-        plan.warn(message, Position(plan.config.roots.shown(path), file.guards[macro]), fix)
+    return flags

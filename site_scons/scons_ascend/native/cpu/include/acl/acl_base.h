@@ -8,7 +8,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "../scons_ascend/half.h"
+#include "scons_ascend/machine/half.h"
 
 // Hidden, so that these never stand in for a real ACL in the same process, nor it for them.
 #define SCONS_ASCEND_ACL extern "C" __attribute__((visibility("hidden"))) inline
@@ -68,4 +68,8 @@ SCONS_ASCEND_ACL float aclFloat16ToFloat(aclFloat16 value) {
     return number;
 }
 
-SCONS_ASCEND_ACL const char* aclrtGetSocName() { return "host"; }
+#ifndef SCONS_ASCEND_SOC
+#define SCONS_ASCEND_SOC "host"
+#endif
+
+SCONS_ASCEND_ACL const char* aclrtGetSocName() { return SCONS_ASCEND_SOC; }
