@@ -14,8 +14,9 @@ from incremental import incremental
 from launches import launches
 from measuring import BASELINE, CMAKE, NINJA, PLAIN_SCONS, SCONS_ASCEND, WorkFolder
 from operators import KEY_COUNTS, operators
+from watch import watch
 
-CASES = ("incremental", "clean", "uneven", "warm", "operators", "launches")
+CASES = ("incremental", "watch", "clean", "uneven", "warm", "operators", "launches")
 #: The tools of the incremental case, by the word that --tools takes.
 TOOLS = {
     "scons-ascend": SCONS_ASCEND,
@@ -113,6 +114,7 @@ def main() -> None:
         tools_by_size[size] = arguments.tools or default_tools(size, has_baseline=bool(arguments.baseline))
     cases: dict[str, Callable[[WorkFolder, int], None]] = {
         "incremental": partial(incremental, tools_by_size=tools_by_size),
+        "watch": watch,
         "clean": clean,
         "uneven": uneven,
         "warm": warm,

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 static char text[1 << 18];
@@ -27,7 +28,19 @@ static int ends_with(const char* word, const char* end) {
     return strlen(word) >= strlen(end) && !strcmp(word + strlen(word) - strlen(end), end);
 }
 
+// Appends the time to the file that BENCHMARK_STARTS names, if any.
+static void note_start(void) {
+    const char* path = getenv("BENCHMARK_STARTS");
+    if (!path) return;
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    FILE* file = fopen(path, "a");
+    fprintf(file, "%ld.%09ld\n", now.tv_sec, now.tv_nsec);
+    fclose(file);
+}
+
 static int compile(char** argv) {
+    note_start();
     const char *source = NULL, *output = value_of(argv, "-o"), *suffix = "";
     for (char** word = argv; *word; ++word)
         if (ends_with(*word, ".cpp")) source = *word;

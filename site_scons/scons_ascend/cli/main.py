@@ -13,6 +13,7 @@ from scons_ascend.errors import AscendError
 
 _COMMANDS = {
     "init": "write a working project",
+    "watch": "build, and build again after each change",
     "doctor": "show what was found and why, and test the toolkit",
     "socs": "list the chips",
     "inspect": "read device images, bare or inside a host library, and operator packages",

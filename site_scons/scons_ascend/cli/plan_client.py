@@ -100,7 +100,8 @@ def _run_scons(root: str, words: Mapping[str, str], settings: Mapping[str, str])
     process = subprocess.run(
         [sys.executable, "-m", "SCons", "-Q", *arguments, "plan"],
         cwd=root,
-        env=_scons_environment(),
+        # Options such as -n or -c are meant for builds.
+        env={**scons_environment(), "SCONSFLAGS": ""},
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.PIPE,
@@ -127,10 +128,9 @@ def _read_json(path: str) -> dict[str, Any] | None:
     return content
 
 
-def _scons_environment() -> dict[str, str]:
+def scons_environment() -> dict[str, str]:
+    """Return our own variables, with which a SConstruct can import this copy of the package."""
     environment = dict(os.environ)
-    # Options such as -n or -c are meant for builds.
-    environment["SCONSFLAGS"] = ""
     package_parent = os.path.dirname(PACKAGE)
     is_installed = os.path.basename(package_parent) in ("site-packages", "dist-packages")
     if not is_installed:

@@ -23,15 +23,23 @@ _SECOND = 1_000_000_000
 _BLOCK_SIZE = 1 << 20
 
 
-def _signature(status: os.stat_result) -> int:
+#: The signature and the digest that a path had when it was looked at. The digest may be unknown.
+Look = tuple[int, str | None]
+
+
+def signature_of(status: os.stat_result) -> int:
     return hash((status.st_ctime_ns, status.st_mtime_ns, status.st_size, status.st_ino))
 
 
-def _may_change_unseen(status: os.stat_result) -> bool:
-    """Tell whether a second write could still fall in the same tick of the file system's clock."""
+def clock_tick(status: os.stat_result) -> int:
+    """Return by how many nanoseconds a file's timestamps may lag behind the write that set them."""
     counts_whole_seconds = status.st_ctime_ns % _SECOND == 0
-    tick = 2 * _SECOND if counts_whole_seconds else _SECOND // 50
-    return abs(time.time_ns() - status.st_ctime_ns) < tick
+    return 2 * _SECOND if counts_whole_seconds else _SECOND // 50
+
+
+def may_change_unseen(status: os.stat_result) -> bool:
+    """Tell whether a second write could still fall in the same tick of the file system's clock."""
+    return abs(time.time_ns() - status.st_ctime_ns) < clock_tick(status)
 
 
 class FileDigests:
@@ -48,6 +56,8 @@ class FileDigests:
         self._listings: dict[str, frozenset[str]] = {}
         #: Folders that this build has written into since it last looked at them.
         self._doubted: set[str] = set()
+        #: How a path was first seen, if it has been seen otherwise since and the change was not ours.
+        self._earlier_looks: dict[str, Look] = {}
         self._needs_saving = False
         self._hashing_cost = 0
         #: How often a path has turned out other than it was remembered.
@@ -114,11 +124,11 @@ class FileDigests:
             self._listings.pop(path, None)
             self._learn(path, ABSENT, None)
             return None
-        signature = _signature(status)
+        signature = signature_of(status)
         if signature == self._signatures.get(path):
             self._doubted.discard(path)
             return status
-        if not ours and _may_change_unseen(status):
+        if not ours and may_change_unseen(status):
             signature = UNTRUSTED
         try:
             digest = self._hash(path, status)
@@ -142,15 +152,20 @@ class FileDigests:
                 return self._hash(path, status) != self._digests[path]
         except OSError:
             return signature != ABSENT
-        return signature != _signature(status)
+        return signature != signature_of(status)
 
     def wrote(self, path: str) -> None:
         """Take note of a file that this build has just written or removed."""
         self.refresh(path, ours=True)
+        self._earlier_looks.pop(path, None)
         while (parent := os.path.dirname(path) or ".") != path:
             path = parent
             if path in self._digests:
                 self._doubted.add(path)
+
+    def first_look(self, path: str) -> Look:
+        """Return how this run first saw a path. Whatever it built may rest on that."""
+        return self._earlier_looks.get(path) or (self._signatures[path], self._digests[path])
 
     def _on_use(self, path: str) -> None:
         pass
@@ -159,7 +174,7 @@ class FileDigests:
         pass
 
     def _refresh_all(self, paths: list[str], signatures: list[int]) -> None:
-        # This loop is most of a build that has nothing to do, so it spells out _signature and does not call it.
+        # This loop is most of a build that has nothing to do, so it spells out signature_of and does not call it.
         get_status = os.stat
         for path, signature in zip(paths, signatures, strict=True):
             try:
@@ -182,6 +197,8 @@ class FileDigests:
         has_changed = not is_new and self._digests[path] != digest
         if is_new or has_changed:
             self._needs_saving = True
+        if not is_new:
+            self._earlier_looks.setdefault(path, (self._signatures[path], self._digests[path]))
         # Ctrl-C may come between any two lines. In this order, a new digest never stands beside an answer that
         # counts as valid for the old one, and a new signature never vouches for an old digest.
         if has_changed:

@@ -243,6 +243,7 @@ class FileTracker(FileDigests):
         self.invalidate()
         # Every answer that is left holds, so that nothing has to be checked until a file changes again.
         self._changed_at.clear()
+        self._earlier_looks.clear()
 
     def _head_for(self, body: bytes | memoryview) -> bytes:
         return b"%s %d\n" % (self._version, zlib.crc32(body))

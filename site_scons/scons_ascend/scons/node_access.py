@@ -1,5 +1,6 @@
 """Every use of a node's fields and methods that SCons does not document."""
 
+import os
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
@@ -274,3 +275,18 @@ def all_paths(fs: Any) -> list[Node]:
     for root in fs.Root.values():
         nodes.update(dict.fromkeys(root._lookupDict.values()))
     return list(nodes)
+
+
+def first_status(node: Node) -> os.stat_result | None:
+    """Return what SCons learned when it first looked at a file, or None if it has not or the file was not there."""
+    status: os.stat_result | None = node._memo.get("stat")
+    return status
+
+
+def visited_sources() -> list[Node]:
+    """Return the files that SCons has needed in this run and that no builder makes."""
+    sources = []
+    for node in all_paths(SCons.Node.FS.get_default_fs()):
+        if isinstance(node, SCons.Node.FS.File) and not node.has_builder() and node.get_state() != SCons.Node.no_state:
+            sources.append(node.srcnode())
+    return sources

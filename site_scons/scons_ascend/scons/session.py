@@ -64,6 +64,8 @@ class Session:
         self.console = Console(GetOption("silent"))
         #: The nodes that each call of one of our builders has made.
         self.builder_nodes: list[list[Any]] = []
+        #: The file trackers of the SoCs of the last build.
+        self._soc_trackers: Sequence[FileTracker] = ()
         self._callers: list[Caller] = []
         self._caller_numbers: dict[tuple[int, Any], int] = {}
         self._declarations: list[tuple[Declaration, int]] = []
@@ -143,7 +145,12 @@ class Session:
         """``trackers`` are those of the SoCs that were built."""
         self._is_building = False
         self.console.result.succeeded = succeeded
-        self._write_result(trackers)
+        self._soc_trackers = trackers
+        self._write_result()
+
+    @property
+    def trackers(self) -> list[FileTracker]:
+        return [self.workspace.tracker, *self._soc_trackers]
 
     def choose_configurations(self) -> list[Configuration]:
         choice = self.workspace.choose_socs()
@@ -177,7 +184,7 @@ class Session:
         finally:
             os.chdir(before)
 
-    def _write_result(self, trackers: Sequence[FileTracker] = ()) -> None:
+    def _write_result(self) -> None:
         """Leave the result as JSON. Unless result_file= asks for it, a dry run leaves none, and no folder is made."""
         result = self.console.result
         result.variable_prefix = self.variable_prefix
@@ -185,7 +192,7 @@ class Session:
         try:
             if self.variables.result_file:
                 scripts = sorted(self.relative(script.abspath) for script in node_access.sconscripts())
-                result.write_with_inputs(path, [self.workspace.tracker, *trackers], scripts)
+                result.write_with_inputs(path, self.trackers, scripts)
             elif not is_dry_run() and os.path.isdir(self.workspace.layout.state):
                 result.write(path)
         except OSError as error:

@@ -36,6 +36,10 @@ def generate(env: Any, **options: object) -> None:
     add_methods(env, session)
 
 
+def current_session() -> Session | None:
+    return _session
+
+
 def _session_with(env: Any, options: dict[str, str]) -> Session:
     global _session
     if _session is None:

@@ -1,0 +1,1 @@
+"""The parts of ``scons-ascend watch``."""
