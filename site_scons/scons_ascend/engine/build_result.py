@@ -92,7 +92,9 @@ class BuildResult:
     def _as_json(self) -> dict[str, Any]:
         checks = []
         for check in self.checks:
-            checks.append({"soc": check.soc, "target": check.target, "passed": check.outcome == "compiled"})
+            passed = check.outcome == "compiled"
+            seconds = round(check.end - check.start, 3)
+            checks.append({"soc": check.soc, "target": check.target, "passed": passed, "seconds": seconds})
         return {
             "format": FORMAT,
             "succeeded": self.succeeded,

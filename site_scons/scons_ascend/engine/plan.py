@@ -65,8 +65,6 @@ class Plan:
         self.obj = self.layout.obj(target.name)
         self.gen = self.layout.gen(target.name)
         self.steps: list[Step] = []
-        #: The steps that only 'scons check' runs.
-        self.checks: list[Step] = []
         #: The targets that this one is built from.
         self.used: list[str] = []
         #: The external files that the steps may read.

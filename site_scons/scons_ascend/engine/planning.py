@@ -58,7 +58,7 @@ class PlanKeys:
             settings = self._config.workspace.environment_of(name).settings
             variables = self._config.for_target(name).compiler_variables
             self._environment_keys[number] = digest_of(self._shared, settings, variables)[:_KEY_LENGTH]
-        if self._project.kinds[name] in self._alone:
+        if self._project.kinds.get(name) in self._alone:
             return self._environment_keys[number] + self._project.sums[name]
         return self._environment_keys[number] + self._all_declarations
 

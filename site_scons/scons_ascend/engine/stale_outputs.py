@@ -43,7 +43,7 @@ def remove_departed_steps(state: BuildState, plan: Plan) -> None:
     """``plan`` must be final. It has no steps if its target is skipped on this SoC."""
     name = plan.target.name
     if plan.steps:
-        planned = {state.records.path(step) for step in (*plan.steps, *plan.checks)}
+        planned = {state.records.path(step) for step in plan.steps}
         _remove_recorded(state, set(state.records.files_of_target(name)) - planned)
     elif os.path.isdir(plan.obj):
         _remove_target(state, name)

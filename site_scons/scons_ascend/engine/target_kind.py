@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 #: Gives the names of the targets that may write a file, from its absolute path.
 WriterLookup = Callable[[str], list[str]]
+#: The keys that give a target its check. rules/test/keys.py defines them.
+CHECK_KEYS = ("check", "check_timeout")
 
 
 class OtherInputs(NamedTuple):
@@ -85,6 +87,10 @@ class TargetKind:
     def products(self, target: Target, layout: OutputLayout, toolchain: Toolchain) -> tuple[str, ...]:
         """Return the public files of a target. They must be known without planning it."""
         return ()
+
+    def runnable(self, target: Target, layout: OutputLayout, toolchain: Toolchain) -> str:
+        """Return the file or folder that the runtime loads to run a target. It is empty if there is none."""
+        return ""
 
     def product_folder(self, target: Target, layout: OutputLayout) -> str:
         """Return a folder that the target fills, and that is of no use without its products. It may have none."""

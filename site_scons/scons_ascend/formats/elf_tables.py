@@ -31,12 +31,15 @@ _VISIBILITY_BITS = 0b11
 _GLOBAL_FUNCTION = 0x12
 _STT_OBJECT = 1
 _TYPE_BITS = 0b1111
+_DT_RPATH = 15
+_DT_RUNPATH = 29
 
 # pyelftools is not used: it trusts the sizes that a file claims, and importing it would slow down every link.
 # An x skips the bytes of fields that we do not need.
 _FILE_HEADER = struct.Struct("<16x H H 20x Q 10x H H H")
 _SECTION_HEADER = struct.Struct("<I I 8x Q Q Q I 20x")
 _SYMBOL = struct.Struct("<I B B H Q Q")
+_DYNAMIC_ENTRY = struct.Struct("<q Q")
 
 
 class _FileHeader(NamedTuple):
@@ -135,6 +138,17 @@ class ElfFile:
                 value = checked_slice(self._contents(section), start, symbol.st_size, "a variable")
                 variables[self._string_at(names, symbol.st_name)] = value
         return variables
+
+    def library_folders(self) -> list[str]:
+        """Return the folders in which the file tells the loader to seek libraries."""
+        entries = self.section_bytes(".dynamic")
+        if len(entries) % _DYNAMIC_ENTRY.size != 0:
+            raise ValueError("its dynamic section is cut short")
+        folders = []
+        for tag, value in _DYNAMIC_ENTRY.iter_unpack(entries):
+            if tag in (_DT_RPATH, _DT_RUNPATH):
+                folders += self._string_at(self.section_bytes(".dynstr"), value).split(":")
+        return folders
 
     def _symbols(self) -> tuple[list[_Symbol], bytes]:
         """Return the symbols, and the table that holds their names."""

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 #: The built-in targets.
 GOALS = {
-    "check": "run each kernel's check; beside other targets, only theirs",
+    "check": "run the checks; beside other targets, only theirs",
     "ide": "write compile_commands.json and editor settings",
     "plan": "write plan.json, which describes every step",
     "install": "copy libraries, programs, headers and kernels to prefix=",
@@ -127,6 +127,14 @@ class Project:
         self._stored_targets[target.name] = stored_values.to_bytes(target)
         self.sums[target.name] = digest_of(target)[:24]
         self.kinds[target.name] = target.kind
+
+    def add_for_goal(self, target: Target, like: str) -> None:
+        """Add a target that only a goal builds, such as a check. It has the SCons environment of the one ``like`` it.
+
+        It is not among ``kinds``, so no other goal and no view of the project takes it in.
+        """
+        self._stored_targets[target.name] = stored_values.to_bytes(target)
+        self.environment_numbers[target.name] = self.environment_numbers.get(like, 0)
 
     def add_profile(self, name: str, profile: SettingsLayer) -> None:
         if name in self.profiles and self.profiles[name] is not profile:

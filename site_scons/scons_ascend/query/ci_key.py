@@ -28,12 +28,22 @@ _LAYER_KEYS = ("extends", "when", *CORE_KEYS)
 
 def digests(finder: InputFinder) -> dict[str, str]:
     """``build`` covers the inputs of the outputs, and ``extras`` what only 'check' and 'install' read."""
-    repository = _repository_of(finder.config.workspace.root)
+    workspace = finder.config.workspace
+    repository = _repository_of(workspace.root)
     extras = []
     for name in sorted(finder.targets):
         files = finder.of(name).files_outside_the_build
-        extras.append((name, _file_digests(finder, files, repository)))
+        keys = _without_machine_paths(_json_text(_keys_outside_the_build(finder, name)), workspace, repository)
+        extras.append((name, keys, _file_digests(finder, files, repository)))
     return {"build": _build_digest(finder, repository), "extras": digest_of(extras)}
+
+
+def _keys_outside_the_build(finder: InputFinder, name: str) -> list[object]:
+    keys = KINDS[finder.targets[name].kind].keys_outside_the_build
+    found: list[object] = []
+    for layer in finder.of(name).layers:
+        found += [(key, as_json(layer.values[key])) for key in keys if key in layer.values]
+    return found
 
 
 def _build_digest(finder: InputFinder, repository: str) -> str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from importlib import import_module
 
-from scons_ascend.engine.target_kind import Kinds
+from scons_ascend.engine.target_kind import TargetKind
 
 #: A manifest's targets are declared in this order.
 _FOLDERS = (
@@ -14,13 +14,14 @@ _FOLDERS = (
     "operator",
 )
 
+KINDS: dict[str, TargetKind] = {}
 
-def _load_kinds() -> Kinds:
-    kinds = {}
-    for folder in _FOLDERS:
+
+def load_kinds(*folders: str) -> None:
+    """A goal calls this for the kinds that only it builds, so that other builds need not import them."""
+    for folder in folders:
         for kind in import_module(f"scons_ascend.rules.{folder}.kind").KINDS:
-            kinds[kind.name] = kind
-    return kinds
+            KINDS[kind.name] = kind
 
 
-KINDS = _load_kinds()
+load_kinds(*_FOLDERS)

@@ -3,5 +3,6 @@
 from scons_ascend.errors import AscendError
 from scons_ascend.runtime.kernel import Kernel, load
 from scons_ascend.runtime.operators.package import Package, load_package
+from scons_ascend.runtime.program import Program
 
-__all__ = ["AscendError", "Kernel", "Package", "load", "load_package"]
+__all__ = ["AscendError", "Kernel", "Package", "Program", "load", "load_package"]

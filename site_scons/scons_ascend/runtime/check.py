@@ -1,35 +1,68 @@
-"""Run the check of a kernel or a package: `python -m scons_ascend.runtime.check CHECK_SCRIPT KERNEL_JSON|FOLDER`."""
+"""Run a check: `python -m scons_ascend.runtime.check CHECK_SCRIPT KERNEL_JSON|FOLDER`, or with --program."""
 
 from __future__ import annotations
 
+import argparse
 import os
+import signal
 import sys
 import traceback
 import types
 from pathlib import Path
+from typing import NamedTuple, NoReturn
 
 from scons_ascend.errors import AscendError, Position
 from scons_ascend.runtime.kernel import Kernel, load
 from scons_ascend.runtime.operators.package import Package, load_package
+from scons_ascend.runtime.program import Program
 
 
-def main(arguments: list[str]) -> int:
-    if len(arguments) != 2:
-        print("usage: python -m scons_ascend.runtime.check CHECK_SCRIPT KERNEL_JSON|FOLDER", file=sys.stderr)
-        return 2
-    script, path = arguments
+class _Subject(NamedTuple):
+    loaded: Kernel | Package | Program
+    #: For messages, what the script should define and what it should call.
+    signature: str
+    launch: str
+
+
+class _OutOfTime(BaseException):
+    """It is no Exception, so that a script which catches those cannot go on."""
+
+
+def main(words: list[str]) -> int:
+    parser = argparse.ArgumentParser(prog="python -m scons_ascend.runtime.check")
+    parser.add_argument("script", metavar="CHECK_SCRIPT")
+    parser.add_argument("path", metavar="KERNEL_JSON|FOLDER|PROGRAM")
+    parser.add_argument("--program", action="store_true", help="the path is that of a program")
+    parser.add_argument("--folder", type=Path, help="the scratch folder (default: a temporary one)")
+    arguments = parser.parse_args(words)
+
+    # The build sends this signal at the time limit.
+    signal.signal(signal.SIGALRM, _raise_out_of_time)
     try:
-        if os.path.isdir(path):
-            _run_check(script, load_package(path), "check(package)", "package.run(type, ...)")
-        else:
-            _run_check(script, load(path), "check(kernel)", "kernel.launch(entry, blocks, ...)")
+        subject = _load(arguments.path, arguments.program)
+        if arguments.folder:
+            arguments.folder.mkdir(parents=True, exist_ok=True)
+            subject.loaded.folder = arguments.folder.absolute()
+        _run_check(arguments.script, subject)
     except AscendError as error:
         _report(error)
         return 1
-    except (Exception, SystemExit) as error:
-        _report(_error_in_script(error, script))
+    except (Exception, SystemExit, KeyboardInterrupt, _OutOfTime) as error:
+        _report(_error_in_script(error, arguments.script))
         return 1
     return 0
+
+
+def _raise_out_of_time(*_: object) -> NoReturn:
+    raise _OutOfTime
+
+
+def _load(path: str, is_program: bool) -> _Subject:
+    if is_program:
+        return _Subject(Program(path), "check(program)", "program.run(...)")
+    if os.path.isdir(path):
+        return _Subject(load_package(path), "check(package)", "package.run(type, ...)")
+    return _Subject(load(path), "check(kernel)", "kernel.launch(entry, blocks, ...)")
 
 
 def _report(error: AscendError) -> None:
@@ -38,15 +71,15 @@ def _report(error: AscendError) -> None:
     print(error, file=sys.stderr)
 
 
-def _run_check(script: str, subject: Kernel | Package, signature: str, launch: str) -> None:
-    """``signature`` and ``launch`` show in messages what the script should define and call."""
+def _run_check(script: str, subject: _Subject) -> None:
+    loaded, signature, launch = subject
     module = _import_script(script)
     check = vars(module).get("check")
     if not callable(check):
         raise AscendError("the script has no function 'check'", Position(script), f"Define {signature}.")
-    if check(subject) is False:
+    if check(loaded) is False:
         raise AscendError(f"{signature} returned False", Position(script))
-    if subject.launches == 0:
+    if loaded.launches == 0:
         fix = f"Call {launch} and compare the results."
         raise AscendError(f"{signature} launched nothing", Position(script), fix)
 
@@ -82,7 +115,9 @@ def _error_in_script(error: BaseException, script: str) -> AscendError:
             line_text = frame.line or ""
 
     text = str(error).strip()
-    if isinstance(error, AssertionError):
+    if isinstance(error, _OutOfTime):
+        text = "the time ran out here"
+    elif isinstance(error, AssertionError):
         text = text or f"failed: {line_text}"
     elif text:
         text = f"{type(error).__name__}: {text}"

@@ -12,6 +12,7 @@ from scons_ascend.formats.kernel_json import JsonEntry
 from scons_ascend.runtime import host, npu
 from scons_ascend.runtime.arguments import pack
 from scons_ascend.runtime.kernel_files import KernelFiles, read_kernel_files
+from scons_ascend.runtime.scratch import WithScratchFolder
 
 MAX_BLOCKS = 65535
 DEFAULT_TIMEOUT = 10.0
@@ -22,7 +23,7 @@ def load(json_path: str | os.PathLike[str]) -> Kernel:
     return Kernel(read_kernel_files(Path(json_path)))
 
 
-class Kernel:
+class Kernel(WithScratchFolder):
     """`entries` lists the names that `launch` takes, and `launches` counts those that have succeeded."""
 
     def __init__(self, files: KernelFiles) -> None:

@@ -97,7 +97,8 @@ class _Build:
         self._is_dry = is_dry_run()
         self._wants_all_nodes = bool(GetOption("tree_printers")) or session.variables.nodes == "all"
         self._states: list[BuildState] = []
-        self._checked: set[SocTarget] = set()
+        #: The name of each check that is to run, by that of the target which it checks.
+        self._checks: dict[str, str] = {}
         #: The targets whose planning failed at once.
         self._unplannable: set[SocTarget] = set()
         #: What has to be done at the end, in reverse order.
@@ -160,12 +161,12 @@ class _Build:
                 self._console.say(f"ascend: nothing for {soc} is built from {source}")
             names.update(dict.fromkeys(users))
         if "check" in self._selection.goals:
-            from scons_ascend.scons.goals.check import names_to_check
+            from scons_ascend.scons.goals.check import add_checks
 
-            for name in names_to_check(self._project, list(names)):
-                names[name] = None
-                state.unskippable.add(name)
-                self._checked.add(SocTarget(soc, name))
+            checks = add_checks(self._project, names)
+            self._checks.update(checks)
+            names.update(dict.fromkeys(checks.values()))
+            state.unskippable.update(checks.values())
         if "install" in self._selection.goals:
             names.update(dict.fromkeys(self._project.kinds))
 
@@ -202,11 +203,11 @@ class _Build:
         our_steps = self._node_for_steps()
         for alias, names in self._selection.aliases.items():
             sources = self._product_nodes(names)
-            is_check = self._checked and str(alias) == "check"
+            checks = self._checks_behind(alias, names)
             has_only_private_outputs = names and not sources
-            if our_steps and (is_check or has_only_private_outputs):
+            if our_steps and (checks or has_only_private_outputs):
                 sources.append(our_steps)
-            if any(target.name in names for target in self._unplannable):
+            if any(target.name in (*names, *checks) for target in self._unplannable):
                 # SCons would otherwise call the alias up to date.
                 sources.append(self._step_nodes.failing_node(f"plan of {alias}"))
             # An alias with no sources would have no builder.
@@ -227,9 +228,15 @@ class _Build:
         if "check" in self._selection.goals:
             from scons_ascend.scons.goals.check import report_checks
 
-            report_checks(self._states, self._checked, self._console)
+            report_checks(self._states, self._console, self._is_dry)
         if GetOption("no_exec"):
             self._say_what_is_not_shown()
+
+    def _checks_behind(self, alias: Node, names: list[str]) -> list[str]:
+        """Return the checks that an alias has to wait for. SCons would call it up to date while they run."""
+        if str(alias) == "check":
+            return list(self._checks.values())
+        return [self._checks[name] for name in names if name in self._checks]
 
     def _node_for_steps(self) -> Node | None:
         """Give the plans their nodes. Return one that builds them all, if there is anything to run."""
@@ -237,7 +244,6 @@ class _Build:
         if not plans:
             return None
         scheduler = self._new_scheduler(compiles=True)
-        scheduler.checked = self._checked
         nodes = scheduler.schedule(plans)
         if not self._is_dry:
             scheduler.postpone_scans()

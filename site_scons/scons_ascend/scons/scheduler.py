@@ -28,8 +28,6 @@ class Scheduler:
         self._nodes = nodes
         self._compiles = compiles
         self._is_dry = is_dry_run()
-        #: The targets whose checks are to run.
-        self.checked: set[SocTarget] = set()
         self._deferred: dict[SocTarget, DeferredPlan] = {}
         #: For each target, the nodes that are done once it is built.
         self._nodes_of_target: dict[SocTarget, list[Node]] = {}
@@ -79,10 +77,7 @@ class Scheduler:
     def _wanted_steps(self, state: BuildState, plan: Plan) -> list[Step]:
         """Return the steps that need a node. For a provisional plan that is a guess."""
         wants_all = plan.target.name in state.unskippable
-        steps = [step for step in plan.steps if wants_all or state.is_stale(step)]
-        if _target_of(state, plan) in self.checked and not plan.is_provisional:
-            steps += plan.checks
-        return steps
+        return [step for step in plan.steps if wants_all or state.is_stale(step)]
 
     def _show_warnings(self, state: BuildState, plan: Plan) -> None:
         """The warnings of a plan show when they are new, and after that only with a rebuild, like a compiler's."""

@@ -57,6 +57,12 @@ _VERSION_PATTERNS = {
     "share/info/asc-devkit/version.info": r"^Version\s*=\s*(\S+)",
     "share/info/runtime/version.info": r"^Version\s*=\s*(\S+)",
 }
+#: Where the driver's libraries are, on a machine that has it.
+DRIVER_FOLDERS = (
+    "/usr/local/Ascend/driver/lib64/driver",
+    "/usr/local/Ascend/driver/lib64/common",
+    "/usr/local/Ascend/driver/lib64",
+)
 
 
 class Toolkit(NamedTuple):

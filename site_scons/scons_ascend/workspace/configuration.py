@@ -160,6 +160,10 @@ class Configuration:
         """Return the public files of a target."""
         return self.workspace.kinds[target.kind].products(target, self.layout, self.toolchain)
 
+    def runnable(self, target: Target) -> str:
+        """Return the file or folder that the runtime loads to run a target, or an empty text."""
+        return self.workspace.kinds[target.kind].runnable(target, self.layout, self.toolchain)
+
     def builds(self, target: Target) -> bool:
         """Tell whether a target's ``socs`` filters admit this SoC."""
         filters = [layer.values["socs"] for layer in target.layers if "socs" in layer.values]

@@ -94,6 +94,14 @@ class OutputLayout:
     def installer(self, package: str) -> str:
         return f"{self.root}/vendors/{package}.run"
 
+    def check_log(self, target: str) -> str:
+        """The file that has what a target's check printed, if it passed."""
+        return f"{self.obj(target)}/check.log"
+
+    def check_folder(self, target: str) -> str:
+        """The scratch folder of a target's check."""
+        return f"{self.obj(target)}/check"
+
     def generator_listing(self, generator: str) -> str:
         """The file that lists what a generator wrote."""
         return f"{self.obj(generator)}/outputs.json"

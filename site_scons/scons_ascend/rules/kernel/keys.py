@@ -20,6 +20,7 @@ from scons_ascend.manifest.schema import (
 from scons_ascend.manifest.variants import variant_keys
 from scons_ascend.manifest.yaml_tree import YamlNode
 from scons_ascend.model import Located
+from scons_ascend.rules.test.keys import check_keys
 
 
 def _read_tiling_keys(node: YamlNode) -> Located | tuple[int, ...]:
@@ -53,7 +54,7 @@ _COMPILED_KEYS = conditional(
         "default_type": TYPE.about("The type of the entries that declare none. Without it, that is inferred."),
         "tiling_keys": ValueType(_read_tiling_keys, list_of(TEXT).schema).about("A list of keys, or 'auto'."),
         "wrapper": BOOLEAN.about("Force the generated entry wrapper on or off."),
-        "check": PATTERN.about("Python file whose check(kernel) 'scons check' runs."),
+        **check_keys("kernel"),
         "pyasc": layer("pyasc", _PYASC_KEYS).about("How a .py source is compiled."),
         "mlir": layer("mlir", _MLIR_KEYS).about("How a .mlir source is compiled."),
         **NEEDS_KEY,

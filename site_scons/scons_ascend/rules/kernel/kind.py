@@ -6,7 +6,7 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from scons_ascend.engine.target_kind import OtherInputs, TargetKind, WriterLookup
+from scons_ascend.engine.target_kind import CHECK_KEYS, OtherInputs, TargetKind, WriterLookup
 from scons_ascend.model import SettingsLayer, Target, Toolchain
 from scons_ascend.rules.kernel.products import LAUNCH_HEADER_PREFIX, ImageFiles, embedded_kernels
 from scons_ascend.workspace.configuration import Configuration
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 class _CompiledKind(TargetKind):
     """What a kernel and a CceObject have in common."""
 
-    keys_outside_the_build = ("check",)
+    keys_outside_the_build = CHECK_KEYS
 
     def other_inputs(self, plan: Plan, layers: Sequence[SettingsLayer], sources: Sequence[str]) -> OtherInputs:
         from scons_ascend.rules.kernel.other_inputs import front_end_inputs
@@ -47,6 +47,9 @@ class Kernel(_CompiledKind):
     def products(self, target: Target, layout: OutputLayout, toolchain: Toolchain) -> ImageFiles:
         stem = f"{layout.kernels}/{target.name}"
         return ImageFiles(image=stem + toolchain.image_suffix, json=f"{stem}.json")
+
+    def runnable(self, target: Target, layout: OutputLayout, toolchain: Toolchain) -> str:
+        return self.products(target, layout, toolchain).json
 
     def is_embedded(self, target: Target, config: Configuration) -> bool:
         return target.name in embedded_kernels(config)

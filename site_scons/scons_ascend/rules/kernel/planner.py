@@ -1,4 +1,4 @@
-"""Planning a kernel: its passes, its link, its launch headers and its check.
+"""Planning a kernel: its passes, its link and its launch headers.
 
 A module that a plain kernel does not need is imported where it is used, so that a build after a small edit starts fast.
 """
@@ -11,7 +11,7 @@ from scons_ascend.engine.plan import Plan
 from scons_ascend.rules.kernel.image_link import link_image
 from scons_ascend.rules.kernel.kernel_pass import Pass
 from scons_ascend.rules.kernel.passes import add_compile_steps, list_passes
-from scons_ascend.rules.kernel.products import embedded_kernels, image_files
+from scons_ascend.rules.kernel.products import embedded_kernels
 from scons_ascend.rules.kernel.resolved import ResolvedKernel
 from scons_ascend.rules.kernel.source_analysis import analyse_sources
 from scons_ascend.workspace.settings import Settings, active_layers, merge, with_core
@@ -26,10 +26,6 @@ def plan_kernel(plan: Plan) -> None:
         from scons_ascend.rules.kernel.launch_headers import add_launch_headers
 
         add_launch_headers(plan)
-    if kernel.keys.check:
-        from scons_ascend.rules.kernel.check import add_check
-
-        add_check(plan, kernel.keys.check, image_files(plan.target, plan.config).json)
 
 
 def _plan_passes(kernel: ResolvedKernel, is_embedded: bool) -> Sequence[Pass]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
-from scons_ascend.engine.target_kind import TargetKind, WriterLookup
+from scons_ascend.engine.target_kind import CHECK_KEYS, TargetKind, WriterLookup
 from scons_ascend.manifest.project import mentions
 from scons_ascend.model import Target, Toolchain
 from scons_ascend.rules.library.products import ACL_OPTIONS_SUFFIX, is_python_module, linked_files
@@ -76,11 +76,15 @@ class Program(_LinkedKind):
     name = "program"
     section = "programs"
     method = "AscendProgram"
+    keys_outside_the_build = CHECK_KEYS
 
     def keys(self) -> Mapping[str, ValueType]:
         from scons_ascend.rules.library.keys import PROGRAM_KEYS
 
         return PROGRAM_KEYS
+
+    def runnable(self, target: Target, layout: OutputLayout, toolchain: Toolchain) -> str:
+        return linked_files(target, layout)["program"]
 
 
 KINDS = [Library(), Program()]

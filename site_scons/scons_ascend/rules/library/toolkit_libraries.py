@@ -9,6 +9,7 @@ from scons_ascend.model import Tool
 from scons_ascend.rules.backends.choice import backend_for
 from scons_ascend.rules.common import command_lines
 from scons_ascend.rules.library.linker_flags import has_library, search_flags, to_linker
+from scons_ascend.toolchain.toolkit import DRIVER_FOLDERS
 
 #: Every link is offered those that the toolkit has, and the linker keeps the ones that are used.
 #: The two archives come first, because a library serves only the files that stand before it.
@@ -35,11 +36,6 @@ _LIBRARIES = (
 )
 #: The CPU debugger has an ACL of its own. Host code must call that one too, so these stay out.
 _REPLACED_BY_DEBUGGER = ("ascendcl", "acl_rt", "ascendc_runtime")
-_DRIVER_FOLDERS = (
-    "/usr/local/Ascend/driver/lib64/driver",
-    "/usr/local/Ascend/driver/lib64/common",
-    "/usr/local/Ascend/driver/lib64",
-)
 
 
 def toolkit_link_flags(plan: Plan, linker: Tool, flow: str) -> list[str]:
@@ -94,7 +90,7 @@ def _driver_folders(plan: Plan) -> list[str]:
     The stubs must never be found at run time, so these folders get no rpath.
     """
     installed = []
-    for folder in _DRIVER_FOLDERS:
+    for folder in DRIVER_FOLDERS:
         if plan.tracker.is_file(f"{folder}/libascend_hal.so"):
             installed.append(folder)
     if installed:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from scons_ascend.manifest.keys import NEEDS_KEY, SOCS_KEY, conditional
 from scons_ascend.manifest.schema import BOOLEAN, NUMBER, PATTERN, TEXT, WORD, choice, list_of, map_of
 from scons_ascend.model import NOTHING, Located, Pattern
+from scons_ascend.rules.test.keys import check_keys
 
 _FORMAT_MATCH = choice("agnostic", "default", "fixed")
 
@@ -25,7 +26,7 @@ _CONDITION = {"operators": list_of(WORD).about("Applies to the operators with th
 
 PACKAGE_KEYS = {
     "operators": list_of(PATTERN).about("Folders or globs. Each folder has an OP_ADD under op_host."),
-    "check": PATTERN.about("A Python file that defines check(package)."),
+    **check_keys("package"),
     "installer": BOOLEAN.about("Also write a .run file."),
     "merge_socs": BOOLEAN.about("Whether an install for several SoCs has one tree for all of them."),
     **SOCS_KEY,

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from scons_ascend.engine.target_kind import MergedFiles, OtherInputs, TargetKind
+from scons_ascend.engine.target_kind import CHECK_KEYS, MergedFiles, OtherInputs, TargetKind
 from scons_ascend.files.tracker import FileTracker
 from scons_ascend.model import SettingsLayer, Target, Toolchain
 from scons_ascend.workspace.configuration import Configuration
@@ -25,7 +25,7 @@ class Package(_OperatorKind):
     name = "package"
     section = "packages"
     method = "AscendPackage"
-    keys_outside_the_build = ("check", "merge_socs")
+    keys_outside_the_build = (*CHECK_KEYS, "merge_socs")
 
     def keys(self) -> Mapping[str, ValueType]:
         from scons_ascend.rules.operator.keys import PACKAGE_KEYS
@@ -46,6 +46,9 @@ class Package(_OperatorKind):
         if target.get("installer") and toolchain.builds_for_npu:
             return (layout.package_mark(target.name), layout.installer(target.name))
         return (layout.package_mark(target.name),)
+
+    def runnable(self, target: Target, layout: OutputLayout, toolchain: Toolchain) -> str:
+        return layout.package(target.name)
 
     def product_folder(self, target: Target, layout: OutputLayout) -> str:
         return layout.package(target.name)

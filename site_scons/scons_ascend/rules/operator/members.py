@@ -11,6 +11,7 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from scons_ascend.engine.target_kind import CHECK_KEYS
 from scons_ascend.errors import AscendError, suggest
 from scons_ascend.files import globs
 from scons_ascend.files.tracker import FileTracker
@@ -19,7 +20,7 @@ from scons_ascend.model import Located, Pattern, SettingsLayer, Target
 
 #: The folders of an operator that a build reads.
 SOURCE_FOLDERS = ("op_host", "op_kernel", "op_api")
-_KEYS_OF_THE_WHOLE = ("operators", "check", "installer", "merge_socs")
+_KEYS_OF_THE_WHOLE = ("operators", *CHECK_KEYS, "installer", "merge_socs")
 
 
 def package_with_members(package: Target, tracker: FileTracker, build_dir: str) -> list[Target]:

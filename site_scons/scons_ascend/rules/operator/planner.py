@@ -9,7 +9,6 @@ from scons_ascend.errors import AscendError, Position
 from scons_ascend.manifest.project import MEMBERS_KEY
 from scons_ascend.rules.backends.choice import backend_for
 from scons_ascend.rules.common import sources
-from scons_ascend.rules.kernel.check import add_check
 from scons_ascend.rules.library.link_library import add_archive_step
 from scons_ascend.rules.operator.backend import PackageBackend, SharedCode
 from scons_ascend.rules.operator.contribution import (
@@ -40,8 +39,6 @@ def plan_package(plan: Plan) -> None:
         raise AscendError(message, plan.target.at, fix)
     _refuse_equal_types(operators)
     backend.plan_package(HostCode(plan, backend.host_api_flags(), (), ()), operators, _shared_code(members))
-    if script := plan.target.get("check"):
-        add_check(plan, script, plan.layout.package(plan.target.name))
 
 
 def plan_operator(plan: Plan) -> None:

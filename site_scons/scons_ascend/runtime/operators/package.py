@@ -10,6 +10,7 @@ from scons_ascend.errors import AscendError, Position, suggest
 from scons_ascend.formats import cpu_package, operator_package
 from scons_ascend.formats.operator_package import Operator, OperatorPackage
 from scons_ascend.runtime.operators.call import Array, Call, bind_call
+from scons_ascend.runtime.scratch import WithScratchFolder
 
 
 def load_package(path: str | os.PathLike[str]) -> Package:
@@ -26,7 +27,7 @@ class _Machine(Protocol):
         """Return all outputs."""
 
 
-class Package:
+class Package(WithScratchFolder):
     """`operators` lists the types that `run` takes, and `launches` counts the runs that have succeeded."""
 
     def __init__(self, files: OperatorPackage) -> None:

@@ -2,33 +2,73 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
+from scons_ascend.engine.build_result import StepResult
 from scons_ascend.engine.build_state import BuildState
 from scons_ascend.engine.console import Console
 from scons_ascend.errors import diagnostic
 from scons_ascend.manifest.project import Project
-from scons_ascend.scons.script_graph import SocTarget
+from scons_ascend.rules.registry import load_kinds
+from scons_ascend.rules.test.kind import Check, check_of, subject_name
 
 
-def names_to_check(project: Project, requested: list[str]) -> list[str]:
-    """Return the targets that may have a check. Beside other targets, 'check' is about those alone."""
-    names = []
+def add_checks(project: Project, requested: Collection[str]) -> dict[str, str]:
+    """Bring checks into the project. Beside other targets, 'check' is about those alone.
+
+    Return the name of each check by that of its subject.
+    """
+    load_kinds("test")
+    checks = {}
     for name in requested or project.kinds:
-        layers = project.target(name).layers_with_conditions()
-        if any("check" in layer.values for layer in layers):
-            names.append(name)
-    return names
+        if check := check_of(project.target(name)):
+            project.add_for_goal(check, like=name)
+            checks[name] = check.name
+    return checks
 
 
-def report_checks(states: Sequence[BuildState], checked: set[SocTarget], console: Console) -> None:
-    """Put the checks that ran into the build's result, and warn if there was none to run."""
-    logs: set[str] = set()
+def report_checks(states: Sequence[BuildState], console: Console, is_dry: bool) -> None:
+    """Put the checks that ran into the build's result, and list how each has ended."""
+    result = console.result
+    result.checks = [step for step in result.steps if step.kind == Check.name]
+    started = {(step.target, step.soc): step for step in result.checks}
+
+    rows: dict[str, list[str]] = {"passed": [], "failed": [], "not run": []}
+    for name, soc in _planned_checks(states):
+        label = f"{name} for {soc}" if len(states) > 1 else name
+        step = started.get((name, soc))
+        if step:
+            label += f" ({step.end - step.start:.1f} s)"
+        rows[_outcome(step)].append(label)
+
+    if not any(rows.values()) and not result.failures:
+        fix = "Add 'check: check.py' to a kernel, a program or a package. docs/testing.md says what the file holds."
+        console.notify(diagnostic("warning", "no target of this build has a check", fix=fix))
+    elif any(rows.values()) and not is_dry:
+        console.say(_summary(rows))
+
+
+def _planned_checks(states: Sequence[BuildState]) -> list[tuple[str, str]]:
+    """Return the subject and the SoC of each."""
+    planned = []
     for state in states:
         for name, plan in state.plans.items():
-            if SocTarget(state.config.soc.name, name) in checked:
-                logs.update(state.config.roots.shown(check.main_output) for check in plan.checks)
-    console.result.checks = [step for step in console.result.steps if step.output in logs]
-    if not logs and not console.result.failures:
-        fix = "Add 'check: check.py' to a kernel. The file defines check(kernel)."
-        console.notify(diagnostic("warning", "no kernel of this build has a check", fix=fix))
+            if plan.target.kind == Check.name and plan.steps:
+                planned.append((subject_name(name), state.config.soc.name))
+    return sorted(planned)
+
+
+def _outcome(step: StepResult | None) -> str:
+    if step is None:
+        return "not run"
+    return "passed" if step.outcome == "compiled" else "failed"
+
+
+def _summary(rows: dict[str, list[str]]) -> str:
+    lines = []
+    counts = []
+    for outcome, labels in rows.items():
+        lines += [f"  {outcome:<8} {label}" for label in labels]
+        if labels:
+            counts.append(f"{len(labels)} {outcome}")
+    return "\n".join([*lines, f"ascend: checks: {', '.join(counts)}"])
