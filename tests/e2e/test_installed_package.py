@@ -1,5 +1,6 @@
 """The package as it is installed, and the project that 'scons-ascend init' writes."""
 
+import re
 import sys
 import zipfile
 
@@ -45,7 +46,8 @@ def test_a_wheel_has_the_data_and_no_tests_and_builds_a_mixed_kernel(npu, tmp_pa
     data = {f"scons_ascend/toolchains/{file.name}" for file in (CHECKOUT / "toolchains").iterdir()}
     data |= {str(file.relative_to(package)) for file in package.rglob("*.h")}
     assert {"scons_ascend/toolchains/c220.yaml", "scons_ascend/native/cpu/include/kernel_operator.h"} <= data <= names
-    assert [name for name in names if not name.startswith("scons_ascend/") or "test" in name or "standin" in name] == []
+    assert [name for name in names if not name.startswith("scons_ascend/")] == []
+    assert [name for name in names if re.search("(?<!py)test|standin", name)] == []
     build_with_installed_package(npu, wheel, tmp_path)
 
 

@@ -25,7 +25,7 @@ _SCONSTRUCT_NAMES = (
 
 def require_root() -> str:
     """Return the nearest folder, from this one up, that has a SConstruct."""
-    root = _find_root()
+    root = find_root(os.getcwd())
     if root is None:
         fix = "Run this inside a project. 'scons-ascend init' writes one."
         raise AscendError(f"there is no SConstruct in {os.getcwd()} or above it", fix=fix)
@@ -34,7 +34,7 @@ def require_root() -> str:
 
 def root_or_current_folder() -> str:
     """This is for the commands that also work outside a project."""
-    return _find_root() or os.getcwd()
+    return find_root(os.getcwd()) or os.getcwd()
 
 
 def open_workspace(root: str, words: Mapping[str, str], manifests: list[str] | None = None) -> Workspace:
@@ -50,8 +50,8 @@ def open_workspace(root: str, words: Mapping[str, str], manifests: list[str] | N
     return workspace
 
 
-def _find_root() -> str | None:
-    folder = os.getcwd()
+def find_root(folder: str) -> str | None:
+    """Return the nearest folder, from an absolute one up, that has a SConstruct."""
     while not _has_sconstruct(folder):
         if folder == "/":
             return None

@@ -15,6 +15,7 @@ _COMMANDS = {
     "init": "write a working project",
     "watch": "build, and build again after each change",
     "doctor": "show what was found and why, and test the toolkit",
+    "run": "build a program and run it, also under a debugger or a profiler",
     "socs": "list the chips",
     "inspect": "read device images, bare or inside a host library, and operator packages",
     "affected": "list the targets that a change to some files rebuilds",
@@ -65,7 +66,12 @@ def _run_command(words: list[str]) -> int:
     command = main_parser.parse_args(words[:1]).command
     module = importlib.import_module(f"scons_ascend.cli.commands.{command}")
     module.add_arguments(parsers[command])
-    arguments = parsers[command].parse_intermixed_args(words[1:])
+    own_words = words[1:]
+    passed_on: list[str] = []
+    if getattr(module, "PASSES_WORDS_ON", False) and "--" in words:
+        end = words.index("--")
+        own_words, passed_on = words[1:end], words[end + 1 :]
+    arguments = parsers[command].parse_intermixed_args(own_words, argparse.Namespace(passed_on=passed_on))
     status: int = module.run(arguments)
     return status
 

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 #: Gives the names of the targets that may write a file, from its absolute path.
 WriterLookup = Callable[[str], list[str]]
-#: The keys that give a target its check. rules/test/keys.py defines them.
+#: The keys that give a target its check. rules/check/keys.py defines them.
 CHECK_KEYS = ("check", "check_timeout")
 
 

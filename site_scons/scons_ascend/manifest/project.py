@@ -111,6 +111,16 @@ class Project:
                 targets += self.named(name)
         return targets
 
+    def with_all_they_use(self, names: list[str]) -> list[str]:
+        found = dict.fromkeys(names)
+        pending = list(names)
+        while pending:
+            for used in self.referenced_by(self.target(pending.pop())):
+                if used not in found:
+                    found[used] = None
+                    pending.append(used)
+        return list(found)
+
     def add(self, target: Target) -> None:
         # A target starts with one layer of settings. A row of its matrix adds another, and makes it 'group.row'.
         is_variant = len(target.layers) > 1

@@ -31,6 +31,7 @@ HELP = {
     "paper": ("1", "have 'plan' work from the declarations alone: it needs no toolkit and runs nothing"),
     "plan_file": ("FILE", "where 'plan' writes to (default: plan.json in the build folder)"),
     "result_file": ("FILE", "where the build's result goes (default: .state/result.json in the build folder)"),
+    "run_file": ("FILE", "write there how to run the one target that is named"),
     "nodes": ("stale", "or all: give SCons a node for every step, even when it is up to date"),
     "remote": ("URL", "Remote Execution API server, grpc:// or grpcs:// (default: SCONS_ASCEND_REMOTE)"),
     "remote_mode": ("execute", "or cache (compile here and share the results), or read-only"),
@@ -50,7 +51,7 @@ TOKEN_VARIABLE = "SCONS_ASCEND_REMOTE_TOKEN"
 _SWITCHES = ("explain", "verbose", "intermediates", "paper")
 _COUNTS = ("remote_jobs", "remote_timeout")
 _SIZES = ("cache_size", "memory")
-_PATHS = ("cann", "build_dir", "cache_dir", "prefix", "remote_ca", "result_file")
+_PATHS = ("cann", "build_dir", "cache_dir", "prefix", "remote_ca", "result_file", "run_file")
 _CHOICES = {
     "run_mode": ("npu", "sim", "cpu", "emu"),
     "cache": ("enable", "disable", "force"),
@@ -96,6 +97,7 @@ class Variables(NamedTuple):
     paper: bool = False
     plan_file: str = ""
     result_file: str = ""
+    run_file: str = ""
     nodes: str = "stale"
     remote: str = ""
     remote_mode: str = "execute"

@@ -10,9 +10,9 @@ from scons_ascend.query.graph import Graph
 from scons_ascend.query.graph_edges import DiGraph
 from scons_ascend.query.graph_nodes import GraphNode, target_node
 from scons_ascend.query.last_build import TimedStep
+from scons_ascend.rules.check.kind import Check
 from scons_ascend.rules.generator.action import Generate
 from scons_ascend.rules.kernel.scan_action import Scan
-from scons_ascend.rules.test.kind import Check
 
 #: This stands before every step, so that the first step of a chain has an edge for its time too.
 _BUILD_START = -1

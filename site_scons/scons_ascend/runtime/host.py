@@ -6,11 +6,13 @@ The child is worker.py. Its docstring says what the two processes exchange.
 from __future__ import annotations
 
 import marshal
+import os
 import signal
 import socket
 import subprocess
 import sys
 import tempfile
+from collections.abc import Mapping
 from contextlib import suppress
 from io import BufferedRWPair
 from pathlib import Path
@@ -40,14 +42,21 @@ class _Array(NamedTuple):
     data: NDArray[numpy.uint8]
 
 
-def launch(files: KernelFiles, entry: JsonEntry, blocks: int, packed: PackedArguments, timeout: float) -> None:
+def launch(
+    files: KernelFiles,
+    entry: JsonEntry,
+    blocks: int,
+    packed: PackedArguments,
+    timeout: float,
+    variables: Mapping[str, str],
+) -> None:
     """Run the entry. The caller's arrays change only if it succeeds."""
     arrays = _arrays(packed)
     request = _request(entry, blocks, packed, timeout, arrays)
     failed = f"'{entry.name}' of kernel '{files.json.name}' failed"
     try:
         with tempfile.TemporaryDirectory(prefix="scons-ascend-") as folder:
-            _run_in_folder(Path(folder), files, request, arrays)
+            _run_in_folder(Path(folder), files, request, arrays, variables)
     except OSError as error:
         raise AscendError(f"{failed}: {error}") from None
     except AscendError as error:
@@ -100,11 +109,14 @@ def _arrays(packed: PackedArguments) -> list[_Array]:
     return sorted(arrays, key=lambda array: array.data.flags.writeable)
 
 
-def _run_in_folder(folder: Path, files: KernelFiles, request: Request, arrays: list[_Array]) -> None:
+def _run_in_folder(
+    folder: Path, files: KernelFiles, request: Request, arrays: list[_Array], variables: Mapping[str, str]
+) -> None:
     image_path = _image_to_load(files, folder)
-    environment = None
+    environment = dict(os.environ)
     if files.json.build.sanitize:
         environment = sanitizers.environment_for(image_path)
+    environment.update(variables)
 
     # What the child prints goes to files, since nothing reads a pipe while the kernel runs.
     output_file, error_file = folder / "output", folder / "errors"

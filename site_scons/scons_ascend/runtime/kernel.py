@@ -12,7 +12,7 @@ from scons_ascend.formats.kernel_json import JsonEntry
 from scons_ascend.runtime import host, npu
 from scons_ascend.runtime.arguments import pack
 from scons_ascend.runtime.kernel_files import KernelFiles, read_kernel_files
-from scons_ascend.runtime.scratch import WithScratchFolder
+from scons_ascend.runtime.runnable import Runnable
 
 MAX_BLOCKS = 65535
 DEFAULT_TIMEOUT = 10.0
@@ -23,17 +23,16 @@ def load(json_path: str | os.PathLike[str]) -> Kernel:
     return Kernel(read_kernel_files(Path(json_path)))
 
 
-class Kernel(WithScratchFolder):
+class Kernel(Runnable):
     """`entries` lists the names that `launch` takes, and `launches` counts those that have succeeded."""
 
     def __init__(self, files: KernelFiles) -> None:
+        super().__init__(files.json.name)
         self._files = files
-        self.name = files.json.name
         self.soc = files.json.build.soc
         self.defines = dict(files.json.build.defines)
         # An entry with several tiling keys is listed once.
         self.entries = list(dict.fromkeys(entry.name for entry in files.json.entries))
-        self.launches = 0
 
     def __repr__(self) -> str:
         return f"<Kernel {self.name} for {self.soc}>"
@@ -57,7 +56,7 @@ class Kernel(WithScratchFolder):
         if self._files.json.build.device:
             npu.launch(self._files, chosen, block_count, packed)
         else:
-            host.launch(self._files, chosen, block_count, packed, timeout)
+            host.launch(self._files, chosen, block_count, packed, timeout, self.variables)
         self.launches += 1
 
     def _find_entry(self, name: str, tiling_key: int | None) -> JsonEntry:

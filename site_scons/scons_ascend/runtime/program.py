@@ -14,18 +14,15 @@ from pathlib import Path
 from typing import IO
 
 from scons_ascend.errors import AscendError
-from scons_ascend.runtime.scratch import WithScratchFolder
+from scons_ascend.runtime.runnable import Runnable
 
 
-class Program(WithScratchFolder):
+class Program(Runnable):
     """`launches` counts the runs that have ended, with any status."""
 
-    def __init__(self, path: str | os.PathLike[str], variables: Mapping[str, str] | None = None) -> None:
-        """Each run gets the ``variables`` on top of the environment of this process."""
+    def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path).absolute()
-        self.name = self.path.name
-        self.launches = 0
-        self._variables = dict(variables or {})
+        super().__init__(self.path.name)
 
     def __repr__(self) -> str:
         return f"<Program {self.name}>"
@@ -43,7 +40,7 @@ class Program(WithScratchFolder):
         `env` adds variables. With `check=False`, any exit status is returned and not raised.
         """
         words = [_as_text(argument) for argument in arguments]
-        variables = {**os.environ, **self._variables, "PWD": str(self.folder)}
+        variables = {**os.environ, **self.variables, "PWD": str(self.folder)}
         for name, value in (env or {}).items():
             variables[name] = _as_text(value)
         shown = shlex.join([self.name, *words])

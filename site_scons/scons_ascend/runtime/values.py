@@ -12,6 +12,7 @@ import numpy
 from numpy.typing import NDArray
 
 from scons_ascend.formats.kernel_json import JsonParameter
+from scons_ascend.runtime import tensors
 
 POINTER_SIZE = 8
 
@@ -48,10 +49,14 @@ NULL_POINTER = EncodedValue(bytes(POINTER_SIZE), POINTER_SIZE)
 
 def encode(value: object, parameter: JsonParameter) -> EncodedValue:
     """Return the bytes of an argument, or raise UnsuitableValue."""
+    if tensors.is_tensor(value):
+        value = _memory_of(value)
     if value is None or isinstance(value, numpy.ndarray):
         encoded = _encode_pointer(value, parameter)
     elif isinstance(value, numpy.generic) and value.dtype.kind in _KINDS_BY_NUMPY_LETTER:
         encoded = _encode_numpy_scalar(value, parameter)
+    elif isinstance(value, numpy.generic) and value.dtype.name == "bfloat16":
+        encoded = _encode_bfloat16_scalar(value, parameter)
     elif isinstance(value, int | float):
         encoded = _encode_python_number(value, parameter)
     else:
@@ -61,6 +66,16 @@ def encode(value: object, parameter: JsonParameter) -> EncodedValue:
     if parameter.size and size != parameter.size:
         raise UnsuitableValue(f"must have {parameter.size} bytes, and {_type_name(value)} has {size}")
     return encoded
+
+
+def _memory_of(tensor: object) -> NDArray[Any]:
+    try:
+        array = tensors.memory_of(tensor)
+    except tensors.UnsuitableTensor as reason:
+        raise UnsuitableValue(str(reason)) from None
+    if not array.flags.c_contiguous:
+        raise UnsuitableValue("is not contiguous; pass its .contiguous()")
+    return array
 
 
 def _wrong_type(value: object, parameter: JsonParameter) -> UnsuitableValue:
@@ -115,6 +130,12 @@ def _encode_numpy_scalar(value: numpy.generic, parameter: JsonParameter) -> Enco
         raise _wrong_type(value, parameter)
     elif given_kind == "float" and _is_bfloat16(parameter):
         raise UnsuitableValue(f"is a bfloat16, which {_type_name(value)} is not; pass a Python float")
+    return EncodedValue(value.tobytes(), value.itemsize)
+
+
+def _encode_bfloat16_scalar(value: numpy.generic, parameter: JsonParameter) -> EncodedValue:
+    if parameter.kind != "unknown" and not _is_bfloat16(parameter):
+        raise UnsuitableValue(f"is a bfloat16, and the parameter has the type {parameter.type}")
     return EncodedValue(value.tobytes(), value.itemsize)
 
 

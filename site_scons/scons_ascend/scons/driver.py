@@ -36,7 +36,11 @@ def drive(session: Session, scons: SConsBuild) -> None:
     is_complete = False
     try:
         session.begin_build()
-        _dispatch(session, scons, trackers)
+        configs = _configurations(session, scons)
+        if session.variables.run_file:
+            _build_to_run(session, configs, scons, trackers)
+        else:
+            _dispatch(session, configs, scons, trackers)
         is_complete = True
     except AscendError as error:
         session.console.fail(error)
@@ -45,8 +49,18 @@ def drive(session: Session, scons: SConsBuild) -> None:
         session.end_build(is_complete and not scons.has_failed, trackers)
 
 
-def _dispatch(session: Session, scons: SConsBuild, trackers: list[FileTracker]) -> None:
-    configs = _configurations(session, scons)
+def _build_to_run(
+    session: Session, configs: list[Configuration], scons: SConsBuild, trackers: list[FileTracker]
+) -> None:
+    from scons_ascend.scons.run_file import target_to_run, write_run_file
+
+    target = target_to_run(session, configs)
+    _dispatch(session, configs, scons, trackers)
+    if not scons.has_failed and not is_dry_run() and not GetOption("clean"):
+        write_run_file(target, configs[0], session)
+
+
+def _dispatch(session: Session, configs: list[Configuration], scons: SConsBuild, trackers: list[FileTracker]) -> None:
     if not configs:
         scons.build(scons.requested)
         return

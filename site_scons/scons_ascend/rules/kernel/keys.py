@@ -20,7 +20,7 @@ from scons_ascend.manifest.schema import (
 from scons_ascend.manifest.variants import variant_keys
 from scons_ascend.manifest.yaml_tree import YamlNode
 from scons_ascend.model import Located
-from scons_ascend.rules.test.keys import check_keys
+from scons_ascend.rules.check.keys import check_keys
 
 
 def _read_tiling_keys(node: YamlNode) -> Located | tuple[int, ...]:

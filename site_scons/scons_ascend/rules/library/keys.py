@@ -3,7 +3,7 @@
 from scons_ascend.manifest.keys import ACL_OPTIONS, NEEDS_KEY, SOCS_KEY, TYPE, conditional
 from scons_ascend.manifest.schema import BOOLEAN, PATTERN, TEXT, WORD, choice, list_of
 from scons_ascend.model import Located
-from scons_ascend.rules.test.keys import check_keys
+from scons_ascend.rules.check.keys import check_keys
 
 _FLOW = choice("auto", "asc", "cce").then(lambda text, node: Located(text, node.at))
 

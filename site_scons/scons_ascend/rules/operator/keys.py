@@ -6,7 +6,7 @@ from typing import NamedTuple
 from scons_ascend.manifest.keys import NEEDS_KEY, SOCS_KEY, conditional
 from scons_ascend.manifest.schema import BOOLEAN, NUMBER, PATTERN, TEXT, WORD, choice, list_of, map_of
 from scons_ascend.model import NOTHING, Located, Pattern
-from scons_ascend.rules.test.keys import check_keys
+from scons_ascend.rules.check.keys import check_keys
 
 _FORMAT_MATCH = choice("agnostic", "default", "fixed")
 

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from scons_ascend.errors import AscendError
 from scons_ascend.formats.operator_package import Operator
 from scons_ascend.formats.ops_info import Combination, OperatorDefinition, TensorDefinition
+from scons_ascend.runtime import tensors as torch_tensors
 from scons_ascend.runtime.operators.attributes import Attribute, bind_attributes
 
 Array = NDArray[Any]
@@ -123,14 +124,24 @@ def _output_arrays(definition: OperatorDefinition, inputs: Sequence[Array | None
         same_input = inputs_by_name.get(tensor.name)
         if value is None:
             arrays.append(same_input)
-        elif same_input is None or value is same_input:
+        elif same_input is None or _is_same_memory(_array(tensor, value), same_input):
             arrays.append(_writable_array(tensor, value))
         else:
             raise AscendError(f"it updates the input '{tensor.name}' in place", fix="Pass None for it in out=.")
     return arrays
 
 
+def _is_same_memory(first: Array, second: Array) -> bool:
+    """A torch tensor gives a new array each time that it is looked at."""
+    return first.__array_interface__ == second.__array_interface__
+
+
 def _array(tensor: TensorDefinition, value: object) -> Array:
+    if torch_tensors.is_tensor(value):
+        try:
+            return torch_tensors.as_array(value)
+        except torch_tensors.UnsuitableTensor as reason:
+            raise AscendError(f"'{tensor.name}' {reason}") from None
     if not isinstance(value, numpy.ndarray):
         raise AscendError(f"'{tensor.name}' must be a NumPy array, not {type(value).__name__}")
     return value

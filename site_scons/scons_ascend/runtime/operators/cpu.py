@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy
@@ -21,8 +21,9 @@ _BRING_OUTPUTS = "Pass out= with an array for each output."
 
 
 class CpuMachine:
-    def __init__(self, package: OperatorPackage) -> None:
+    def __init__(self, package: OperatorPackage, variables: Mapping[str, str]) -> None:
         self._package = package
+        self._variables = variables
         self._settings = cpu_package.read_settings(package.folder)
 
     def run(self, call: Call) -> list[Array]:
@@ -32,7 +33,7 @@ class CpuMachine:
         if outputs and not any(array.size for array in outputs):
             return outputs
         tiling = self._ask("tile", call._replace(outputs=list(outputs)), combination)
-        _launch(self._binary_for(call, combination), tiling, [*call.inputs, *outputs])
+        _launch(self._binary_for(call, combination), tiling, [*call.inputs, *outputs], self._variables)
         return outputs
 
     def _choose_combination(self, call: Call) -> Combination:
@@ -121,7 +122,9 @@ def _new_array(name: str, shape: Sequence[int], dtype: str) -> Array:
     return array
 
 
-def _launch(binary: Binary, tiling: dict[str, Any], tensors: Sequence[Array | None]) -> None:
+def _launch(
+    binary: Binary, tiling: dict[str, Any], tensors: Sequence[Array | None], variables: Mapping[str, str]
+) -> None:
     blocks, key = tiling["blocks"], tiling["tiling_key"]
     if not 1 <= blocks <= MAX_BLOCKS:
         fix = f"It must call SetBlockDim with a number from 1 to {MAX_BLOCKS}."
@@ -139,6 +142,7 @@ def _launch(binary: Binary, tiling: dict[str, Any], tensors: Sequence[Array | No
         raise AscendError(f"its tiling function asks for a workspace of {workspace_size} bytes") from None
     data = numpy.frombuffer(bytes.fromhex(tiling["data"]), numpy.uint8)
     kernel = load(binary.json_file)
+    kernel.variables.update(variables)
     try:
         kernel.launch(binary.name, blocks, *tensors, workspace, data, tiling_key=key)
     except AscendError as error:

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 from scons_ascend.errors import AscendError, Position, suggest
 from scons_ascend.formats import cpu_package, operator_package
 from scons_ascend.formats.operator_package import Operator, OperatorPackage
+from scons_ascend.runtime import tensors
 from scons_ascend.runtime.operators.call import Array, Call, bind_call
-from scons_ascend.runtime.scratch import WithScratchFolder
+from scons_ascend.runtime.runnable import Runnable
 
 
 def load_package(path: str | os.PathLike[str]) -> Package:
@@ -27,32 +29,33 @@ class _Machine(Protocol):
         """Return all outputs."""
 
 
-class Package(WithScratchFolder):
+class Package(Runnable):
     """`operators` lists the types that `run` takes, and `launches` counts the runs that have succeeded."""
 
     def __init__(self, files: OperatorPackage) -> None:
+        super().__init__(files.name)
         self._files = files
-        self._machine = _machine_for(files)
-        self.name = files.name
+        self._machine = _machine_for(files, self.variables)
         self.operators = sorted({operator.type for operator in files.operators if operator.definition})
-        self.launches = 0
 
     def __repr__(self) -> str:
         return f"<Package {self.name}>"
 
-    def run(
-        self, operator_type: str, /, *inputs: object, out: object = None, **attributes: object
-    ) -> Array | tuple[Array, ...]:
+    def run(self, operator_type: str, /, *inputs: object, out: object = None, **attributes: object) -> Any:
         """Run an operator to its end. Return its output, or a tuple if it has several.
 
         `out` is an array to fill, or a tuple with an array or None for each output.
+        The outputs are torch tensors if one of the arguments is, and NumPy arrays otherwise.
         """
         operators = self._find(operator_type)
         try:
-            outputs = self._machine.run(bind_call(operators, inputs, attributes, out))
+            outputs: list[Any] = self._machine.run(bind_call(operators, inputs, attributes, out))
         except AscendError as error:
             raise AscendError(f"cannot run {operator_type}: {error.message}", error.at, error.fix) from None
         self.launches += 1
+        brought = out if isinstance(out, tuple | list) else [out]
+        if any(map(tensors.is_tensor, (*inputs, *brought))):
+            outputs = [tensors.as_tensor(output) for output in outputs]
         if len(outputs) == 1:
             return outputs[0]
         return tuple(outputs)
@@ -65,11 +68,11 @@ class Package(WithScratchFolder):
         return [operator for operator in self._files.operators if operator.type == operator_type]
 
 
-def _machine_for(files: OperatorPackage) -> _Machine:
+def _machine_for(files: OperatorPackage, variables: Mapping[str, str]) -> _Machine:
     if (files.folder / cpu_package.SETTINGS_FILE).exists():
         from scons_ascend.runtime.operators.cpu import CpuMachine
 
-        return CpuMachine(files)
+        return CpuMachine(files, variables)
     from scons_ascend.runtime.operators.aclnn import NpuMachine
 
     return NpuMachine(files)

@@ -9,8 +9,8 @@ from scons_ascend.engine.build_state import BuildState
 from scons_ascend.engine.console import Console
 from scons_ascend.errors import diagnostic
 from scons_ascend.manifest.project import Project
+from scons_ascend.rules.check.kind import Check, check_of, subject_name
 from scons_ascend.rules.registry import load_kinds
-from scons_ascend.rules.test.kind import Check, check_of, subject_name
 
 
 def add_checks(project: Project, requested: Collection[str]) -> dict[str, str]:
@@ -18,7 +18,7 @@ def add_checks(project: Project, requested: Collection[str]) -> dict[str, str]:
 
     Return the name of each check by that of its subject.
     """
-    load_kinds("test")
+    load_kinds("check")
     checks = {}
     for name in requested or project.kinds:
         if check := check_of(project.target(name)):

@@ -12,7 +12,6 @@ from scons_ascend.engine.lock import locked
 from scons_ascend.engine.records import Records
 from scons_ascend.files.ownership import Folder
 from scons_ascend.files.portable_paths import PortablePaths
-from scons_ascend.manifest.project import Project
 from scons_ascend.scons import node_access
 from scons_ascend.scons.patches import SConsBuild
 from scons_ascend.scons.selection import Selection
@@ -36,7 +35,7 @@ def _remove_outputs(
     folders = []
     for config in configs:
         requested = project.kinds if selection.goals else selection.names[config.soc.name]
-        names = _with_all_they_use(project, list(requested))
+        names = project.with_all_they_use(list(requested))
         paths += _built_files(config, names)
         folders += _private_folders(config, names)
 
@@ -56,17 +55,6 @@ def _remove_outputs(
         # An interactive session may build them next.
         for file in files:
             node_access.detach([file])
-
-
-def _with_all_they_use(project: Project, names: list[str]) -> list[str]:
-    found = dict.fromkeys(names)
-    pending = list(names)
-    while pending:
-        for used in project.referenced_by(project.target(pending.pop())):
-            if used not in found:
-                found[used] = None
-                pending.append(used)
-    return list(found)
 
 
 def _is_everything(config: Configuration, names: list[str]) -> bool:

@@ -129,7 +129,12 @@ SiteId current_site(const char* name) {
     return self.launch->reports.sites.here(self.call ? self.call->name : name, self.stack_top);
 }
 
-Severity hazard_severity() { return core().options.hazards == Hazards::error ? Severity::error : Severity::warning; }
+Severity hazard_severity() {
+    // Tests set this, as a warning in a test that passes is shown to nobody.
+    const char* strict = getenv("SCONS_ASCEND_STRICT_HAZARDS");
+    const bool is_strict = strict != nullptr && strcmp(strict, "1") == 0;
+    return is_strict || core().options.hazards == Hazards::error ? Severity::error : Severity::warning;
+}
 
 void report_hazard(const char* kind, SiteId site, const std::string& text, const std::string& fix) {
     Core& self = core();

@@ -7,10 +7,10 @@ import sys
 from scons_ascend.engine.plan import Plan
 from scons_ascend.engine.step import Step
 from scons_ascend.model import Command, Target, Tool
+from scons_ascend.rules.check.action import RunCheck
+from scons_ascend.rules.check.keys import CheckKeys
+from scons_ascend.rules.check.running import is_program, uses_device, warning_of_run_mode
 from scons_ascend.rules.common import sources
-from scons_ascend.rules.test.action import RunCheck
-from scons_ascend.rules.test.keys import CheckKeys
-from scons_ascend.rules.test.running import is_program, uses_device, warning_of_run_mode
 from scons_ascend.workspace.settings import active_layers, merge
 
 
@@ -44,7 +44,7 @@ def plan_check(plan: Plan, subject: Target) -> None:
 
 
 def _command(plan: Plan, subject: Target, script: str, seconds: int) -> Command:
-    supervisor = ["-m", "scons_ascend.rules.test.supervisor", f"--seconds={seconds}"]
+    supervisor = ["-m", "scons_ascend.rules.check.supervisor", f"--seconds={seconds}"]
     if uses_device(subject, plan.config):
         supervisor.append("--device")
     # With -u, a check that has to be killed loses nothing that it has printed.

@@ -1,4 +1,4 @@
-"""The scratch folder of a kernel, a package or a program."""
+"""What a kernel, a package and a program have in common."""
 
 from __future__ import annotations
 
@@ -9,7 +9,13 @@ from functools import cached_property
 from pathlib import Path
 
 
-class WithScratchFolder:
+class Runnable:
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.launches = 0
+        #: Environment variables for the processes that run it, on top of those of this process.
+        self.variables: dict[str, str] = {}
+
     @cached_property
     def folder(self) -> Path:
         """An empty folder for the caller's files. Unless another one is assigned, it is removed with this object."""

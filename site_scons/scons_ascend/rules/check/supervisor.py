@@ -1,6 +1,6 @@
 """Run a command within a time limit, and leave none of its processes behind.
 
-    python -m scons_ascend.rules.test.supervisor --seconds=N [--device] -- COMMAND...
+    python -m scons_ascend.rules.check.supervisor --seconds=N [--device] -- COMMAND...
 
 This is a process of its own, so that the limit also holds for a check that hangs in native code, and so that a
 signal to the build ends a wait for the device.
@@ -19,7 +19,7 @@ from contextlib import nullcontext, suppress
 from typing import NoReturn
 
 from scons_ascend.errors import AscendError
-from scons_ascend.rules.test.device_turn import device_turn
+from scons_ascend.rules.check.device_turn import device_turn
 
 #: The exit status at the time limit, which is also that of timeout(1).
 TIMED_OUT = 124
@@ -30,7 +30,7 @@ _PR_SET_CHILD_SUBREAPER = 36
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(prog="python -m scons_ascend.rules.test.supervisor")
+    parser = argparse.ArgumentParser(prog="python -m scons_ascend.rules.check.supervisor")
     parser.add_argument("--seconds", type=int, required=True)
     parser.add_argument("--device", action="store_true", help="wait for the NPU first, which does not count as time")
     parser.add_argument("command", nargs="+")

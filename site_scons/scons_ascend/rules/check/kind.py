@@ -15,7 +15,7 @@ class Check(TargetKind):
     takes_settings = False
 
     def plan(self, plan: Plan) -> None:
-        from scons_ascend.rules.test.planner import plan_check
+        from scons_ascend.rules.check.planner import plan_check
 
         plan_check(plan, plan.project.target(subject_name(plan.target.name)))
 

@@ -9,8 +9,8 @@ from scons_ascend import PACKAGE
 from scons_ascend.engine.job import Job
 from scons_ascend.engine.step import Action
 from scons_ascend.model import Target
-from scons_ascend.rules.test.running import variables_to_run
-from scons_ascend.rules.test.supervisor import TIMED_OUT
+from scons_ascend.rules.check.running import variables_to_run
+from scons_ascend.rules.check.supervisor import TIMED_OUT
 
 
 @dataclass(frozen=True)

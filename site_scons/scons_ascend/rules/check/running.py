@@ -10,6 +10,7 @@ from scons_ascend.formats.elf_tables import ElfFile
 from scons_ascend.model import Target
 from scons_ascend.toolchain.toolkit import DRIVER_FOLDERS
 from scons_ascend.workspace.configuration import Configuration
+from scons_ascend.workspace.settings import possible_layers
 
 
 class RunModeWarning(NamedTuple):
@@ -34,6 +35,16 @@ def warning_of_run_mode(target: Target, config: Configuration) -> RunModeWarning
         return None
     message = f"runs on the NPU: run_mode={run_mode} is for libraries and programs"
     return RunModeWarning(message, f"To check a {target.kind} with no NPU, use run_mode=emu or soc=host.")
+
+
+def tolerates_hazards(target: Target, config: Configuration) -> bool:
+    """Tell whether the project itself says 'hazards: warn' of a target, or of one that it is built from."""
+    project = config.workspace.project
+    for name in project.with_all_they_use([target.name]):
+        for layer, _ in possible_layers(project.target(name), config):
+            if layer.values.get("hazards") == "warn" and layer is not config.toolchain.settings:
+                return True
+    return False
 
 
 def variables_to_run(target: Target, config: Configuration) -> dict[str, str]:
