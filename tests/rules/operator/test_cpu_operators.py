@@ -167,7 +167,7 @@ KERNEL = "ops/bump/op_kernel/bump_up.cpp"
             BUMP,
             "return context->",
             "void gone(); gone(); return context->",
-            f"{BUMP}: error: 'mine.bump' cannot be built: its host code does not load: undefined symbol: _Z4gonev",
+            f"{BUMP}: error: 'mine.bump' cannot be built: its host code does not load: undefined symbol: gone()",
         ),
         (BUMP, "SetBlockDim(1)", "SetAicpuBlockDim(1)", "may be outside the subset"),
         (BUMP, '("before").Follow("x")', '("before")', "the definition of BumpUp is wrong: 'before' has no DataType"),

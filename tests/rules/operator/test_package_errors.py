@@ -37,7 +37,7 @@ def test_from_cmake_with_no_cmake_file_draws_a_warning(project):
 
 
 @pytest.mark.slow
-def test_a_bad_operator_is_named_with_its_file_and_cause_and_no_tree_is_left(npu):
+def test_a_bad_operator_is_named_with_its_file_and_cause_and_no_tree_is_left(npu, toolkit):
     declare(npu, SCALE)
     npu.write("ops/scale/op_kernel_aicpu/scale_aicpu.cpp", "\n")
     npu.write("ops/hash/op_host/hash_infershape.cpp", "// OP_ADD(Hash) is only mentioned here.\n")
@@ -62,7 +62,7 @@ def test_a_bad_operator_is_named_with_its_file_and_cause_and_no_tree_is_left(npu
 
     unloadable = error_after(tiling, "context->SetBlockDim(1);", "int blocks(); context->SetBlockDim(blocks());")
     assert f"{definition}: error: the tiling library of Scale does not load: undefined symbol:" in unloadable
-    assert "blocks" in unloadable and "'host_sources'" in unloadable
+    assert "optiling::blocks()" in unloadable and "'host_sources'" in unloadable
 
     crash = error_after(definition, 'this->Input("x")', '__builtin_abort(); this->Input("x")')
     assert "op_build was killed by signal 6" in crash
@@ -72,14 +72,21 @@ def test_a_bad_operator_is_named_with_its_file_and_cause_and_no_tree_is_left(npu
     no_opc = npu.scons(fails=True, HI_PYTHON="false").err
     assert "asc_opc exited with status 1 and wrote no binary" in no_opc and "To run it again" not in no_opc
 
+    spaced = toolkit.root.with_name("my cann")
+    toolkit.root.rename(spaced)
+    toolkit.root.symlink_to(spaced)
+    assert f"opc cannot run from {spaced}" in npu.scons(fails=True).err
+    toolkit.root.unlink()
+    spaced.rename(toolkit.root)
+
     no_struct = error_after("ops/scale/op_host/scale_tiling.h", "REGISTER_TILING_DATA_CLASS(Scale,", "// ")
     assert "ops/scale/op_kernel/scale.cpp: error: the operator Scale has no tiling struct" in no_struct
 
     no_entry = error_after("ops/scale/op_kernel/scale.cpp", "void scale(", "void scael(")
     assert "ops/scale/op_kernel/scale.cpp: error: the kernel of Scale has no entry 'scale'" in no_entry
 
-    no_key = error_after("ascend.yaml", "host_flags", "tiling_keys: [7]\n    host_flags")
-    assert "ascend.yaml:" in no_key and "the kernel of 'ops.scale' has no tiling key 7" in no_key
+    no_key = error_after("ascend.yaml", "host_flags", "tiling_keys:\n    - 0\n    - 7\n    host_flags")
+    assert "ascend.yaml:6:" in no_key and "the kernel of 'ops.scale' has no tiling key 7" in no_key
 
     npu.write("ops/scale/op_host/aclnn_scale.h", "\n")
     assert "ops/scale/op_host/aclnn_scale.h: error: op_build also writes aclnn_scale.h" in npu.scons(fails=True).err

@@ -9,6 +9,7 @@ from scons_ascend.model import NOTHING, Located, Pattern
 from scons_ascend.rules.check.keys import check_keys
 
 _FORMAT_MATCH = choice("agnostic", "default", "fixed")
+_TILING_KEY = NUMBER.then(lambda number, node: Located(str(number), node.at))
 
 _KEYS_OF_AN_OPERATOR = {
     "skip": BOOLEAN.about("Leave the operator out. It is of use under 'when'."),
@@ -18,7 +19,7 @@ _KEYS_OF_AN_OPERATOR = {
     "api": choice("generated", "inner", "none").about("What op_build writes: aclnn*, aclnnInner*, or no API."),
     "relocatable": BOOLEAN.about("Also build each binary's twin for super kernels."),
     "format_match": _FORMAT_MATCH.about("How a binary matches the formats of a call."),
-    "tiling_keys": list_of(NUMBER).about("Build only these keys."),
+    "tiling_keys": list_of(_TILING_KEY).about("Build only these keys."),
     "split_above": NUMBER.about("A binary with more compiles than this gets a step for each."),
     **NEEDS_KEY,
 }
@@ -50,6 +51,7 @@ class OperatorKeys(NamedTuple):
     api: str = ""
     relocatable: bool | None = None
     format_match: str = ""
-    tiling_keys: tuple[int, ...] = ()
+    #: Each is a decimal number.
+    tiling_keys: tuple[Located, ...] = ()
     split_above: int = 8
     needs: tuple[Located, ...] = ()

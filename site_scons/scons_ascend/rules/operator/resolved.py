@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Collection
 from typing import Any, NamedTuple
 
 from scons_ascend.engine.plan import Plan
@@ -65,6 +66,13 @@ class Operator(NamedTuple):
             return in_subfolders[0]
         fix = 'Give the kernel\'s file that name, or name it in the definition with ExtendCfgInfo("opFile.value", ...).'
         raise AscendError(f"the operator {operator_type} has no kernel: {path} is missing", self.at, fix)
+
+    def require_wanted_keys(self, built_keys: Collection[str]) -> None:
+        """A binary that has none of the wanted keys is left out, but some binary must have each key."""
+        for key in self.keys.tiling_keys:
+            if key.text not in built_keys:
+                message = f"the kernel of '{self.name}' has no tiling key {key.text}"
+                raise AscendError(message, key.at, "Remove that from 'tiling_keys'.")
 
     def api(self) -> str:
         """Tell which API to generate. If nothing says so, a hand-written API shows what it needs."""

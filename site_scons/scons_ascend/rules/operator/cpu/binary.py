@@ -87,7 +87,7 @@ class BinarySteps:
         self._plan = operator.plan
         self._defined = defined
         self._signature = signature
-        self._wanted_keys = operator.keys.tiling_keys
+        self._wanted_keys = [int(key.text) for key in operator.keys.tiling_keys]
         self._kernel = OperatorKernel(operator, defined, signature, part, flags)
         self._scan_output = ""
         #: The keys that ``add_image`` has planned.

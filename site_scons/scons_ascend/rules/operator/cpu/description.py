@@ -16,6 +16,7 @@ from scons_ascend.engine.step import Action, Step
 from scons_ascend.errors import AscendError, Position
 from scons_ascend.formats.ops_info import AttributeDefinition, OperatorDefinition, TensorDefinition
 from scons_ascend.model import Command, Tool
+from scons_ascend.rules.operator.symbols import demangled
 
 _WORKER = f"{PACKAGE}/runtime/operators/worker.py"
 _SANITIZER_VARIABLES = ("LD_PRELOAD", "ASAN_OPTIONS", "UBSAN_OPTIONS")
@@ -63,7 +64,7 @@ class Describe(Action):
                 fix = "Add the file that defines it to 'host_sources'."
                 if job.config.toolkit is None:
                     fix += " soc=host links none of the toolkit's libraries."
-            raise AscendError(f"'{job.step.owner}' cannot be built: {problem}", at, fix)
+            raise AscendError(f"'{job.step.owner}' cannot be built: {demangled(problem)}", at, fix)
 
     def _environment(self, library: str) -> dict[str, str]:
         if not self.is_sanitized:

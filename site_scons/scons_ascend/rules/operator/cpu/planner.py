@@ -7,7 +7,6 @@ from collections import Counter
 from collections.abc import Sequence
 
 from scons_ascend import NATIVE
-from scons_ascend.errors import AscendError
 from scons_ascend.formats import cpu_package, ops_info
 from scons_ascend.formats.operator_names import snake_case
 from scons_ascend.formats.operator_package import KERNEL_FOLDER
@@ -24,7 +23,7 @@ from scons_ascend.rules.operator.host_code import HostCode
 from scons_ascend.rules.operator.resolved import Operator, users_layers
 from scons_ascend.rules.operator.siblings import add_forwarding_headers, sibling_includes
 from scons_ascend.rules.operator.tree import add_tree_step
-from scons_ascend.workspace.settings import Settings, merge, place_of
+from scons_ascend.workspace.settings import Settings, merge
 
 #: The names under which an operator lists its objects for the package's library.
 _HOST_CODE = "host code"
@@ -107,7 +106,7 @@ class CpuPackages(PackageBackend):
                 stem = f"{KERNEL_FOLDER}/{soc}/{snake_case(signature.operator_type)}/{signature.name}"
                 files[stem + plan.toolchain.image_suffix] = image.image
                 files[f"{stem}.json"] = image.json
-        _require_wanted_keys(operator, binaries)
+        operator.require_wanted_keys({str(key) for binary in binaries for key in binary.tiling_keys})
         return files
 
     def _is_sanitized(self) -> bool:
@@ -128,12 +127,3 @@ def _short_names(signatures: Sequence[Signature]) -> list[str]:
         name if counts[name] == 1 else f"{name}_{signature.name[-8:]}"
         for name, signature in zip(names, signatures, strict=True)
     ]
-
-
-def _require_wanted_keys(operator: Operator, binaries: Sequence[BinarySteps]) -> None:
-    """A binary that has none of the wanted keys is left out, but some binary must have each key."""
-    for key in operator.keys.tiling_keys:
-        if not any(key in binary.tiling_keys for binary in binaries):
-            at = place_of(operator.layers_for(""), "tiling_keys")
-            message = f"the kernel of '{operator.name}' has no tiling key {key}"
-            raise AscendError(message, at, "Remove that from 'tiling_keys'.")

@@ -15,6 +15,7 @@ from scons_ascend.engine.step import Action, Step
 from scons_ascend.files.io import files_below
 from scons_ascend.rules.operator.bundle import bundle_for_planner, write_bundle
 from scons_ascend.rules.operator.npu.tools import SHOW_ERRORS, OperatorTools
+from scons_ascend.rules.operator.symbols import demangled
 
 _OUTPUT_FOLDER = "generated"
 _VARIABLES_FOR_API = {
@@ -60,7 +61,7 @@ class OpBuild(Action):
         result = job.attempt(in_env, folder=work, environment={**SHOW_ERRORS, **self.environment})
         written = files_below(f"{work}/{_OUTPUT_FOLDER}")
         if result.status != 0 or not written:
-            job.messages += result.text
+            job.messages += demangled(result.text)
             how = result._replace(argv=command.argv).ending()
             fix = "If its library did not load, add the file that defines the missing symbol to 'host_sources'."
             raise job.failure(f"{how} and could not read the operator's definition", fix)

@@ -53,7 +53,7 @@ def kernel_options(operator: Operator, operator_type: str, source: str, more_fla
     if operator.keys.relocatable is not None:
         has_twins = operator.keys.relocatable
     if operator.keys.tiling_keys:
-        tiling_keys = [str(key) for key in operator.keys.tiling_keys]
+        tiling_keys = [key.text for key in operator.keys.tiling_keys]
     if tiling_keys:
         opc_flags.append(_KEYS_OPTION + ",".join(tiling_keys))
     flags, _ = split_depfile_flags(flags)

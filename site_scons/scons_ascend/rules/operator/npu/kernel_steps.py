@@ -6,7 +6,6 @@ import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from scons_ascend.errors import AscendError
 from scons_ascend.formats.operator_package import KERNEL_FOLDER
 from scons_ascend.rules.common import command_lines
 from scons_ascend.rules.common.patterns import matching_files
@@ -23,7 +22,6 @@ from scons_ascend.rules.operator.npu.opc_run import OpcInputs
 from scons_ascend.rules.operator.npu.tools import OperatorTools
 from scons_ascend.rules.operator.resolved import Operator
 from scons_ascend.rules.operator.siblings import ForwardingHeaders, add_forwarding_headers, sibling_includes
-from scons_ascend.workspace.settings import place_of
 
 
 class _Described(NamedTuple):
@@ -62,7 +60,8 @@ class KernelSteps:
                 tree_folders[steps] = f"{KERNEL_FOLDER}/{self._line.soc}/{each.operator_type.file_stem}"
         first_bundles = [steps.first_bundle for steps in tree_folders]
         plan.wait_for(first_bundles)
-        self._require_wanted_keys(first_bundles)
+        if self._operator.keys.tiling_keys:
+            self._operator.require_wanted_keys(self._keys_in(first_bundles))
         bundles = {steps.add_later_steps(): folder for steps, folder in tree_folders.items()}
         # The ops-info of each type has all types of the folder.
         return Contribution(ops_info=described[0].generated.ops_info, files=self._files, bundles=bundles)
@@ -123,14 +122,9 @@ class KernelSteps:
                 self._files[f"{top}/ascendc/{stem}/{os.path.relpath(path, source_folder)}"] = path
         self._files[f"{top}/ascendc/{stem}/{stem}.cpp"] = source
 
-    def _require_wanted_keys(self, bundles: Sequence[str]) -> None:
-        """A binary that has none of the wanted keys is left out, but some binary must have each key."""
-        built_keys = set()
+    def _keys_in(self, bundles: Sequence[str]) -> set[str]:
+        keys = set()
         for path in bundles:
             for key_compile in key_compiles_in(bundle_for_planner(self._plan, path), self._plan.config.roots):
-                built_keys.add(key_compile.tiling_key)
-        missing = [str(key) for key in self._operator.keys.tiling_keys if str(key) not in built_keys]
-        if missing:
-            message = f"the kernel of '{self._operator.name}' has no tiling key {', '.join(missing)}"
-            at = place_of(self._operator.layers_for(""), "tiling_keys")
-            raise AscendError(message, at, "Remove that from 'tiling_keys'.")
+                keys.add(key_compile.tiling_key)
+        return keys

@@ -19,6 +19,7 @@ from scons_ascend.errors import AscendError, Position
 from scons_ascend.model import Command, Tool
 from scons_ascend.rules.operator.npu import layouts_child
 from scons_ascend.rules.operator.npu.tools import SHOW_ERRORS, OperatorTools
+from scons_ascend.rules.operator.symbols import demangled
 
 #: Parts of the symbols through which a tiling function is registered: in a definition, and in the oldest way.
 _SETS_TILING = re.compile(rb"OpAICoreDef9SetTiling|OpTilingFuncRegistry")
@@ -45,7 +46,7 @@ class ReadLayouts(Action):
         if result.status == layouts_child.DOES_NOT_LOAD:
             operator_type, file = next(iter(self.types.items()))
             # The fault may lie in a library that this one needs. Only then is the file worth naming.
-            cause = result.text.strip().rpartition(f"{library}: ")[2]
+            cause = demangled(result.text.strip().rpartition(f"{library}: ")[2])
             fix = "Add the file that defines it to 'host_sources', or its library to 'link_flags'."
             raise AscendError(f"the tiling library of {operator_type} does not load: {cause}", Position(file), fix)
         # The registry logs an error for each name that it does not know.

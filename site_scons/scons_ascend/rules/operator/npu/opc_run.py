@@ -27,6 +27,7 @@ PARAMETER_FILE = f"{WORK}/parameters.json"
 OUTPUT_FOLDER = f"{WORK}/out"
 
 _KEY_FLAG = "-DTILING_KEY_VAR="
+_SPECIAL_IN_SHELL = re.compile(r"""[\s'"`$\\;&|<>()]""")
 _RELAYED_PROGRAMS = ("bisheng", "ccec", "ld.lld")
 _RELAY_SETTINGS = "relay-settings"
 _RELAY_SCRIPT = '#!/bin/sh\nexec "$SCONS_ASCEND_PYTHON" -I -S "$SCONS_ASCEND_RELAY_CODE" "$0" "$@"\n'
@@ -136,6 +137,7 @@ def run_opc(
     job: Job, inputs: OpcInputs, parameters: str, split_above: int | None, objects: Mapping[str, str]
 ) -> Iterator[OpcRun]:
     """``objects`` has the object for each compile that has run, by the relay's key for it."""
+    _require_plain_toolkit_path(job.config.environment["ASCEND_HOME_PATH"])
     with tempfile.TemporaryDirectory(prefix="scons-ascend-") as folder:
         work = Path(folder).resolve()
         if not re.fullmatch(r"[\w+./-]+", str(work), re.ASCII):
@@ -158,6 +160,14 @@ def run_opc(
         args = tuple(word.replace(WORK, str(work)).replace(CHIP, inputs.chip) for word in planned.args)
         result = job.attempt(Command(planned.tool, args), folder=str(work), environment=_environment(job, work, inputs))
         yield OpcRun(work, result)
+
+
+def _require_plain_toolkit_path(root: str) -> None:
+    """opc resolves links, so one with a plain name would not help."""
+    for path in (root, os.path.realpath(root)):
+        if special := _SPECIAL_IN_SHELL.search(path):
+            message = f"opc cannot run from {path}, as it hands that path to a shell without quotes"
+            raise AscendError(message, fix=f"Install the toolkit in a folder that has no {special[0]!r} in its path.")
 
 
 def _lay_out(work: Path, inputs: OpcInputs, parameters: str) -> None:
