@@ -25,6 +25,9 @@ from scons_ascend.rules.kernel.scan_action import Scan
 #: The 'nodes' and the 'edges', as 'scons-ascend graph --json' prints them.
 Drawing = dict[str, list[dict[str, str]]]
 
+#: Steps read sets of toolkit headers that differ a little. A drawing has this one node for them all.
+_ALL_SHARED_HEADERS = group_node("")
+
 
 def draw(graph: Graph, targets: Sequence[GraphNode] = (), with_steps: bool = True) -> Drawing:
     """Return what leads to some targets, or to all. Files that steps write are left out."""
@@ -47,9 +50,16 @@ def display_name(graph: Graph, node: GraphNode) -> str:
         step = graph.steps[node]
         return f"{step['kind']} {step['label']}"
     if node.kind == GROUP:
-        files = graph.plan["shared_reads"][node.name]["files"]
-        return f"{len(files)} toolkit and system headers"
+        return f"{len(_headers_in(graph, node))} toolkit and system headers"
     return node.name
+
+
+def _headers_in(graph: Graph, group: GraphNode) -> set[str]:
+    headers: set[str] = set()
+    for name, reads in graph.plan["shared_reads"].items():
+        if group in (group_node(name), _ALL_SHARED_HEADERS):
+            headers.update(reads["files"])
+    return headers
 
 
 def _node_json(graph: Graph, node: GraphNode, node_id: str) -> dict[str, str]:
@@ -119,7 +129,7 @@ class _Picture:
                 # A header from outside the project is not drawn.
                 self.digraph.add_edge(self._node_for(path), node)
         if reads.get("shared"):
-            self.digraph.add_edge(group_node(reads["shared"]), node)
+            self.digraph.add_edge(_ALL_SHARED_HEADERS, node)
 
     def _add_writer(self, writer: GraphNode, reader: GraphNode) -> None:
         """A step of another target is drawn as that target."""

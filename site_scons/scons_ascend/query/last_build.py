@@ -37,11 +37,20 @@ class TimedStep(NamedTuple):
 _FIELD_TYPES = get_type_hints(TimedStep)
 
 
+class CheckResult(NamedTuple):
+    """One of the result's 'checks'."""
+
+    soc: str
+    target: str
+    passed: bool
+
+
 class LastBuild(NamedTuple):
     socs: list[str]
     profile: str
     #: There is at least one. They are in the order of their start.
     steps: list[TimedStep]
+    checks: list[CheckResult]
 
     @property
     def start(self) -> float:
@@ -81,12 +90,21 @@ def _from_json(result: Any) -> LastBuild:
         # All the configurations of one build have the same profile.
         profile=_field(configurations[0], "profile", str),
         steps=sorted(steps, key=lambda step: step.start),
+        checks=[_check_from_json(check) for check in result["checks"]],
     )
 
 
 def _step_from_json(step: Any) -> TimedStep:
     fields = {name: _field(step, name, wanted) for name, wanted in _FIELD_TYPES.items()}
     return TimedStep(**fields)
+
+
+def _check_from_json(check: Any) -> CheckResult:
+    return CheckResult(
+        soc=_field(check, "soc", str),
+        target=_field(check, "target", str),
+        passed=_field(check, "passed", bool),
+    )
 
 
 def _field(mapping: Any, name: str, wanted_type: type) -> Any:

@@ -14,6 +14,7 @@ from scons_ascend.query.critical_path import critical_path
 from scons_ascend.query.graph import Graph
 from scons_ascend.query.graph_nodes import GraphNode, StepJson, owner_node, target_node
 from scons_ascend.query.last_build import LastBuild, TimedStep
+from scons_ascend.query.report_kernels import kernel_rows
 from scons_ascend.rules.common.compile import Compile
 
 _MAX_HEADERS = 50
@@ -36,6 +37,7 @@ def figures_of(build: LastBuild, graph: Graph) -> dict[str, Any]:
         "steps": step_rows,
         "critical_path": critical_path(graph, steps),
         "targets": _target_rows(graph, steps),
+        "kernels": kernel_rows(graph, build.checks),
         "headers": _header_rows(graph),
     }
 

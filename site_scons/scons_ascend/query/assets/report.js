@@ -27,8 +27,11 @@ const sum = (rows, key) => rows.reduce((total, row) => total + row[key], 0);
 const most = (rows, key) => rows.reduce((best, row) => Math.max(best, row[key]), 0);
 const count = number => number.toLocaleString("en");
 const size = bytes => (bytes ? `${count(Math.ceil(bytes / 2 ** 20))} MiB` : "–");
+const bytes = number => (number < 1024 ? `${number} B` : `${count(Number((number / 1024).toFixed(1)))} KiB`);
+const known = text => value => (value === null ? "–" : text(value));
 const forSoc = (text, row) => (data.configurations.length > 1 ? `${text} [${row.soc}]` : text);
 const nameOf = step => forSoc(`${step.kind} ${step.label}`, step);
+const meter = share => ({class: "meter", style: `--share:${100 * share}%`});
 const keyOf = (name, soc) => `${soc} ${name}`;
 
 function time(seconds) {
@@ -40,6 +43,13 @@ function time(seconds) {
 function toneOf(step) {
   const byOutcome = {failed: "failed", "from cache": "cached"}[step.outcome];
   return byOutcome ?? {compile: "compile", link: "link", archive: "link"}[step.kind] ?? "other";
+}
+
+// Such as "matmul (cube, key 1) matmul.cpp" or "add link". Folders are left out, since bars are short.
+function captionOf(step) {
+  const detail = step.label.startsWith(`${step.target} `) ? step.label.slice(step.target.length + 1) : "";
+  const words = [step.target, step.kind === "compile" ? "" : step.kind, detail.replace(/[^ ]*\//, "")];
+  return words.filter(Boolean).join(" ");
 }
 
 function showSummary() {
@@ -95,14 +105,15 @@ function showTimeline() {
         `height:${lane - 2}px;line-height:${lane - 3}px`,
       title: `${nameOf(step)}\n${time(step.seconds)}, ${size(step.memory)}`,
       "data-target": keyOf(step.target, step.soc),
-    }, length > 36 ? step.target : "");
+    }, length > 36 ? captionOf(step) : "");
     bar.onclick = () => choose(bar.dataset.target);
   }
   scroller.scrollLeft = middle * width - scroller.clientWidth / 2;
   markChosen();
 }
 
-// A column is a heading, a key and a function that gives its text. The first one is for names.
+// A column is a heading, a key, a function that gives its text, and perhaps one that gives its cell's attributes.
+// The first one is for names.
 function showTable(table, columns, rows, {targetOf, order, empty = ""}) {
   table.replaceChildren();
   const headings = add(add(table, "thead"), "tr"), body = add(table, "tbody"), longest = most(rows, "seconds");
@@ -110,12 +121,15 @@ function showTable(table, columns, rows, {targetOf, order, empty = ""}) {
     const cell = add(headings, "th", key === order ? {"aria-sort": "other"} : {}, heading);
     if (order) onPress(cell, () => showTable(table, columns, rows, {targetOf, order: key, empty}));
   }
-  const compare = (a, b) => (typeof a === "string" ? a.localeCompare(b, "en", {numeric: true}) : b - a);
+  const compare = (a, b) => {
+    if (a === null || b === null) return (a === null) - (b === null);
+    return typeof a === "string" ? a.localeCompare(b, "en", {numeric: true}) : b - a;
+  };
   for (const row of order ? [...rows].sort((a, b) => compare(a[order], b[order])) : rows) {
     const line = add(body, "tr", row.failed ? {class: "bad"} : {});
-    for (const [, key, text] of columns) {
-      const meter = key === "seconds" ? {class: "meter", style: `--share:${(100 * row[key]) / (longest || 1)}%`} : {};
-      add(line, "td", meter, text(row[key], row));
+    for (const [, key, text, look = () => ({})] of columns) {
+      const attributes = key === "seconds" ? meter(row[key] / (longest || 1)) : look(row[key]);
+      add(line, "td", attributes, text(row[key], row));
     }
     line.firstChild.title = line.firstChild.textContent;
     if (targetOf) {
@@ -140,6 +154,23 @@ function showTargets() {
   const rows = data.targets.filter(row => row.name.toLowerCase().includes($("filter").value.toLowerCase()));
   const targetOf = row => keyOf(row.name, row.soc);
   showTable($("targets"), columns, rows, {targetOf, order: "seconds", empty: "No target matches."});
+}
+
+function showKernels() {
+  $("about-kernels").hidden = !data.kernels.length;
+  const outcomes = ["passed", "failed"].map(outcome => data.kernels.filter(row => row.check === outcome).length);
+  const [passed, failed] = outcomes;
+  $("checks").textContent = passed + failed ? `checks: ${passed} passed, ${failed} failed` : "this build ran no check";
+  const remarks = {stale: " (out of date)", unbuilt: " (not built)"};
+  const columns = [
+    ["Name", "name", (name, row) => forSoc(name, row) + (remarks[row.state] ?? "")],
+    ["Type", "type", (type, row) => type ?? row.kind],
+    ["Entries", "entries", known(count)],
+    ["Image", "image_size", known(bytes)],
+    ["Stack", "stack_size", known(bytes)],
+    ["Check", "check", known(String), outcome => ({class: outcome ? `check-${outcome}` : ""})],
+  ];
+  showTable($("kernels"), columns, data.kernels, {targetOf: row => keyOf(row.name, row.soc), order: failed ? "check" : "name"});
 }
 
 function markChosen() {
@@ -253,6 +284,7 @@ function showGraph() {
 
 showSummary();
 showTimeline();
+showKernels();
 showTargets();
 showTable($("critical"), [["Step", "label", (_, step) => nameOf(step)], ["Start", "start", time], ["Time", "seconds", time]],
   critical, {targetOf: step => keyOf(step.target, step.soc)});
