@@ -17,36 +17,46 @@ _edit_numbers = itertools.count(1)
 def incremental(work: WorkFolder, rounds: int, tools_by_size: dict[int, list[str]]) -> None:
     rows = []
     for size, tools in tools_by_size.items():
-        found = medians(_prepare_builds(work, size, tools), rounds)
+        built = {tool: _built_project(work, tool, size) for tool in tools}
+        found = medians(_builds_to_time(work, built), rounds)
         empty = found[_EMPTY_SCONS, _NO_OP]
         rows.append([f"{size:,}", _EMPTY_SCONS, f"{empty.cpu_seconds:.3f}", "", ""])
         for tool in tools:
             no_op = _cpu_cell(found[tool, _NO_OP], ninja=found.get((NINJA, _NO_OP)))
             edit = _cpu_cell(found[tool, _EDIT], ninja=found.get((NINJA, _EDIT)))
-            megabytes = max(found[tool, _NO_OP].peak_megabytes, found[tool, _EDIT].peak_megabytes)
+            _edit(built[tool])
+            megabytes = built[tool].peak_megabytes()
             rows.append([f"{size:,}", tool, no_op, edit, f"{megabytes:.0f}"])
     columns = ["Kernels", "Tool", "No-op", "One-file edit", "Peak MB"]
     print_table("CPU seconds, and the ratio to Ninja", columns, rows)
 
 
-def _prepare_builds(work: WorkFolder, size: int, tools: list[str]) -> dict[tuple[str, str], Callable[[], Sample]]:
-    """Build a project with each tool. Return the builds to time, by tool and kind of build."""
+def _built_project(work: WorkFolder, tool: str, size: int) -> ToolProject:
+    project = work.new_project(tool, [0] * size)
+    # Plain SCons learns its dependencies one run late.
+    for _ in range(3):
+        project.build()
+    return project
+
+
+def _builds_to_time(work: WorkFolder, built: dict[str, ToolProject]) -> dict[tuple[str, str], Callable[[], Sample]]:
+    """The keys are the tool and the kind of build."""
     empty = ToolProject(root=work.path / "empty", command=SCONS, environment=work.environment)
     projects.write(empty.root / "SConstruct", "")
     builds: dict[tuple[str, str], Callable[[], Sample]] = {(_EMPTY_SCONS, _NO_OP): empty.build}
-    for tool in tools:
-        project = work.new_project(tool, [0] * size)
-        # Plain SCons learns its dependencies one run late.
-        for _ in range(3):
-            project.build()
+    for tool, project in built.items():
         builds[tool, _NO_OP] = project.build
         builds[tool, _EDIT] = partial(_edit_and_build, project)
     return builds
 
 
-def _edit_and_build(project: ToolProject) -> Sample:
+def _edit(project: ToolProject) -> None:
     source = projects.source_of("k1", edit=next(_edit_numbers))
     projects.write(project.root / "kernels/k1/k1.cpp", source)
+
+
+def _edit_and_build(project: ToolProject) -> Sample:
+    _edit(project)
     return project.build()
 
 

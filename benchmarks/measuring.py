@@ -31,7 +31,6 @@ class Sample(NamedTuple):
 
     cpu_seconds: float
     wall_seconds: float
-    peak_megabytes: float
     #: What the command printed.
     text: str = ""
 
@@ -45,6 +44,11 @@ class ToolProject(NamedTuple):
 
     def build(self, *arguments: str) -> Sample:
         return measure([*self.command, *arguments], self.root, self.environment)
+
+    def peak_megabytes(self) -> float:
+        """Build under GNU time. Linux would count the memory of this large process toward a child of its own."""
+        sample = measure(["time", "--format=%M", *self.command], self.root, self.environment)
+        return int(sample.text.splitlines()[-1]) / 1024
 
 
 class WorkFolder:
@@ -116,7 +120,6 @@ def measure(argv: Sequence[str], folder: Path, environment: Mapping[str, str]) -
     return Sample(
         cpu_seconds=usage.ru_utime + usage.ru_stime,
         wall_seconds=time.monotonic() - started,
-        peak_megabytes=usage.ru_maxrss / 1024,
         text=text,
     )
 
@@ -134,7 +137,6 @@ def _median_of(samples: list[Sample]) -> Sample:
     return Sample(
         cpu_seconds=statistics.median(sample.cpu_seconds for sample in samples),
         wall_seconds=statistics.median(sample.wall_seconds for sample in samples),
-        peak_megabytes=statistics.median(sample.peak_megabytes for sample in samples),
     )
 
 

@@ -1,6 +1,6 @@
 """Measure scons-ascend beside other build tools, and print the tables of docs/performance.md.
 
-Needs gcc, ninja, cmake and ccache. Tools take turns in each round, and a figure is the median of the rounds.
+Needs gcc, ninja, cmake, ccache and GNU time. Tools take turns in each round, and a figure is the median of the rounds.
 """
 
 import argparse
