@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from harness import kernel_source, need
+from harness import A2, kernel_source, need
 
 pytestmark = pytest.mark.slow
 
@@ -125,3 +125,32 @@ def test_the_report_shows_the_last_build(npu, toolkit):
 
     file.write_text("[{}]")
     assert "last-build.json is damaged" in npu.cli("report", fails=True).err
+
+
+def test_the_report_describes_kernels_and_their_checks(npu):
+    npu.kernels(mixed="mix_aic_1_2", unbuilt="aiv_only")
+    npu.write("main.cpp", "int main() {}")
+    npu.write("check.py", "def check(program):\n    program.run()\n    assert program.name == 'good'\n")
+    with (npu / "ascend.yaml").open("a") as manifest:
+        manifest.write("programs:\n")
+        for name in ("good", "bad"):
+            manifest.write(f"  {name}: {{host_sources: main.cpp, check: check.py}}\n")
+    npu.scons("-k", "check", "mixed", "good", "bad", fails=True)
+
+    rows = {row["name"]: row for row in npu.cli("report", "--json").json["kernels"]}
+    assert {name: row["check"] for name, row in rows.items()} == {
+        "mixed": None,
+        "unbuilt": None,
+        "good": "passed",
+        "bad": "failed",
+    }
+    image_size = (npu / A2 / "kernels/mixed.o").stat().st_size
+    stack_size = npu.cli("inspect", "--json", f"{A2}/kernels/mixed.o").json["images"][0]["stack_size"]
+    facts = [rows["mixed"][key] for key in ("type", "entries", "image_size", "stack_size")]
+    assert facts == ["mix_aic_1_2", 1, image_size, stack_size]
+    assert rows["unbuilt"]["image_size"] is None
+
+    page = rendered(npu, "build/report.html")
+    assert {"mix_aic_1_2", "unbuilt (not built)", "passed", "failed"} <= {*page.texts["kernels"]}
+    assert page.texts["checks"] == ["checks: 1 passed, 1 failed"]
+    assert len([node for node in npu.cli("graph", "--json").json["nodes"] if node["kind"] == "group"]) == 1

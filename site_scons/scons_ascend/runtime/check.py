@@ -44,9 +44,6 @@ def main(words: list[str]) -> int:
             arguments.folder.mkdir(parents=True, exist_ok=True)
             subject.loaded.folder = arguments.folder.absolute()
         _run_check(arguments.script, subject)
-    except AscendError as error:
-        _report(error)
-        return 1
     except (Exception, SystemExit, KeyboardInterrupt, _OutOfTime) as error:
         _report(_error_in_script(error, arguments.script))
         return 1
@@ -104,6 +101,8 @@ def _import_script(script: str) -> types.ModuleType:
 
 def _error_in_script(error: BaseException, script: str) -> AscendError:
     """Turn an exception into an error that points at the last line of the script that was running."""
+    if isinstance(error, AscendError) and error.at:
+        return error
     if isinstance(error, SyntaxError) and error.filename:
         return AscendError(error.msg, Position(error.filename, error.lineno or 0))
 
@@ -113,6 +112,9 @@ def _error_in_script(error: BaseException, script: str) -> AscendError:
         if frame.filename == script:
             line_number = frame.lineno or 0
             line_text = frame.line or ""
+
+    if isinstance(error, AscendError):
+        return AscendError(error.message, Position(script, line_number), error.fix) if line_number else error
 
     text = str(error).strip()
     if isinstance(error, _OutOfTime):

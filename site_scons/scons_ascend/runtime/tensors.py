@@ -45,7 +45,7 @@ def as_array(tensor: Any) -> NDArray[Any]:
         import ml_dtypes
     except ImportError:
         raise UnsuitableTensor(f"has the dtype {name}, which takes the package ml_dtypes; install that") from None
-    return array.view(getattr(ml_dtypes, name))
+    return array.view(numpy.dtype(getattr(ml_dtypes, name)))
 
 
 def as_tensor(array: NDArray[Any]) -> Any:

@@ -141,7 +141,7 @@ def test_checks_take_turns_for_a_device(demo, npu, tmp_path):
 
 
 def test_a_check_can_depend_on_the_soc(demo):
-    demo.manifest("programs: {demo: {host_sources: main.cpp, when: [{soc: a2, check: check.py}]}}")
+    demo.manifest("programs: {demo: {host_sources: main.cpp, when: [{socs: [a2], check: check.py}]}}")
     run = demo.scons("check")
     assert run.ran("check") == []
     assert "no target of this build has a check" in run.err
