@@ -134,6 +134,8 @@ def _vendors_cases(root: Path, toolkit: Path, environment: dict[str, str]) -> di
         "ASCEND_OPP_PATH": str(toolkit / "opp"),
     }
     configure = ["cmake", "-B", "build", f"-DCMAKE_PREFIX_PATH={toolkit / _CMAKE_PACKAGE}"]
+    # Both builds then optimise the host libraries with -O2.
+    configure.append("-DCMAKE_BUILD_TYPE=Release")
     configure.append(f"-DCMAKE_CXX_COMPILER_LAUNCHER={shutil.which('ccache')}")
 
     def build() -> float:

@@ -29,8 +29,18 @@ class HostCode:
         self._include_dirs = include_dirs
         self._generated_folders = generated_folders
 
-    def compile(self, source: str, role: str = "", more_flags: Sequence[str] = (), after: Sequence[str] = ()) -> str:
-        """Add the step, and return its object. ``role`` keeps apart several compiles of one source."""
+    def compile(
+        self,
+        source: str,
+        role: str = "",
+        more_flags: Sequence[str] = (),
+        after: Sequence[str] = (),
+        opt_level: str = "",
+    ) -> str:
+        """Add the step, and return its object.
+
+        ``role`` keeps apart several compiles of one source. An ``opt_level`` replaces that of the settings.
+        """
         plan = self._plan
         compiler = command_lines.tool_for(plan, "host_compile")
         settings = self._settings_for(source)
@@ -55,7 +65,7 @@ class HostCode:
             "output": output,
             "depfile": depfile,
             "flags": flags,
-            "opt_level": settings.opt_level,
+            "opt_level": opt_level or settings.opt_level,
             "language": "c++",
         }
         is_ours = plan.layout.holds(source) or source.startswith(NATIVE)

@@ -124,7 +124,8 @@ def run_through_make(stem, commands_by_key):
     jobs = ["-j", os.environ.get("TILINGKEY_PARALLEL_JOB", "64")]
     if os.environ.get("TILINGKEY_PAR_COMPILE") == "1":
         jobs = []
-    subprocess.run(["make", "-f", *f"{stem}.mk".split(), *jobs], stdout=subprocess.DEVNULL)
+    # The open descriptors let this make share the jobs of one that has started opc.
+    subprocess.run(["make", "-f", *f"{stem}.mk".split(), *jobs], stdout=subprocess.DEVNULL, close_fds=False)
 
 
 def join(objects, output):

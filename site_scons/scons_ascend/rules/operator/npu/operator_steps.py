@@ -34,7 +34,8 @@ class OperatorSteps:
 
     def add_all(self) -> Contribution:
         files = self._operator.files
-        definition_objects = [self._host.compile(path, "definition") for path in files.definitions]
+        # Only op_build runs these objects, once, so optimising them would be wasted time.
+        definition_objects = [self._host.compile(path, "definition", opt_level="0") for path in files.definitions]
         # A definition that names its functions needs them. Otherwise they wait until the SoC is known to be wanted.
         functions = self._compile_functions() if files.registering_definitions else []
         objects = [*definition_objects, *functions, *self._shared.archives]
