@@ -45,7 +45,8 @@ def as_array(tensor: Any) -> NDArray[Any]:
         import ml_dtypes
     except ImportError:
         raise UnsuitableTensor(f"has the dtype {name}, which takes the package ml_dtypes; install that") from None
-    return array.view(numpy.dtype(getattr(ml_dtypes, name)))
+    typed: NDArray[Any] = array.view(getattr(ml_dtypes, name))
+    return typed
 
 
 def as_tensor(array: NDArray[Any]) -> Any:
