@@ -156,7 +156,7 @@ LAUNCH = "def check(kernel):\n    kernel.launch('add', 1, None, None, 0)\n"
         (LAUNCH + "    raise SystemExit(0)", "checks/add.py:3: error: SystemExit: 0\n"),
         (LAUNCH + "    return False", "checks/add.py: error: check(kernel) returned False"),
         (LAUNCH + "    1 +", "checks/add.py:3: error: invalid syntax"),
-        (LAUNCH.replace("add", "ad"), "ascend: error: kernel 'demo' has no entry 'ad'"),
+        (LAUNCH.replace("add", "ad"), "checks/add.py:2: error: kernel 'demo' has no entry 'ad'"),
         ("def check(kernel): pass", "checks/add.py: error: check(kernel) launched nothing"),
         ("", "checks/add.py: error: the script has no function 'check'"),
     ],

@@ -5,8 +5,6 @@ from __future__ import annotations
 import os
 import sys
 
-from SCons.Node.FS import get_default_fs
-
 from scons_ascend.files.digests import Look, signature_of
 from scons_ascend.files.looked_at import LookedAt
 from scons_ascend.scons import node_access
@@ -32,7 +30,7 @@ def looked_at(root: str) -> LookedAt:
             for path in tracker.known_paths():
                 looks.setdefault(_absolute(path, root), tracker.first_look(path))
 
-    outputs = {node.abspath for node in node_access.all_paths(get_default_fs()) if _is_built_file(node)}
+    outputs = {node.abspath for node in node_access.all_paths(node_access.file_system()) if _is_built_file(node)}
 
     def is_input(path: str) -> bool:
         is_in_build_folder = build_folder and f"{path}/".startswith(f"{build_folder}/")

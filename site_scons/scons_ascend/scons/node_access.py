@@ -269,6 +269,10 @@ def sconscripts() -> list[Node]:
     return [node.srcnode() for node in SCons.Node.SConscriptNodes]
 
 
+def file_system() -> Any:
+    return SCons.Node.FS.get_default_fs()
+
+
 def all_paths(fs: Any) -> list[Node]:
     """Return every file and folder that has a node."""
     nodes: dict[Node, None] = {}
@@ -286,7 +290,7 @@ def first_status(node: Node) -> os.stat_result | None:
 def visited_sources() -> list[Node]:
     """Return the files that SCons has needed in this run and that no builder makes."""
     sources = []
-    for node in all_paths(SCons.Node.FS.get_default_fs()):
+    for node in all_paths(file_system()):
         if isinstance(node, SCons.Node.FS.File) and not node.has_builder() and node.get_state() != SCons.Node.no_state:
             sources.append(node.srcnode())
     return sources

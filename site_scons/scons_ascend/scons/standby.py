@@ -57,13 +57,13 @@ def main() -> None:
 
 
 def _build(watcher: socket.socket) -> None:
-    import SCons.Script
+    from SCons.Script import main as run_scons
 
     from scons_ascend.scons.inputs import looked_at
 
     root = os.getcwd()
     try:
-        SCons.Script.main()
+        run_scons()
     finally:
         with suppress(BrokenPipeError, KeyboardInterrupt):
             watcher.sendall(json.dumps(looked_at(root)).encode())

@@ -33,6 +33,7 @@ ASCENDC_TPL_SEL(
 
 def scanned(text):
     command = ["g++", "-E", "-xc++", "-", "-D__CHECK_FEATURE_AT_PRECOMPILE", f"-I{NATIVE}/cpu/include"]
+    command.append(f"-I{NATIVE}/machine/include")
     output = subprocess.run(command, input=text, text=True, capture_output=True, check=True).stdout
     return read_preprocessed(output, lambda path: "k.cpp" if path == "<stdin>" else None)
 

@@ -265,7 +265,8 @@ def test_a_launcher_is_exported_from_hidden_code_and_compiles_without_warnings(b
     project, include = built.project, CHECKOUT / "site_scons/scons_ascend/native"
     project.write("own.cpp", launchers.source(built.kernel("small"), "", b"image"))
     flags = ["-std=c++17", "-Wall", "-Wextra", "-Werror", "-fvisibility=hidden", "-D_GLIBCXX_USE_CXX11_ABI=0", "-fPIC"]
-    project.command(need(compiler), *flags, f"-I{include}/launch", f"-I{include}/cpu/include", "-shared", "own.cpp")
+    flags += [f"-I{include}/{folder}" for folder in ("launch", "cpu/include", "machine/include")]
+    project.command(need(compiler), *flags, "-shared", "own.cpp")
     symbols = project.command("nm", "-D", "--defined-only", "a.out").out
     assert [line.split()[-1] for line in symbols.splitlines()] == ["aclrtlaunch_bare", "aclrtlaunch_small"]
 
