@@ -38,9 +38,10 @@ def test_a_precompiled_header_of_the_users_counts(project):
     project.write("p.c", '#include "v.h"\nint main() { return V; }')
     project.write("v.h", "#define V 1")
     project.write("forced.h", "")
-    project.manifest("socs: [host]\nprograms: {p: {host_sources: p.c, flags: [-include, forced.h]}}")
+    flags = f"[-include, forced.h, -include, '{project.write('sub/absolute.h', '')}']"
+    project.manifest(f"socs: [host]\nprograms: {{p: {{host_sources: p.c, flags: {flags}}}}}")
     project.scons()
-    for name in ("v.h.gch", "forced.h.gch"):
+    for name in ("v.h.gch", "forced.h.gch", "sub/absolute.h.gch"):
         project.write(name, "one")
         assert f"because {name} appeared" in project.scons("explain=1").out
     project.write("v.h.gch", "two")

@@ -99,7 +99,7 @@ class Tracer:
         for source in set(files.own).intersection(step.inputs):
             follow_precompiled_header(trace, source, self._includes(source))
         for command in step.commands:
-            follow_precompiled_flag(trace, command.args)
+            follow_precompiled_flag(trace, command.args, self._roots)
 
     def _trace_external(self, files: StepFiles, search: Sequence[str], overrides: Sequence[str]) -> SharedGroup:
         statuses = {path: files.statuses[path] for path in (*files.external, *overrides)}

@@ -7,7 +7,9 @@ import re
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
+from scons_ascend import NATIVE
 from scons_ascend.engine.deps.lookups import Trace
+from scons_ascend.files.portable_paths import PortablePaths
 from scons_ascend.files.tracker import FileTracker
 from scons_ascend.formats.cxx.includes import Include
 
@@ -22,11 +24,16 @@ def follow_precompiled_header(trace: Trace, source: str, includes: Sequence[Incl
         trace.follow_unlisted(os.path.dirname(source), first._replace(name=f"{first.name}.gch"))
 
 
-def follow_precompiled_flag(trace: Trace, arguments: Sequence[str]) -> None:
-    """The first header may also be one that -include names. The build's own such headers have absolute paths."""
+def follow_precompiled_flag(trace: Trace, arguments: Sequence[str], roots: PortablePaths) -> None:
+    """The first header may also be one that -include names. Nobody else precompiles the build's own headers."""
+    own_folders = (f"{NATIVE}/", f"{roots.folders['build']}/")
     for flag, name in pairwise(arguments):
-        if flag == "-include" and not os.path.isabs(name):
-            trace.follow_unlisted(os.curdir, Include(f"{name}.gch"))
+        if flag != "-include" or name.startswith(own_folders):
+            continue
+        folder = os.curdir
+        if os.path.isabs(name):
+            folder, name = os.path.split(name)
+        trace.follow_unlisted(folder, Include(f"{name}.gch"))
 
 
 class AssemblerReads:
