@@ -84,7 +84,7 @@ class Campaign:
         world.project.scons(*world.words(clean), "cache=disable", "-j1")
         got = world.outputs(world.build_dir)
         wanted = world.outputs(clean)
-        assert wanted
+        assert wanted or self._may_skip_all_kernels()
         different = sorted(name for name in {*got, *wanted} if got.get(name) != wanted.get(name))
         assert different == [], self._story(first.text)
 
@@ -94,6 +94,10 @@ class Campaign:
         assert second.steps == [], self._story(first.text + second.text)
         self.counts.update(comparisons=1, steps=len(first.steps), restored=first.out.count("(from cache)"))
         self._log.append("|")
+
+    def _may_skip_all_kernels(self):
+        kernels = self.world.manifest.get("kernels")
+        return bool(kernels) and all("socs" in kernel for kernel in kernels.values())
 
     def _build(self):
         began = time.monotonic()
