@@ -6,6 +6,8 @@ import pytest
 
 from harness import need
 
+pytestmark = pytest.mark.slow
+
 ECHO = r"""
     #include <stdio.h>
     #include <stdlib.h>
@@ -61,14 +63,12 @@ def test_an_edit_is_built_first_and_a_failed_build_runs_nothing(demo):
     assert "mistake" in run.err
 
 
-@pytest.mark.slow
 def test_gdb_gets_the_program_and_its_arguments(demo):
     need("gdb")
     run = demo.cli("run", "--under", "gdb -batch -ex 'show args'", "demo", "profile=debug", "--", "first")
     assert 'is "first"' in run.out
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("mode", "library"), [("npu", "libruntime.so"), ("sim", "libruntime_camodel.so"), ("cpu", "libcpudebug.so")]
 )

@@ -7,6 +7,8 @@ import pytest
 
 from harness import HOST, kernel_source
 
+pytestmark = pytest.mark.slow
+
 DOUBLE = r"""
     #include <stdio.h>
     int main(int count, char** words) {
@@ -131,7 +133,6 @@ def test_checks_on_the_cpu_run_side_by_side(demo):
     assert (demo / "met").exists()
 
 
-@pytest.mark.slow
 def test_checks_take_turns_for_a_device(demo, npu, tmp_path):
     demo.write("check.py", MEETING.replace("SECONDS", "1.5"))
     two_programs(demo)
@@ -176,7 +177,6 @@ def test_a_time_limit_without_a_check_draws_a_warning(demo):
     assert "'demo' has 'check_timeout' but no check" in demo.scons("check").err
 
 
-@pytest.mark.slow
 def test_the_check_of_a_kernel_has_a_scratch_folder_too(demo):
     demo.write("k.cpp", kernel_source("k"))
     demo.write(
