@@ -15,9 +15,8 @@ import tempfile
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from scons_ascend import PACKAGE
+from scons_ascend.cli.scons_process import run_scons
 from scons_ascend.errors import AscendError, Position
-from scons_ascend.manifest.variables import FULL_PREFIX
 from scons_ascend.model import NOTHING
 from scons_ascend.query.graph_nodes import PlanJson
 
@@ -91,33 +90,14 @@ def reason_of(error: AscendError) -> str:
     return first_line
 
 
-def _run_scons(root: str, words: Mapping[str, str], settings: Mapping[str, str]) -> str:
-    """Run 'scons plan', and return its stderr."""
-    variables = dict(words)
-    for name, value in settings.items():
-        variables[FULL_PREFIX + name] = value
-    arguments = [f"{name}={value}" for name, value in variables.items()]
-    process = subprocess.run(
-        [sys.executable, "-m", "SCons", "-Q", *arguments, "plan"],
-        cwd=root,
-        # Options such as -n or -c are meant for builds.
-        env={**scons_environment(), "SCONSFLAGS": ""},
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.PIPE,
-        text=True,
-        errors="replace",
-    )
-    return process.stderr
-
-
 def _run_plan(root: str, words: Mapping[str, str], settings: Mapping[str, str]) -> _PlanRun:
     # A question must not replace the plan and the result that lie in the build folder.
     with tempfile.TemporaryDirectory(prefix="scons-ascend-") as folder:
         plan_file = os.path.join(folder, "plan.json")
         result_file = os.path.join(folder, "result.json")
-        stderr = _run_scons(root, words, {**settings, "plan_file": plan_file, "result_file": result_file})
-        return _PlanRun(plan=_read_json(plan_file), result=_read_json(result_file) or {}, stderr=stderr)
+        all_settings = {**settings, "plan_file": plan_file, "result_file": result_file}
+        process = run_scons(root, "plan", words, all_settings, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
+        return _PlanRun(plan=_read_json(plan_file), result=_read_json(result_file) or {}, stderr=process.stderr)
 
 
 def _read_json(path: str) -> dict[str, Any] | None:
@@ -126,14 +106,3 @@ def _read_json(path: str) -> dict[str, Any] | None:
     with open(path, "rb") as file:
         content: dict[str, Any] = json.load(file)
     return content
-
-
-def scons_environment() -> dict[str, str]:
-    """Return our own variables, with which a SConstruct can import this copy of the package."""
-    environment = dict(os.environ)
-    package_parent = os.path.dirname(PACKAGE)
-    is_installed = os.path.basename(package_parent) in ("site-packages", "dist-packages")
-    if not is_installed:
-        folders = [environment.get("PYTHONPATH"), package_parent]
-        environment["PYTHONPATH"] = os.pathsep.join(filter(None, folders))
-    return environment

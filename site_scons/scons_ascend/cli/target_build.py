@@ -4,18 +4,15 @@ from __future__ import annotations
 
 import os
 import re
-import subprocess
-import sys
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 from typing import IO, Any
 
-from scons_ascend.cli.plan_client import scons_environment
+from scons_ascend.cli.scons_process import run_scons
 from scons_ascend.errors import AscendError
 from scons_ascend.formats import run_file
 from scons_ascend.formats.run_file import RunFile
-from scons_ascend.manifest.variables import FULL_PREFIX
 
 
 class BuildFailed(AscendError):
@@ -29,17 +26,7 @@ def build_target(root: str, kind: str, name: str, words: Mapping[str, str], outp
         raise AscendError(f"{name!r} is not the name of a {kind}", fix="Give the name that the manifest has for it.")
     with tempfile.TemporaryDirectory(prefix="scons-ascend-") as folder:
         path = Path(folder, "run.json")
-        variables = {**words, f"{FULL_PREFIX}run_file": os.fspath(path)}
-        arguments = [f"{variable}={value}" for variable, value in variables.items()]
-        process = subprocess.run(
-            [sys.executable, "-m", "SCons", "-Q", *arguments, name],
-            cwd=root,
-            # After an option such as -n or -c there would be nothing to run.
-            env={**scons_environment(), "SCONSFLAGS": ""},
-            stdin=subprocess.DEVNULL,
-            stdout=output,
-            stderr=output,
-        )
+        process = run_scons(root, name, words, {"run_file": os.fspath(path)}, stdout=output, stderr=output)
         if process.returncode != 0:
             raise BuildFailed(f"the {kind} '{name}' could not be built")
         if not path.exists():

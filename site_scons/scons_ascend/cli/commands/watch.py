@@ -11,7 +11,7 @@ from importlib.util import find_spec
 from typing import NoReturn
 
 from scons_ascend.cli import current_project
-from scons_ascend.cli.plan_client import scons_environment
+from scons_ascend.cli.scons_process import scons_environment
 from scons_ascend.cli.watching.build_process import BuildProcess
 from scons_ascend.cli.watching.watched_paths import WatchedPaths
 from scons_ascend.errors import AscendError
