@@ -14,7 +14,6 @@ from scons_ascend.engine.build_state import BuildState
 from scons_ascend.engine.lock import locked
 from scons_ascend.engine.plan import Plan
 from scons_ascend.errors import AscendError
-from scons_ascend.files.tracker import FileTracker
 from scons_ascend.rules.registry import KINDS
 from scons_ascend.scons.node_access import Node
 from scons_ascend.scons.patches import SConsBuild
@@ -32,35 +31,32 @@ if TYPE_CHECKING:
 
 def drive(session: Session, scons: SConsBuild) -> None:
     """Do what the user asked for, and leave the result. SCons calls this in place of its own build."""
-    trackers: list[FileTracker] = []
     is_complete = False
     try:
         session.begin_build()
         configs = _configurations(session, scons)
         if session.variables.run_file:
-            _build_to_run(session, configs, scons, trackers)
+            _build_to_run(session, configs, scons)
         else:
-            _dispatch(session, configs, scons, trackers)
+            _dispatch(session, configs, scons)
         is_complete = True
     except AscendError as error:
         session.console.fail(error)
         scons.mark_failed()
     finally:
-        session.end_build(is_complete and not scons.has_failed, trackers)
+        session.end_build(is_complete and not scons.has_failed)
 
 
-def _build_to_run(
-    session: Session, configs: list[Configuration], scons: SConsBuild, trackers: list[FileTracker]
-) -> None:
+def _build_to_run(session: Session, configs: list[Configuration], scons: SConsBuild) -> None:
     from scons_ascend.scons.run_file import target_to_run, write_run_file
 
     target = target_to_run(session, configs)
-    _dispatch(session, configs, scons, trackers)
+    _dispatch(session, configs, scons)
     if not scons.has_failed and not is_dry_run() and not GetOption("clean"):
         write_run_file(target, configs[0], session)
 
 
-def _dispatch(session: Session, configs: list[Configuration], scons: SConsBuild, trackers: list[FileTracker]) -> None:
+def _dispatch(session: Session, configs: list[Configuration], scons: SConsBuild) -> None:
     if not configs:
         scons.build(scons.requested)
         return
@@ -78,7 +74,7 @@ def _dispatch(session: Session, configs: list[Configuration], scons: SConsBuild,
 
         clean(configs, session, selection, scons)
     else:
-        _Build(session, selection, scons).run(configs, trackers)
+        _Build(session, selection, scons).run(configs)
 
 
 def _configurations(session: Session, scons: SConsBuild) -> list[Configuration]:
@@ -118,8 +114,7 @@ class _Build:
         #: What has to be done at the end, in reverse order.
         self._cleanups = ExitStack()
 
-    def run(self, configs: list[Configuration], trackers: list[FileTracker]) -> None:
-        """``trackers`` gets the file tracker of each SoC."""
+    def run(self, configs: list[Configuration]) -> None:
         for config in configs:
             config.check_toolkit()
         with self._cleanups:
@@ -129,7 +124,7 @@ class _Build:
                 self._cleanups.callback(self._save)
             external = self._selection.graph.external_files
             self._states = [BuildState(config, KINDS, external, lambda: self._services) for config in configs]
-            trackers += [state.tracker for state in self._states]
+            self._session.soc_trackers = [state.tracker for state in self._states]
 
             names = {state: self._names_to_build(state) for state in self._states}
             if self._plan(names):

@@ -65,7 +65,7 @@ class Session:
         #: The nodes that each call of one of our builders has made.
         self.builder_nodes: list[list[Any]] = []
         #: The file trackers of the SoCs of the last build.
-        self._soc_trackers: Sequence[FileTracker] = ()
+        self.soc_trackers: list[FileTracker] = []
         self._callers: list[Caller] = []
         self._caller_numbers: dict[tuple[int, Any], int] = {}
         self._declarations: list[tuple[Declaration, int]] = []
@@ -132,6 +132,7 @@ class Session:
                 node_access.detach(nodes)
         self._has_built = True
         self._is_building = True
+        self.soc_trackers = []
         if GetOption("interactive"):
             self.console = Console(GetOption("silent"))
             self._read_declarations_again()
@@ -141,16 +142,14 @@ class Session:
         for caller in self._callers:
             self.workspace.environments.append(settings_of(caller.env, caller.script_folder, caller.at, self.root))
 
-    def end_build(self, succeeded: bool, trackers: Sequence[FileTracker]) -> None:
-        """``trackers`` are those of the SoCs that were built."""
+    def end_build(self, succeeded: bool) -> None:
         self._is_building = False
         self.console.result.succeeded = succeeded
-        self._soc_trackers = trackers
         self._write_result()
 
     @property
     def trackers(self) -> list[FileTracker]:
-        return [self.workspace.tracker, *self._soc_trackers]
+        return [self.workspace.tracker, *self.soc_trackers]
 
     def choose_configurations(self) -> list[Configuration]:
         choice = self.workspace.choose_socs()
