@@ -1,5 +1,6 @@
 """The one error type, and the position in a user's file that it points at."""
 
+import signal
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -76,6 +77,13 @@ def suggest(word: str, choices: Iterable[str]) -> str:
     if len(names) > _MAX_CHOICES_SHOWN:
         shown.append("...")
     return f"Choose from: {', '.join(shown)}"
+
+
+def how_it_ended(status: int) -> str:
+    """Continue a sentence that starts with a program. A negative ``status`` is minus the number of a signal."""
+    if status < 0:
+        return f"was killed by signal {-status} ({signal.strsignal(-status)})"
+    return f"exited with status {status}"
 
 
 def _by_lower_case(choices: Iterable[str]) -> dict[str, str]:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from scons_ascend.engine import processes
 from scons_ascend.engine.captured_output import read_within_limit
 from scons_ascend.engine.step import Step
-from scons_ascend.errors import AscendError, diagnostic
+from scons_ascend.errors import AscendError, diagnostic, how_it_ended
 from scons_ascend.model import NOTHING, Command, Tool
 from scons_ascend.workspace.configuration import Configuration
 
@@ -35,10 +35,7 @@ class Result(NamedTuple):
 
     def ending(self) -> str:
         """Say how the command ended, for an error."""
-        program = os.path.basename(self.argv[0])
-        if self.status < 0:
-            return f"{program} was killed by signal {-self.status} ({signal.strsignal(-self.status)})"
-        return f"{program} exited with status {self.status}"
+        return f"{os.path.basename(self.argv[0])} {how_it_ended(self.status)}"
 
 
 def _scratch_paths(paths: Sequence[str], scratch: str) -> dict[str, str]:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import numbers
 import os
 import shlex
-import signal
 import subprocess
 import sys
 import tempfile
@@ -13,7 +12,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import IO
 
-from scons_ascend.errors import AscendError
+from scons_ascend.errors import AscendError, how_it_ended
 from scons_ascend.runtime.runnable import Runnable
 
 
@@ -56,7 +55,7 @@ class Program(Runnable):
 
         self.launches += 1
         if check and done.returncode != 0:
-            raise AscendError(f"'{shown}' {_ending(done.returncode)}", fix=done.stdout + done.stderr)
+            raise AscendError(f"'{shown}' {how_it_ended(done.returncode)}", fix=done.stdout + done.stderr)
         # Hazards and other warnings must not get lost.
         sys.stderr.write(done.stderr)
         return done
@@ -96,9 +95,3 @@ def _as_text(value: object) -> str:
 def _text_in(file: IO[bytes]) -> str:
     file.seek(0)
     return file.read().decode("utf-8", "replace")
-
-
-def _ending(status: int) -> str:
-    if status < 0:
-        return f"was killed by signal {-status} ({signal.strsignal(-status)})"
-    return f"exited with status {status}"
