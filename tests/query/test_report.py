@@ -154,3 +154,27 @@ def test_the_report_describes_kernels_and_their_checks(npu):
     assert {"mix_aic_1_2", "unbuilt (not built)", "passed", "failed"} <= {*page.texts["kernels"]}
     assert page.texts["checks"] == ["checks: 1 passed, 1 failed"]
     assert len([node for node in npu.cli("graph", "--json").json["nodes"] if node["kind"] == "group"]) == 1
+
+
+@pytest.mark.slow
+def test_the_report_gives_the_most_on_chip_memory_that_a_check_used(project):
+    body = """
+        AscendC::GlobalTensor<uint8_t> global;
+        global.SetGlobalBuffer(x);
+        AscendC::LocalTensor<uint8_t> local(AscendC::TPosition::VECIN, 1024 * x[0], 64);
+        AscendC::DataCopy(local, global, 64);
+    """
+    project.write("k.cpp", kernel_source("k", body))
+    project.manifest("kernels: {k: {sources: k.cpp, type: aiv_only, check: check.py}}")
+    check = """
+        import numpy
+        def check(kernel):
+            for place in {}:
+                kernel.launch("k", 2, numpy.full(64, place, numpy.uint8))
+    """
+    for places, highest in (([1, 48, 2], 48), ([3], 3)):
+        project.write("check.py", check.format(places))
+        project.scons("check", "soc=host")
+        (row,) = project.cli("report", "--json").json["kernels"]
+        assert row["memory"] == [{"memory": "UB", "used": 1024 * highest + 64, "capacity": 192 * 1024}]
+    assert "UB 3.1 KiB (2%)" in rendered(project, "build/report.html").texts["kernels"]

@@ -7,12 +7,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from scons_ascend.errors import AscendError
-from scons_ascend.formats import elf, kernel_json, operator_package
+from scons_ascend.formats import elf, kernel_json, memory_log, operator_package
 from scons_ascend.query.graph import Graph
 from scons_ascend.query.graph_nodes import TargetJson, target_node
 from scons_ascend.query.last_build import CheckResult
 from scons_ascend.rules.kernel.kind import AicoreLink, Kernel
 from scons_ascend.rules.operator.kind import Package
+from scons_ascend.workspace.layout import OutputLayout
 
 
 class _Images(NamedTuple):
@@ -41,11 +42,24 @@ def kernel_rows(graph: Graph, checks: Sequence[CheckResult]) -> list[dict[str, A
             "state": target["state"],
             **(images or _Images())._asdict(),
             "check": None,
+            "memory": [],
         }
         if check:
             row["check"] = "passed" if check.passed else "failed"
+            row["memory"] = _memory_use(graph, node.name, node.soc)
         rows.append(row)
     return rows
+
+
+def _memory_use(graph: Graph, name: str, soc: str) -> list[dict[str, Any]]:
+    """Return what the target's check measured. That is nothing unless it ran on the CPU."""
+    (out,) = (configuration["out"] for configuration in graph.plan["configurations"] if configuration["soc"] == soc)
+    log = Path(graph.plan["root"], OutputLayout(out).check_memory_log(name))
+    try:
+        text = log.read_text("ascii", "replace")
+    except OSError:
+        return []
+    return [use._asdict() for use in memory_log.highest_uses(text)]
 
 
 def _images_of(target: TargetJson, root: Path) -> _Images | None:

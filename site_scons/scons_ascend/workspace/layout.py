@@ -98,6 +98,10 @@ class OutputLayout:
         """The file that has what a target's check printed, if it passed."""
         return f"{self.obj(target)}/check.log"
 
+    def check_memory_log(self, target: str) -> str:
+        """The file that has the on-chip memory that a target's last check used on the CPU."""
+        return f"{self.obj(target)}/check.memory"
+
     def check_folder(self, target: str) -> str:
         """The scratch folder of a target's check."""
         return f"{self.obj(target)}/check"

@@ -16,6 +16,7 @@
 #include "src/lanes.cpp"
 #include "src/matrix_copies.cpp"
 #include "src/memories.cpp"
+#include "src/memory_use.cpp"
 #include "src/mmad.cpp"
 #include "src/narrowing.cpp"
 #include "src/numbers.cpp"

@@ -123,6 +123,7 @@ function showTable(table, columns, rows, {targetOf, order, empty = ""}) {
   }
   const compare = (a, b) => {
     if (a === null || b === null) return (a === null) - (b === null);
+    if (Array.isArray(a)) return fullest(b) - fullest(a);
     return typeof a === "string" ? a.localeCompare(b, "en", {numeric: true}) : b - a;
   };
   for (const row of order ? [...rows].sort((a, b) => compare(a[order], b[order])) : rows) {
@@ -156,6 +157,14 @@ function showTargets() {
   showTable($("targets"), columns, rows, {targetOf, order: "seconds", empty: "No target matches."});
 }
 
+function fullest(uses) {
+  return Math.max(0, ...uses.map(use => use.used / use.capacity));
+}
+
+function memoryText({memory, used, capacity}) {
+  return `${memory} ${bytes(used)} (${Math.round(100 * used / capacity)}%)`;
+}
+
 function showKernels() {
   $("about-kernels").hidden = !data.kernels.length;
   const outcomes = ["passed", "failed"].map(outcome => data.kernels.filter(row => row.check === outcome).length);
@@ -168,6 +177,7 @@ function showKernels() {
     ["Entries", "entries", known(count)],
     ["Image", "image_size", known(bytes)],
     ["Stack", "stack_size", known(bytes)],
+    ["On-chip memory", "memory", uses => uses.map(memoryText).join(", ") || "–"],
     ["Check", "check", known(String), outcome => ({class: outcome ? `check-${outcome}` : ""})],
   ];
   showTable($("kernels"), columns, data.kernels, {targetOf: row => keyOf(row.name, row.soc), order: failed ? "check" : "name"});

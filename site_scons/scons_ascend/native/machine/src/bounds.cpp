@@ -98,6 +98,7 @@ void check_local_bounds(const char* name, const char* role, Memory memory, uint6
         fail(name, "%s needs bytes %lu to %lu of %s, which has %lu", role, offset, offset + extent, name_of(memory),
              capacity_of(memory));
     }
+    if (extent) core().launch->memory_use.note(memory, offset + extent, capacity_of(memory));
     if (core().is_checked()) check_added_buffers(name, role, memory, offset, extent);
 }
 

@@ -116,6 +116,7 @@ public:
             check_signals_left(*worker.core);
         }
         warn_if_all_work_was_skipped();
+        launch_.memory_use.log();
         return launch_.reports.conclude(launch_);
     }
 

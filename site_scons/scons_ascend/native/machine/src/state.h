@@ -9,6 +9,7 @@
 #include "access_log.h"
 #include "cube_state.h"
 #include "memories.h"
+#include "memory_use.h"
 #include "reports.h"
 #include "scons_ascend/machine/registers.h"
 
@@ -103,6 +104,7 @@ struct Launch {
     // Ended cores leave their memories to later ones, which spares the system the work of mapping them.
     std::vector<std::unique_ptr<Storage>> spare_storage[memory_count];
 
+    MemoryUse memory_use;
     Reports reports;
     std::vector<Conflict> conflicts;  // Room for the search for races.
     AccessLog global_accesses;
