@@ -166,3 +166,84 @@ def test_launch_headers_resolve_before_anything_is_compiled(npu, soc):
     assert check() == "ide"
     npu.scons("scale.a", f"soc={soc}")
     assert check() == "release"
+
+
+QUALIFIED_HEADER = """\
+#pragma once
+#include <type_traits>
+#define ON_CORE [aicore]
+#define ON_BOTH __forceinline__[ host, aicore ]
+// A comment may say [aicore].
+constexpr char word[] = "[aicore]";
+template <class T> struct without_gm { using type = T; };
+template <class T> struct without_gm<__gm__ T> { using type = T; };
+struct Shape { static constexpr ON_BOTH int rows() { return 4; } };
+template <class T> inline [aicore] T twice(T value) { return value + value; }
+"""
+QUALIFIED_SOURCE = """\
+#include <library/all.h>
+static_assert(word[1] == 'a');
+template <class T> __global__ ON_CORE void k(__gm__ T __out__* x, __gm__ __bf16 __in__* y) {
+    typename without_gm<__gm__ T>::type value = twice(Shape::rows());
+    x[get_block_idx()] = value + float(y[0]);
+    set_mask_norm();
+    dcci(x, SINGLE_CACHE_LINE);
+}
+void launch(int* x, __bf16* y, void* stream) { k<int><<<1, nullptr, stream>>>(x, y); }
+"""
+
+
+@pytest.mark.parametrize("place", ["project", "package", "toolkit"])
+def test_headers_with_qualifiers_in_brackets_are_read_through_a_copy(device, toolkit, tmp_path, place):
+    folder = {"project": device / "in c", "package": tmp_path / "outside", "toolkit": toolkit.root / "include"}[place]
+    header = folder / "library/qualified.h"
+    header.parent.mkdir(parents=True)
+    header.write_bytes(QUALIFIED_HEADER.replace("\n", "\r\n").encode())
+    (folder / "library/all.h").write_text('#include "../library/qualified.h"\n')
+    device.write("k.cpp", QUALIFIED_SOURCE)
+    keys = {"project": "include_dirs: [in c]", "package": "uses: [library]", "toolkit": "flow: cce"}[place]
+    device.manifest(f"""
+        uses: {{library: {{folders: ["{folder}"], include_dirs: ["{{root}}"]}}}}
+        libraries: {{k: {{sources: k.cpp, {keys}}}}}
+    """)
+    device.scons("ide")
+    with Clangd(device.root) as clangd:
+        assert clangd.errors("k.cpp") == []
+        assert clangd.definition("k.cpp", "twice") == header
+        (error,) = clangd.errors("k.cpp", QUALIFIED_SOURCE.replace("rows()", "rowz()"))
+        assert "rowz" in error
+
+    # Any build brings the copy up to date, and removes it once it is not needed.
+    header.write_text(QUALIFIED_HEADER.replace("rows", "height"))
+    device.scons("-k", fails=True)
+    with Clangd(device.root) as clangd:
+        (error,) = clangd.errors("k.cpp")
+        assert "rows" in error
+    header.write_text("")
+    device.scons("-k", fails=True)
+    assert list((device / "build/ide/plain").iterdir()) == []
+
+
+def test_an_open_file_may_start_a_declaration_with_a_qualifier(device):
+    functions = """
+        #define ON_BOTH __forceinline__ [host, aicore]
+        ON_BOTH int one() { return 1; }
+        template <class T> [aicore] inline T twice(T value) { return value + value * one(); }
+    """
+    device.write("k.cpp", kernel_source("k", "x[0] = twice(1);", functions))
+    device.manifest("kernels: {k: {sources: k.cpp, type: aiv_only}}")
+    device.scons("ide")
+    with Clangd(device.root) as clangd:
+        assert clangd.errors("k.cpp") == []
+        (error,) = clangd.errors("k.cpp", (device / "k.cpp").read_text().replace("* one()", "* one(2)"))
+        assert "No matching function for call to 'one'" in error
+
+
+def test_a5_code_may_call_register_instructions(device):
+    body = "vector_f32 r; __VEC_SCOPE__ { vlds(r, x, 0, NORM); vmuls(r, r, 2.0f, pset_b32(PAT_ALL), MODE_ZEROING); }"
+    device.write("k.cpp", kernel_source("k", body))
+    device.manifest("kernels: {k: {sources: k.cpp, type: aiv_only}}")
+    for soc, is_known in (("a5", True), ("a2", False)):
+        device.scons("ide", f"soc={soc}")
+        with Clangd(device.root) as clangd:
+            assert (clangd.errors("k.cpp") == []) == is_known

@@ -9,6 +9,7 @@ from typing import Any
 
 from scons_ascend.errors import Position, diagnostic
 from scons_ascend.files.ownership import Folder
+from scons_ascend.ide import plain_headers
 from scons_ascend.ide.clang_commands import MARK_PREFIX, mark
 from scons_ascend.ide.target_views import Description
 from scons_ascend.ide.writing import write_if_changed
@@ -29,8 +30,8 @@ def write(workspace: Workspace, description: Description, take_over: bool) -> se
     # No source lies below this folder, so clangd never picks this database by itself.
     compiler_database = f"{workspace.layout.compiler_database}/{DATABASE}"
     write_if_changed(compiler_database, _json_array(description.compiler_entries), within=workspace.layout.root)
-    headers = _write_headers(workspace.layout, description.provisional_headers)
-    return {DATABASE, compiler_database, *headers}
+    headers = _write_headers(workspace.layout, workspace.layout.provisional_headers, description.provisional_headers)
+    return {DATABASE, compiler_database, *headers, *_write_plain_headers(workspace.layout, description.plain_headers)}
 
 
 def _belongs_to_other_build_folder(workspace: Workspace, entries: list[DatabaseEntry]) -> bool:
@@ -53,9 +54,16 @@ def _write_editor_database(workspace: Workspace, description: Description, exist
     write_if_changed(DATABASE, _json_array(lines), within)
 
 
-def _write_headers(layout: BuildLayout, headers: dict[str, str]) -> list[str]:
-    """Make their private folder hold these headers and nothing else. Return their paths."""
-    folder = layout.provisional_headers
+def _write_plain_headers(layout: BuildLayout, texts: dict[str, str]) -> list[str]:
+    """Write the copies and their overlay file, and return the paths."""
+    copies = {plain_headers.copy_name(header): text for header, text in texts.items()}
+    paths = _write_headers(layout, layout.plain_headers, copies)
+    write_if_changed(layout.header_overlay, plain_headers.overlay_text(layout, list(texts)), within=layout.root)
+    return [*paths, layout.header_overlay]
+
+
+def _write_headers(layout: BuildLayout, folder: str, headers: dict[str, str]) -> list[str]:
+    """Make a private folder hold these headers and nothing else. Return their paths."""
     os.makedirs(folder, exist_ok=True)
     for name in os.listdir(folder):
         if name not in headers:

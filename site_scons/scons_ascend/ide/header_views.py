@@ -55,7 +55,7 @@ class _IncludeWalk:
     def visit(self, path: str, earlier: list[str], depth: int) -> None:
         self.earlier_headers[path] = list(earlier)
         read_so_far = list(earlier)
-        for include in self._includes_of(path):
+        for include in header_includes(path, self._tracker):
             headers = find_headers(include, path, self._folders, self._tracker.is_file)
             for header in headers:
                 if header not in self.earlier_headers and depth < _MAX_DEPTH:
@@ -75,8 +75,9 @@ class _IncludeWalk:
         # An unfinished header is one that led here. Reading it first would read the later headers twice.
         return [os.path.join(self._root, header) for header in headers if header in self._finished]
 
-    def _includes_of(self, path: str) -> list[Include]:
-        return self._tracker.memoize(f"header includes {path}", "", partial(_read_includes, path, self._tracker))
+
+def header_includes(path: str, tracker: FileTracker) -> list[Include]:
+    return tracker.memoize(f"header includes {path}", "", partial(_read_includes, path, tracker))
 
 
 def _read_includes(path: str, tracker: FileTracker) -> list[Include]:

@@ -13,6 +13,7 @@ from scons_ascend.files.tracker import FileTracker
 from scons_ascend.ide import clang_commands, header_views
 from scons_ascend.ide.compiles import CompileStep, compile_steps
 from scons_ascend.ide.cores import is_wanted_core
+from scons_ascend.ide.plain_headers import PlainHeaders
 from scons_ascend.ide.provisional_headers import provisional_headers
 from scons_ascend.ide.target_plans import plan_for_editor
 from scons_ascend.ide.variants import preferred_names
@@ -40,6 +41,8 @@ class Description(NamedTuple):
     compiler_entries: list[str]
     #: The text of each header that a build will generate, by its name.
     provisional_headers: dict[str, str]
+    #: The text that clangd is to read in the place of a header, by the header's absolute path.
+    plain_headers: dict[str, str]
 
     def add(self, other: Description) -> None:
         """Add what another target shows. A file that is here already keeps what it has."""
@@ -49,6 +52,7 @@ class Description(NamedTuple):
             self.headers.setdefault(path, command)
         for name, text in other.provisional_headers.items():
             self.provisional_headers.setdefault(name, text)
+        self.plain_headers.update(other.plain_headers)
         self.compiler_entries.extend(other.compiler_entries)
 
     def commands(self) -> dict[str, FileCommand]:
@@ -59,7 +63,7 @@ class Description(NamedTuple):
 def describe(workspace: Workspace, external: ExternalFiles, view_key: str) -> tuple[Description, set[str]]:
     """Describe all targets. Also return the files that the description depends on."""
     names = preferred_names(workspace)
-    description = Description(sources={}, headers={}, compiler_entries=[], provisional_headers={})
+    description = Description(sources={}, headers={}, compiler_entries=[], provisional_headers={}, plain_headers={})
     inputs: set[str] = set()
     for config in configurations(workspace, workspace.choose_socs().socs):
         state_file = workspace.layout.editor_state(config.soc.name)
@@ -77,18 +81,27 @@ def describe(workspace: Workspace, external: ExternalFiles, view_key: str) -> tu
 def _describe_target(name: str, config: Configuration, tracker: FileTracker, external: ExternalFiles) -> Description:
     plan = plan_for_editor(config.workspace.project.target(name), config, tracker, external)
     description = Description(
-        sources={}, headers={}, compiler_entries=[], provisional_headers=provisional_headers(plan)
+        sources={}, headers={}, compiler_entries=[], provisional_headers=provisional_headers(plan), plain_headers={}
     )
     steps = _steps_of_users_sources(plan)
     for step in steps:
         description.compiler_entries.append(_compiler_entry(plan, step))
     for step in _one_step_for_each_source(plan, steps):
-        arguments = clang_commands.arguments(plan, step)
-        description.sources[_absolute(plan, step.source)] = FileCommand(shared=arguments, own=[])
-        for header, earlier_headers in header_views.included(plan, step.source, arguments).items():
-            command = FileCommand(shared=arguments, own=_header_flags(earlier_headers))
-            description.headers.setdefault(_absolute(plan, header), command)
+        _add_source(description, plan, step)
     return description
+
+
+def _add_source(description: Description, plan: Plan, step: CompileStep) -> None:
+    """Add a source and the project's headers that it includes."""
+    arguments = clang_commands.arguments(plan, step)
+    plain = PlainHeaders(plan, arguments)
+    if copies := plain.included_by(step.source):
+        description.plain_headers.update(copies)
+        arguments += ["-ivfsoverlay", plan.config.workspace.layout.header_overlay]
+    description.sources[_absolute(plan, step.source)] = FileCommand(arguments, own=plain.flags_to_open(step.source))
+    for header, earlier_headers in header_views.included(plan, step.source, arguments).items():
+        command = FileCommand(arguments, own=_header_flags(earlier_headers) + plain.flags_to_open(header))
+        description.headers.setdefault(_absolute(plan, header), command)
 
 
 def _steps_of_users_sources(plan: Plan) -> list[CompileStep]:

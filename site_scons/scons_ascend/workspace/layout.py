@@ -41,6 +41,10 @@ class BuildLayout:
         self.ide = f"{root}/ide"
         #: Headers that a build would generate, as well as they can be told before it has.
         self.provisional_headers = f"{self.ide}/include"
+        #: Copies of headers in which clangd could not read the device compiler's qualifiers.
+        self.plain_headers = f"{self.ide}/plain"
+        #: Tells clangd to read those copies in the place of the headers.
+        self.header_overlay = f"{self.ide}/overlay.json"
         #: The folder of the database that has the real compiler's commands.
         self.compiler_database = f"{self.ide}/compiler"
 

@@ -38,7 +38,9 @@ def test_an_editor_reads_kernel_and_host_files_before_and_after_a_build(npu, too
     declare(npu, SCALE)
     assert npu.scons("ide").compiled == []
     typo = (npu / KERNEL).read_text().replace("data.count", "data.cuont")
-    assert "-DDTYPE_X=float" in editor_command(npu, KERNEL)
+    guessed = editor_command(npu, KERNEL)
+    assert "-DDTYPE_X=int32_t" in guessed and "-DHIGH_PERFORMANCE=1" not in guessed
+    assert str(toolkit.root / "include") in guessed
     with Clangd(npu.root) as clangd:
         assert clangd.errors(KERNEL) == [] and clangd.errors(TILING) == []
         assert "cuont" in clangd.errors(KERNEL, typo)[0]
@@ -47,7 +49,7 @@ def test_an_editor_reads_kernel_and_host_files_before_and_after_a_build(npu, too
     header.write_text(whole_header)
     npu.scons()
     leave_built_ins_to_the_compiler(toolkit)
-    assert "-DDTYPE_X=int32_t" in editor_command(npu, KERNEL)
+    assert {"-DDTYPE_X=int32_t", "-DHIGH_PERFORMANCE=1"} <= set(editor_command(npu, KERNEL))
     with Clangd(npu.root) as clangd:
         assert clangd.errors(KERNEL) == []
         assert "cuont" in clangd.errors(KERNEL, typo)[0]

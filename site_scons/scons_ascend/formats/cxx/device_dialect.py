@@ -11,6 +11,7 @@ from collections.abc import Iterator
 
 from scons_ascend.formats.cxx.edits import Edit, apply_edits, blank, insertion
 from scons_ascend.formats.cxx.line_markers import Preprocessed
+from scons_ascend.formats.cxx.qualifiers import QUALIFIER
 from scons_ascend.formats.cxx.tokens import Token, Tokenizer, group_template_arguments
 from scons_ascend.formats.cxx.toolkit_hooks import hook_edits
 
@@ -24,7 +25,7 @@ _WORDS_BEFORE_CASTS = ("", "return", "else", "do")
 #: The words that are ruled out may follow a list of parameters.
 _OPERAND_START = re.compile(r"\s*(?!(?:const|volatile|mutable|noexcept|override|final|__attribute__)\b)(?:[\w(&*]|::)")
 _CORE_VARIABLE = re.compile(r"\[\[\s*(?:block_local|workgroup_local)\s*\]\]")
-_CORE_FUNCTION = re.compile(r"\[\s*(?:host\s*,\s*)?aicore\s*\](?=\s*[A-Za-z_])")
+_CORE_FUNCTION = re.compile(rf"{QUALIFIER}(?=\s*[A-Za-z_])")
 _CLOCK_READ = re.compile(r'asm(?:__)?\s+\w+\s*\(\s*"MOV %0, SYS_CNT[^"]*"\s*:\s*"[^"]*"\s*\((?P<variable>\w+)\)\s*\)')
 _FAILED_ASSERT = re.compile(r"__assert_fail\b(?<!\w__assert_fail)")
 

@@ -4,7 +4,8 @@
 
 extern const int64_t block_idx, block_num;
 
-int64_t get_block_idx();
+// A template, because PTO declares this function again, with another result type.
+template <class = void> int64_t get_block_idx();
 int64_t get_block_num();
 int64_t get_subblockid();
 int64_t get_subblockdim();
@@ -17,8 +18,8 @@ void set_ffts_base_addr(uint64_t address);
 void ffts_cross_core_sync(pipe_t pipe, uint64_t config);
 
 // These match worse than any other declaration of their names, so they never make a call ambiguous.
-template <class A, class B> constexpr auto min(const A& a, const B& b) { return a < b ? a : b; }
-template <class A, class B> constexpr auto max(const A& a, const B& b) { return a < b ? b : a; }
+template <class A, class B, class... None> constexpr auto min(A a, B b, None...) { return a < b ? a : b; }
+template <class A, class B, class... None> constexpr auto max(A a, B b, None...) { return a < b ? b : a; }
 
 // The compiler finds these in a namespace that it chooses by the kind of the calling function.
 template <class T = void> void asc_dump(...);

@@ -39,11 +39,16 @@ struct dim3 {
     uint32_t x, y, z;
     constexpr dim3(uint32_t x = 1, uint32_t y = 1, uint32_t z = 1) : x(x), y(y), z(z) {}
 };
+template <auto function> void async_invoke(dim3 threads, ...);
 }  // namespace cce
 
 // With this macro, ACL leaves the type to the compiler.
 #define __BISHENG_CCEC__ 1
 using dim3 = cce::dim3;
+
+// These stand before a SIMT function, and before a block of register code.
+#define LAUNCH_BOUND(threads)
+#define __VEC_SCOPE__
 
 extern const cce::dim3 threadIdx, blockIdx, blockDim, gridDim;
 constexpr int32_t warpSize = 32;

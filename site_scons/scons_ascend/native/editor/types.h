@@ -3,6 +3,8 @@
 #pragma clang system_header
 
 using half = __fp16;
+using float16_t = half;
+using float32_t = float;
 
 // Classes, because clang 14 has none of these on x86-64. The template copies from an on-chip memory.
 #define SCONS_ASCEND_FLOAT(name, Bits)                 \
@@ -26,6 +28,7 @@ SCONS_ASCEND_FLOAT(float8_e8m0_t, uint8_t);
 SCONS_ASCEND_FLOAT(float4_e1m2x2_t, uint8_t);
 SCONS_ASCEND_FLOAT(float4_e2m1x2_t, uint8_t);
 #undef SCONS_ASCEND_FLOAT
+#define __bf16 bfloat16_t
 
 enum pipe_t {
     PIPE_S, PIPE_V, PIPE_M, PIPE_MTE1, PIPE_MTE2, PIPE_MTE3, PIPE_ALL, PIPE_MTE4, PIPE_MTE5, PIPE_V2, PIPE_FIX
@@ -42,10 +45,15 @@ enum QuantMode_t {
     QF162B8_PRE, VQF162B8_PRE, QF162S4_PRE, VQF162S4_PRE, QF162S16_PRE, VQF162S16_PRE,
     QF322B8_PRE, VQF322B8_PRE, QF322F16_PRE, VQF322F16_PRE, QF322BF16_PRE, VQF322BF16_PRE,
     QF322F32_PRE, VQF322F32_PRE, QF322FP8_PRE, VQF322FP8_PRE, QF322HIF8_PRE, VQF322HIF8_PRE,
-    QF322HIF8_PRE_HYBRID, VQF322HIF8_PRE_HYBRID, QS322BF16_PRE, VQS322BF16_PRE
+    QF322HIF8_PRE_HYBRID, VQF322HIF8_PRE_HYBRID, QS322BF16_PRE, VQS322BF16_PRE, SHIFTS322S16, VSHIFTS322S16
 };
 enum Order_t { VALUE_INDEX, INDEX_VALUE, ONLY_VALUE, ONLY_INDEX };
 enum ub_addr8_t { VA0, VA1, VA2, VA3, VA4, VA5, VA6, VA7 };
+
+namespace __cce_scalar {
+enum addr_cal_mode_t { inc, dec };
+}
+using namespace __cce_scalar;
 
 struct vector_bool {};
 struct vector_align {};

@@ -10,23 +10,24 @@ import re
 from scons_ascend import NATIVE
 from scons_ascend.engine.plan import Plan
 from scons_ascend.engine.step import Step
+from scons_ascend.formats.tensor_types import ELEMENT_TYPES
 from scons_ascend.model import Command
 from scons_ascend.rules.common import command_lines
 from scons_ascend.rules.common.compile import Compile
 from scons_ascend.rules.common.patterns import matching_files
 from scons_ascend.rules.common.write import add_write_step
 from scons_ascend.rules.kernel.pass_flags import device_flags
-from scons_ascend.rules.operator.folder import code_of
+from scons_ascend.rules.operator.folder import code_of, source_of
 from scons_ascend.rules.operator.host_code import HostCode
 from scons_ascend.rules.operator.resolved import Operator
-from scons_ascend.rules.operator.siblings import sibling_includes
 from scons_ascend.workspace.settings import Settings, merge
 
 _STRUCT_DEFINITION = re.compile(r"\bBEGIN_TILING_DATA_DEF\b.*?\bEND_TILING_DATA_DEF\b", re.DOTALL)
 #: A struct for one key, or a nested one, is registered under a name with an ending.
 _HOST_REGISTRATION = re.compile(r"\bREGISTER_TILING_DATA_CLASS\s*\(\s*\w*?(?P<ending>_\d+|Op)?\s*,\s*(?P<struct>\w+)")
 _KERNEL_REGISTRATION = re.compile(r"\bREGISTER_TILING_DEFAULT\s*\(\s*(?P<struct>[\w:]+)")
-_DTYPE_MACRO = re.compile(r"\b(?:ORIG_)?DTYPE_([A-Z]\w*)")
+_TENSOR_DEFINITION = re.compile(r'\b(?:Input|Output)\s*\(\s*"(?P<name>\w+)"(?P<calls>[^;]*)')
+_DTYPE = re.compile(r"\bDT_\w+")
 
 
 def add_host_steps(operator: Operator, host: HostCode) -> None:
@@ -48,36 +49,58 @@ def add_kernel_step(plan: Plan, source: str, core: str, args: list[str], tiling_
 
 
 def add_guessed_kernel_steps(operator: Operator) -> None:
-    """Before the first build, the tiling struct comes from the text of the sources, and every dtype is float."""
+    """Before the first build, the tiling struct and the dtypes come from the text of the sources."""
     plan = operator.plan
     shown = {step.action.source for step in plan.steps if isinstance(step.action, Compile)}
     kernel_files = matching_files(plan, operator.folder, "op_kernel/**")
     sources = [path for path in kernel_files if path.endswith(".cpp") and "__global__" in code_of(plan, path)]
     if not shown.isdisjoint(sources):
         return
-    siblings = sibling_includes(plan, operator.folder, operator.include_dirs(""))
-    kernel_code = "".join(code_of(plan, path) for path in (*kernel_files, *siblings.values()))
-    defines: dict[str, str | None] = {}
-    for tensor in sorted(set(_DTYPE_MACRO.findall(kernel_code))):
-        defines.update({f"DTYPE_{tensor}": "float", f"ORIG_DTYPE_{tensor}": "DT_FLOAT"})
+    defines = _guessed_dtype_macros(operator)
     cmake_flags = [flag for group in operator.cmake.kernel_options for flag in group.options]
     for source in sources:
         settings = merge(Settings, operator.layers_for(source))
         settings = settings._replace(defines={**defines, **settings.defines}, flags=(*cmake_flags, *settings.flags))
         header = _guessed_tiling_header(operator, source)
         for core in plan.toolchain.cores:
-            args = [*device_flags(plan, settings, core, None, "0"), "-DASCENDC_TPL_KERNEL"]
+            args = [*device_flags(plan, settings, core, None, "0"), "-DASCENDC_TPL_KERNEL", *_folders_of_opc(plan)]
             add_kernel_step(plan, source, core, args, header)
 
 
+def _guessed_dtype_macros(operator: Operator) -> dict[str, str | None]:
+    """Each tensor gets the first dtype that its definition lists, or float if the list is written elsewhere."""
+    types_by_macro = {each.macro: each for each in ELEMENT_TYPES.values()}
+    defines: dict[str, str | None] = {}
+    for path in operator.files.definitions:
+        source = source_of(operator.plan, path)
+        for tensor in _TENSOR_DEFINITION.finditer(source.with_literals(source.code, 0)):
+            first = _DTYPE.search(tensor["calls"])
+            element = types_by_macro.get(first[0] if first else "", ELEMENT_TYPES["float32"])
+            name = tensor["name"].upper()
+            defines.setdefault(f"DTYPE_{name}", element.c_type)
+            defines.setdefault(f"ORIG_DTYPE_{name}", element.macro)
+            defines.setdefault(f"FORMAT_{name}", "FORMAT_ND")
+    return defines
+
+
+def _folders_of_opc(plan: Plan) -> list[str]:
+    """opc searches these folders besides those of Ascend C."""
+    toolkit = plan.config.toolkit
+    if toolkit is None:
+        return []
+    return command_lines.before_each("-I", [f"{toolkit.root}/include", f"{toolkit.root}/include/ascendc"])
+
+
 def _guessed_tiling_header(operator: Operator, source: str) -> str:
+    """As with opc, a kernel that registers a plain struct gets none of the host's definitions."""
     plan = operator.plan
-    host_files = matching_files(plan, operator.folder, "op_host/**")
-    host_code = "".join(code_of(plan, path) for path in host_files if path.endswith((".h", ".cpp")))
-    structs = [match["struct"] for match in _KERNEL_REGISTRATION.finditer(code_of(plan, source))]
-    structs += [match["struct"] for match in _HOST_REGISTRATION.finditer(host_code) if not match["ending"]]
     lines = ["#pragma once", f'#include "{NATIVE}/editor/operator_tiling.h"']
-    lines += [f"{definition};" for definition in dict.fromkeys(_STRUCT_DEFINITION.findall(host_code))]
+    structs = [match["struct"] for match in _KERNEL_REGISTRATION.finditer(code_of(plan, source))]
+    if not structs:
+        host_files = matching_files(plan, operator.folder, "op_host/**")
+        host_code = "".join(code_of(plan, path) for path in host_files if path.endswith((".h", ".cpp")))
+        structs = [match["struct"] for match in _HOST_REGISTRATION.finditer(host_code) if not match["ending"]]
+        lines += [f"{definition};" for definition in dict.fromkeys(_STRUCT_DEFINITION.findall(host_code))]
     if structs:
         lines.append(f"#define SCONS_ASCEND_TILING_STRUCT {structs[0]}")
     return "\n".join(lines) + "\n"
