@@ -16,6 +16,9 @@ _AMBIENT = (
     "MAX_JOBS",
     "SCONSFLAGS",
     "CXX",
+    "CFLAGS",
+    "CPPFLAGS",
+    "LDFLAGS",
     "CPATH",
     "CPLUS_",
 )

@@ -177,6 +177,13 @@ QUALIFIED_HEADER = """\
 constexpr char word[] = "[aicore]";
 template <class T> struct without_gm { using type = T; };
 template <class T> struct without_gm<__gm__ T> { using type = T; };
+template <class T, T... Ns> struct Sequence {};
+template <class S, class T, size_t N> struct MakeIntegerSequenceImpl;
+template <class T, size_t... Ns>
+struct MakeIntegerSequenceImpl<Sequence<T, Ns...>, T, 0> {};
+template <class T, size_t N, size_t... Ns>
+struct MakeIntegerSequenceImpl<Sequence<T, Ns...>, T, N> {};
+MakeIntegerSequenceImpl<Sequence<size_t, 0>, size_t, 0> sequence;
 struct Shape { static constexpr ON_BOTH int rows() { return 4; } };
 template <class T> inline [aicore] T twice(T value) { return value + value; }
 """
@@ -230,7 +237,7 @@ def test_an_open_file_may_start_a_declaration_with_a_qualifier(device):
         ON_BOTH int one() { return 1; }
         template <class T> [aicore] inline T twice(T value) { return value + value * one(); }
     """
-    device.write("k.cpp", kernel_source("k", "x[0] = twice(1);", functions))
+    device.write("k.cpp", "#define __aicore__ [aicore]\n" + kernel_source("k", "x[0] = twice(1);", functions))
     device.manifest("kernels: {k: {sources: k.cpp, type: aiv_only}}")
     device.scons("ide")
     with Clangd(device.root) as clangd:

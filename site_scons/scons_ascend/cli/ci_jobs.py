@@ -8,6 +8,7 @@ from typing import Any
 from scons_ascend.cli import ci_defaults
 from scons_ascend.errors import AscendError, Position
 from scons_ascend.manifest.matrix import Value, expand
+from scons_ascend.manifest.options import spelled_value
 from scons_ascend.model import SettingsLayer, Soc
 from scons_ascend.toolchain.catalog import Catalog
 from scons_ascend.workspace.workspace import Workspace
@@ -35,10 +36,23 @@ def list_jobs(workspace: Workspace, tool_words: Mapping[str, str]) -> list[CiJob
     jobs = []
     for values in expand(matrix):
         jobs.append(_complete_job({**defaults, **values}, catalog, matrix.at))
+        if options := _option_words(workspace, values):
+            jobs[-1]["options"] = options
     if typed_socs:
         wanted = {catalog.find(soc.data) for soc in typed_socs}
         return [job for job in jobs if wanted.intersection(_socs_in(job["soc"], catalog))]
     return jobs
+
+
+def _option_words(workspace: Workspace, values: Mapping[str, Value]) -> str:
+    """Return words such as fast=1, for the options that a job or the command line sets."""
+    words = []
+    for name, option in workspace.project.options.items():
+        if name in values:
+            words.append(f"{name}={spelled_value(name, option, str(values[name].data), values[name].at)}")
+        elif workspace.words.get(name):
+            words.append(f"{name}={spelled_value(name, option, workspace.words[name], at=None)}")
+    return " ".join(words)
 
 
 def _soc_names(text: str) -> list[str]:

@@ -23,7 +23,7 @@ _NAME_LENGTH = 60
 _JOB_DIGEST_LENGTH = 8
 _CONTENT_DIGEST_LENGTH = 24
 
-#: The name and value of each variable that a job gives to its build. It can be a key of a dict.
+#: The name and value of each variable and option that a job gives to its build. It can be a key of a dict.
 _JobSettings = tuple[tuple[str, str], ...]
 
 
@@ -76,12 +76,18 @@ class _CiProject:
         self.tool_words = words_for_the_tool(words, self._prefix)
 
     def read_manifests(self) -> Workspace:
-        workspace = open_workspace(self._root, self.tool_words)
+        workspace = self._open()
         if workspace.project.matrix:
             return workspace
         # The matrix may be in another manifest than the usual one, and only SCons can name those.
         plan = self._plan((("soc", self._any_soc(workspace)),))
-        return open_workspace(self._root, self.tool_words, plan["manifests"])
+        return self._open(plan["manifests"])
+
+    def _open(self, manifests: list[str] | None = None) -> Workspace:
+        workspace = open_workspace(self._root, self.tool_words, manifests)
+        # Options never have the tool's prefix.
+        workspace.words = self._words
+        return workspace
 
     def plan_jobs(self, jobs: list[CiJob]) -> dict[_JobSettings, PlanJson]:
         """A script may declare other targets for another soc=, so each gets a run of its own."""
@@ -101,13 +107,22 @@ class _CiProject:
     def _plan(self, settings: _JobSettings) -> PlanJson:
         # A script may read ARGUMENTS["soc"]. It must find there what the job's own build gives it.
         words = dict(self._words)
+        variables = {}
         for name, value in settings:
-            words[self._prefix + name] = value
-        return plan_client.offline_plan(self._root, words, dict(settings))
+            if name in BUILD_VARIABLES:
+                words[self._prefix + name] = value
+                variables[name] = value
+            else:
+                words[name] = value
+        return plan_client.offline_plan(self._root, words, variables)
 
 
 def _settings_of(job: CiJob) -> _JobSettings:
-    return tuple((name, job[name]) for name in BUILD_VARIABLES if name in job)
+    settings = [(name, job[name]) for name in BUILD_VARIABLES if name in job]
+    for word in str(job.get("options", "")).split():
+        name, _, value = word.partition("=")
+        settings.append((name, value))
+    return tuple(settings)
 
 
 def _with_keys(job: CiJob, plan: PlanJson, run_mode: str | None) -> KeyedJob:

@@ -41,6 +41,7 @@ def open_workspace(root: str, words: Mapping[str, str], manifests: list[str] | N
     """Enter ``root`` and read the manifests, or else its ascend.yaml if it has one."""
     os.chdir(root)
     workspace = Workspace(root, read_variables(words, root, {}), KINDS, _print_notice)
+    workspace.words = words
     if manifests is None:
         manifests = []
         if os.path.isfile(USUAL_MANIFEST):

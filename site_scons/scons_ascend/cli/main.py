@@ -18,6 +18,7 @@ _COMMANDS = {
     "run": "build a program and run it, also under a debugger or a profiler",
     "socs": "list the chips",
     "inspect": "read device images, bare or inside a host library, and operator packages",
+    "repair": "make a wheel manylinux with auditwheel",
     "affected": "list the targets that a change to some files rebuilds",
     "why": "show the chain from a file to a target",
     "graph": "print the build graph as DOT, Mermaid or JSON",

@@ -17,7 +17,7 @@ from scons_ascend.engine.step import Step
 from scons_ascend.errors import AscendError, Position
 from scons_ascend.files.tracker import FileTracker
 from scons_ascend.formats.elf import Image, read_image
-from scons_ascend.manifest.reader import declare
+from scons_ascend.manifest.reader import read_call
 from scons_ascend.model import NOTHING, Target
 from scons_ascend.rules.kernel.kind import Kernel
 from scons_ascend.rules.registry import KINDS
@@ -86,7 +86,7 @@ class ProbeBuilder(PlanContext):
         """``keys`` are those of a manifest. ``replacements`` run in place of the actions that they name."""
         sources = [self.write_source(".cpp", text) for text in source_texts]
         name = f"probe{self._source_count}"
-        (target,) = declare(KINDS[Kernel.name], name, {**keys, "sources": sources}, _AT, "")
+        target = read_call(KINDS[Kernel.name], name, {**keys, "sources": sources}, _AT, "")
         self._files = {}
         while True:
             plan = plan_target(target, self, KINDS)

@@ -150,7 +150,7 @@ class Plan:
         """Return a text that is equal on machines with the same kind of processor."""
         return str(self.tracker.ask(self.config.question("processor", "")))
 
-    def package(self, name: str) -> OutsidePackage | None:
+    def package(self, name: str, wanted_abi: str = "") -> OutsidePackage | None:
         """Return an outside package, or None if it is optional and not installed."""
-        package: OutsidePackage | None = self.tracker.ask(self.config.question("package", name))
+        package: OutsidePackage | None = self.tracker.ask(self.config.question("package", f"{name}={wanted_abi}"))
         return package

@@ -45,6 +45,7 @@ class PlanKeys:
             config.toolkit,
             project.profiles,
             project.uses,
+            workspace.option_values(),
             shared_declarations,
             workspace.variables.run_mode,
             workspace.variables.intermediates,

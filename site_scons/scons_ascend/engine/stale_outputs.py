@@ -85,7 +85,9 @@ def _remove_recorded(state: BuildState, record_files: Collection[str]) -> None:
     stale = {}
     for path, digest in state.records.outputs_of(record_files, state.config.roots).items():
         # Another step may have taken a file over, and one outside the build folder is the user's to remove.
-        if layout.holds(path) and path not in state.producers:
+        heir = state.producers.get(path)
+        is_taken_over = heir is not None and state.records.get(heir) is not None
+        if layout.holds(path) and not is_taken_over:
             stale[path] = digest
     state.remover.recorded(stale)
     for record_file in record_files:

@@ -117,9 +117,9 @@ class TargetKind:
         """Tell whether another target embeds this one, if that changes how this one is built."""
         return False
 
-    def installed_files(self, target: Target, config: Configuration) -> dict[str, str]:
-        """Return what 'install' copies: for each path below the prefix, the file to put there."""
-        return {os.path.relpath(path, config.layout.root): path for path in config.products(target)}
+    def installed_files(self, target: Target, config: Configuration) -> list[tuple[str, str]]:
+        """Return what 'install' copies: each path below the prefix, with the file to put there."""
+        return [(os.path.relpath(path, config.layout.root), path) for path in config.products(target)]
 
     def merged_installed_files(self, target: Target, configs: Sequence[Configuration]) -> MergedFiles:
         """``configs`` are those of an install that build the target."""

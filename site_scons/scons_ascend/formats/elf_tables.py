@@ -3,6 +3,7 @@
 A damaged file raises ValueError. Whatever a file claims, work and memory stay in proportion to its size.
 """
 
+import mmap
 import struct
 from typing import NamedTuple
 
@@ -31,6 +32,10 @@ _VISIBILITY_BITS = 0b11
 _GLOBAL_FUNCTION = 0x12
 _STT_OBJECT = 1
 _TYPE_BITS = 0b1111
+_STB_GLOBAL = 1
+_BINDING_SHIFT = 4
+_VER_NDX_GLOBAL = 1
+_DT_NEEDED = 1
 _DT_RPATH = 15
 _DT_RUNPATH = 29
 
@@ -40,6 +45,7 @@ _FILE_HEADER = struct.Struct("<16x H H 20x Q 10x H H H")
 _SECTION_HEADER = struct.Struct("<I I 8x Q Q Q I 20x")
 _SYMBOL = struct.Struct("<I B B H Q Q")
 _DYNAMIC_ENTRY = struct.Struct("<q Q")
+_VERSION = struct.Struct("<H")
 
 
 class _FileHeader(NamedTuple):
@@ -71,6 +77,12 @@ class _Symbol(NamedTuple):
 
 def is_elf(data: memoryview) -> bool:
     return bytes(data[: len(_MAGIC)]) == _MAGIC
+
+
+def open_elf(path: str) -> "ElfFile":
+    """Map a file, so that only its tables are read. A framework's library may have hundreds of megabytes."""
+    with open(path, "rb") as file:
+        return ElfFile(memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)))
 
 
 def checked_slice(data: memoryview, start: int, size: int, what: str) -> memoryview:
@@ -141,18 +153,43 @@ class ElfFile:
 
     def library_folders(self) -> list[str]:
         """Return the folders in which the file tells the loader to seek libraries."""
+        folders = []
+        for text in self._dynamic_strings(_DT_RPATH, _DT_RUNPATH):
+            folders += text.split(":")
+        return folders
+
+    def needed_libraries(self) -> list[str]:
+        return self._dynamic_strings(_DT_NEEDED)
+
+    def dynamic_definitions(self) -> set[str]:
+        """Return the symbols that a shared library offers to others."""
+        symbols, names = self._symbols_in(self._first_section_of_type(_SHT_DYNSYM))
+        return {self._string_at(names, symbol.st_name) for symbol in symbols if symbol.st_shndx != _SHN_UNDEF}
+
+    def unbound_references(self) -> list[str]:
+        """Return the symbols that a shared library needs, without those that its link found with a version."""
+        symbols, names = self._symbols_in(self._first_section_of_type(_SHT_DYNSYM))
+        versions = [number for (number,) in _VERSION.iter_unpack(self.section_bytes(".gnu.version"))]
+        references = []
+        for index, symbol in enumerate(symbols):
+            has_version = index < len(versions) and versions[index] > _VER_NDX_GLOBAL
+            is_needed = symbol.st_shndx == _SHN_UNDEF and symbol.st_info >> _BINDING_SHIFT == _STB_GLOBAL
+            if is_needed and not has_version:
+                references.append(self._string_at(names, symbol.st_name))
+        return references
+
+    def _dynamic_strings(self, *tags: int) -> list[str]:
         entries = self.section_bytes(".dynamic")
         if len(entries) % _DYNAMIC_ENTRY.size != 0:
             raise ValueError("its dynamic section is cut short")
-        folders = []
-        for tag, value in _DYNAMIC_ENTRY.iter_unpack(entries):
-            if tag in (_DT_RPATH, _DT_RUNPATH):
-                folders += self._string_at(self.section_bytes(".dynstr"), value).split(":")
-        return folders
+        strings = self.section_bytes(".dynstr")
+        return [self._string_at(strings, value) for tag, value in _DYNAMIC_ENTRY.iter_unpack(entries) if tag in tags]
 
     def _symbols(self) -> tuple[list[_Symbol], bytes]:
+        return self._symbols_in(self._symbol_section())
+
+    def _symbols_in(self, section: _SectionHeader | None) -> tuple[list[_Symbol], bytes]:
         """Return the symbols, and the table that holds their names."""
-        section = self._symbol_section()
         if section is None:
             return [], b""
         table = self._contents(section)

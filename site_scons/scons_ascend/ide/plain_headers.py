@@ -1,7 +1,7 @@
 """Letting clangd read code that has the qualifiers ``[aicore]`` and ``[host, aicore]``, as PTO and catlass do.
 
 A header with such a qualifier gets a copy without it. An overlay file makes clang read the copy under the header's own
-name, so messages and links still lead to the header.
+name, so messages and links still lead to the header. The copy also mends two idioms of those libraries.
 """
 
 from __future__ import annotations
@@ -23,9 +23,11 @@ from scons_ascend.workspace.layout import BuildLayout
 
 #: The editor hands over the text of an open file, so no copy can serve. With these flags, a qualifier at the start of a
 #: declaration is read as an empty list of attributes.
-_OPEN_FILE_FLAGS = ("-fms-extensions", "-Daicore=[]", "-DSCONS_ASCEND_OPEN_QUALIFIERS")
+_OPEN_FILE_FLAGS = ("-fms-extensions", "-Daicore=[]", "-DSCONS_ASCEND_OPEN_QUALIFIERS", f"-I{NATIVE}/editor/open_file")
 #: In the editor __gm__ stands for nothing, so this would be a second definition of the template itself.
 _SPECIALISATION_ON_GM = re.compile(r"(?P<start>\b(?:struct|class)\s+\w+\s*<\s*(?:const\s+)?)__gm__\b")
+#: Older copies of catlass give this pack another type than the template's own. A new clang finds that ambiguous.
+_PACK_OF_OLDER_CATLASS = re.compile(r"size_t(?=\.\.\. Ns>\s*struct MakeIntegerSequenceImpl<)")
 
 
 class PlainHeaders:
@@ -95,7 +97,9 @@ class PlainHeaders:
 
 def _plain(text: str) -> str:
     """Every character keeps its place."""
-    return _SPECIALISATION_ON_GM.sub(r"\g<start>__GM__", without_qualifiers(text))
+    text = without_qualifiers(text)
+    text = _SPECIALISATION_ON_GM.sub(r"\g<start>__GM__", text)
+    return _PACK_OF_OLDER_CATLASS.sub("T     ", text)
 
 
 def copy_name(header: str) -> str:

@@ -31,8 +31,14 @@ def view_of(configs: Sequence[Configuration]) -> dict[str, str]:
     variables = configs[0].workspace.variables
     view = {name: getattr(variables, name) for name in _VIEW_VARIABLES}
     view["soc"] = ",".join(config.soc.name for config in configs)
+    view["options"] = _typed_options(configs[0].workspace)
     view["cann"] = _toolkit_root(configs)
     return view
+
+
+def _typed_options(workspace: Workspace) -> str:
+    """Return words such as fast=1. An option that was not typed follows the manifest's default."""
+    return " ".join(f"{name}={value}" for name, value in workspace.option_values().items() if workspace.words.get(name))
 
 
 def _toolkit_root(configs: Sequence[Configuration]) -> str:
@@ -73,7 +79,8 @@ class Editor:
         try:
             with open(self._view_file, "rb") as file:
                 stored = json.load(file)
-            return {name: str(stored[name]) for name in _VIEW_VARIABLES}
+            view = {name: str(stored[name]) for name in _VIEW_VARIABLES}
+            return {**view, "options": str(stored.get("options", ""))}
         except (ValueError, KeyError, TypeError, RecursionError):
             raise AscendError("the record of its view is damaged") from None
 
@@ -81,7 +88,8 @@ class Editor:
         """Return the number of files in the view."""
         from scons_ascend.ide import database, target_views
 
-        workspace = with_variables(self._workspace, view)
+        workspace = with_variables(self._workspace, {name: view[name] for name in _VIEW_VARIABLES})
+        workspace.words = dict(word.partition("=")[::2] for word in view["options"].split())
         # A new file in the top folder makes the plans of the kernels there out of date.
         # So the database must exist before they are planned.
         if not os.path.lexists(DATABASE):
@@ -112,6 +120,7 @@ class Editor:
             "".join(project.sums.values()),
             project.profiles,
             project.uses,
+            project.options,
             environments,
             list(project.environment_numbers.values()),
             self._workspace.catalog().digest,

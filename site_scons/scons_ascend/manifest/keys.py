@@ -29,8 +29,9 @@ from scons_ascend.manifest.schema import (
     optional,
     record,
 )
+from scons_ascend.manifest.variables import HELP, SOC_VERSION
 from scons_ascend.manifest.yaml_tree import YamlNode
-from scons_ascend.model import KERNEL_TYPES, NOTHING, Located
+from scons_ascend.model import KERNEL_TYPES, NOTHING, Located, SettingsLayer
 
 _MAX_NAME_BYTES = 100
 
@@ -122,6 +123,18 @@ def _short_enough_name(text: str, node: YamlNode) -> Located:
     return Located(text, node.at)
 
 
+def _unreserved_option_name(name: str, node: YamlNode) -> str:
+    if name in HELP or name == SOC_VERSION:
+        raise AscendError(f"'{name}' is a variable of the tool", node.at, "Give the option another name.")
+    return name
+
+
+def _checked_option(option: SettingsLayer, node: YamlNode) -> SettingsLayer:
+    if option.values.get("choices") == ():
+        raise AscendError("this option has no choices", node.at, "Add some, or leave 'choices' out for a switch.")
+    return option
+
+
 def _with_acl_prefix(name: str, _: YamlNode) -> str:
     return "ACL_" + name.upper().removeprefix("ACL_")
 
@@ -165,15 +178,20 @@ _SETTINGS_PER_CORE = {
     "cube": layer("cube", SETTINGS).about("Settings for the cube pass alone."),
     "vec": layer("vec", SETTINGS).about("Settings for the vec pass alone."),
 }
-_CONDITIONS = {
+_TARGET_CONDITIONS = {
     "socs": SOCS.about("Applies to these SoCs. An alias stands for its product line."),
     "cann": CANN,
-    "files": list_of(PATTERN).about("Applies to these of the target's sources."),
     "profiles": list_of(WORD).about("Applies to these profiles."),
+    "options": map_of(list_of(WORD), WORD).about("Applies if each of these options has one of the given values."),
 }
+_CONDITIONS = {**_TARGET_CONDITIONS, "files": list_of(PATTERN).about("Applies to these of the target's sources.")}
 
-#: Two keys that most kinds of target take.
-SOCS_KEY = {"socs": SOCS.about("Skipped on other SoCs. An alias stands for its product line.")}
+#: The keys that decide whether a target is built at all.
+FILTER_KEYS = {
+    "socs": SOCS.about("Skipped on other SoCs. An alias stands for its product line."),
+    "if": layer("if", _TARGET_CONDITIONS).about("Skipped unless all these conditions hold."),
+}
+EACH_KEY = {"each": list_of(PATTERN).about("Files or globs. Each file is a source of a target of its own.")}
 NEEDS_KEY = {"needs": list_of(WORD).about("Generators that run first. Their folders join the include path.")}
 
 _PACKAGE_KEYS = {
@@ -191,8 +209,20 @@ _PACKAGE_KEYS = {
     "link_flags": SETTINGS["link_flags"],
     "abi": choice("0", "1").about("Its _GLIBCXX_USE_CXX11_ABI."),
     "abi_from": TEXT.about("Python code that prints that value."),
+    "cxx_standard": choice("17", "20", "23").about("The C++ standard that its headers need."),
+    "cxx_standard_from": PATH.about("A CMake file of the package that sets CXX_STANDARD."),
+    "framework": BOOLEAN.about("Users install it themselves, so a wheel checks its version and never bundles it."),
+    "version_files": list_of(TEXT).about("The files that may state a framework's version, from {root}."),
 }
 USES = map_of(layer("uses", _PACKAGE_KEYS), NAME)
+
+_OPTION_NAME = matching(r"[^\W\d]\w*", "a name of letters, digits and '_'").then(_unreserved_option_name)
+_OPTION_KEYS = {
+    "default": WORD.about("By default a switch is off, and any other option has its first choice."),
+    "choices": list_of(matching(r"[\w.+-]+", "a value of letters, digits, '_', '.' and '-'")).about("Its values."),
+    "help": TEXT.about("What 'scons -h' says of it."),
+}
+_OPTIONS = map_of(layer("option", _OPTION_KEYS).then(_checked_option), _OPTION_NAME)
 
 
 def conditional(
@@ -214,6 +244,7 @@ def manifest_type(kinds: Iterable[DeclarableKind]) -> ValueType:
         "cann": CANN,
         "manifests": list_of(PATTERN).about("More files of this form."),
         "toolchains": list_of(PATTERN).about("Folders of toolchain files, searched before the shipped ones."),
+        "options": _OPTIONS.about("The project's own variables, for 'if' and 'when' to test."),
         "uses": USES.about("Outside packages that libraries can use."),
         "matrix": MATRIX.about("CI jobs. Axes, include and exclude mean what they mean in GitHub Actions."),
         "defaults": defaults.about("Settings for this file and the files that it lists."),

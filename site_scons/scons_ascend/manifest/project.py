@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import fnmatch
+import itertools
 import os
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Protocol
 
 from scons_ascend.errors import AscendError, suggest
 from scons_ascend.files import stored_values
+from scons_ascend.files.globs import is_glob
 from scons_ascend.files.io import digest_of
 from scons_ascend.model import Located, Pattern, SettingsLayer, Target
 
@@ -24,6 +27,10 @@ GOALS = {
 }
 #: The key under which a target names those that came from its own declaration. No manifest has it.
 MEMBERS_KEY = "members"
+#: The key under which a target of 'each' has the path of its file. No manifest has it either.
+EACH_FILE_KEY = "each_file"
+#: The kind of target whose names a glob can stand for.
+_GLOBBED_KIND = "kernel"
 #: The keys under which one target names others.
 REFERENCE_KEYS = ("needs", "kernels", "libraries", MEMBERS_KEY)
 
@@ -49,6 +56,7 @@ class Project:
         self.toolchains: list[Pattern] = []
         self.profiles: dict[str, SettingsLayer] = {}
         self.uses: dict[str, SettingsLayer] = {}
+        self.options: dict[str, SettingsLayer] = {}
         self.matrix: SettingsLayer | None = None
         #: For each manifest, those that lead to it.
         self.listed_by: dict[str, tuple[str, ...]] = {}
@@ -89,7 +97,11 @@ class Project:
         return [self.target(name) for name, its_kind in self.kinds.items() if its_kind == kind]
 
     def named(self, name: str) -> list[str]:
-        """Return the targets that a name stands for: itself, or its variants."""
+        """Return the targets that a name stands for: itself, its variants, or the kernels that it matches as a glob."""
+        if name not in self and is_glob(name):
+            matches = fnmatch.filter([*self.variants, *self.kinds], name)
+            kernels = [self.named(match) for match in matches if self._kind_of(match) == _GLOBBED_KIND]
+            return list(dict.fromkeys(itertools.chain.from_iterable(kernels)))
         return self.variants.get(name) or [name]
 
     def resolve(self, reference: Located, kind: str) -> list[str]:
@@ -107,8 +119,7 @@ class Project:
             names += [reference.text for reference in mentions(target, key)]
         targets = []
         for name in names:
-            if name in self:
-                targets += self.named(name)
+            targets += [each for each in self.named(name) if each in self.kinds]
         return targets
 
     def with_all_they_use(self, names: list[str]) -> list[str]:
@@ -152,6 +163,12 @@ class Project:
             raise AscendError(f"the profile '{name}' is defined twice", profile.at, fix)
         self.profiles[name] = profile
 
+    def add_option(self, name: str, option: SettingsLayer) -> None:
+        if name in self.options and self.options[name] != option:
+            fix = f"The other is at {self.options[name].at}. Keep one."
+            raise AscendError(f"the option '{name}' is declared twice", option.at, fix)
+        self.options[name] = option
+
     def extend(self, other: Project) -> None:
         """Add what another manifest declares. Of the keys that can stand only once, the first one counts."""
         self.socs = self.socs or other.socs
@@ -163,6 +180,8 @@ class Project:
         self.toolchains += other.toolchains
         for name, profile in other.profiles.items():
             self.add_profile(name, profile)
+        for name, option in other.options.items():
+            self.add_option(name, option)
         if self.kinds:
             for target in other.targets():
                 self.add(target)
@@ -174,7 +193,8 @@ class Project:
         self._stored_targets = dict(other._stored_targets)
 
     def _kind_of(self, name: str) -> str | None:
-        return self.kinds.get(self.named(name)[0])
+        first = next(iter(self.named(name)), "")
+        return self.kinds.get(first)
 
     def _clashing_target(self, target: Target, group: str) -> Target | None:
         if target.name in self.kinds:
@@ -192,6 +212,14 @@ def mentions(target: Target, key: str) -> list[Any]:
     for layer in target.layers_with_conditions():
         items += layer.values.get(key, ())
     return items
+
+
+def each_file(target: Target) -> str:
+    """Return the file for which 'each' has made a target, or an empty text."""
+    for layer in target.layers:
+        if EACH_FILE_KEY in layer.values:
+            return str(layer.values[EACH_FILE_KEY])
+    return ""
 
 
 def name_for_output(path: str) -> str:

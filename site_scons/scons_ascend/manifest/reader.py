@@ -29,22 +29,26 @@ def read_manifests(first: Pattern, kinds: Iterable[DeclarableKind], tracker: Fil
     reader.read(first, defaults=(), chain={})
     check_totals(reader.declarations)
     for declaration in reader.declarations:
-        for declared in declaration.targets():
-            for target in kinds_by_name[declared.kind].with_members(declared, tracker, build_dir):
-                reader.project.add(target)
+        for target in targets_of(declaration, kinds_by_name[declaration.kind], tracker, build_dir):
+            reader.project.add(target)
     return reader.project
 
 
-def declare(
-    kind: DeclarableKind, name: object, keywords: Mapping[str, object], at: Position, folder: str
-) -> list[Target]:
-    """Read one call in a SConscript."""
+def targets_of(declaration: Declaration, kind: DeclarableKind, tracker: FileTracker, build_dir: str) -> list[Target]:
+    targets = []
+    for declared in declaration.targets():
+        targets += kind.with_members(declared, tracker, build_dir)
+    return targets
+
+
+def read_call(kind: DeclarableKind, name: object, keywords: Mapping[str, object], at: Position, folder: str) -> Target:
+    """Read one call in a SConscript. The result is the target as it was written, for a ``Declaration``."""
     own = layer(kind.name, kind.keys()).read(from_python(keywords, at, folder))
     located_name = Located(str(name), at)
     # The other kinds get their names from us.
     if kind.section:
         located_name = keys.NAME.read(YamlNode(str(name), at, folder))
-    return Declaration(kind.name, located_name, own, (), folder).targets()
+    return Target(kind.name, located_name.text, located_name.at, folder, defaults=(), layers=(own,))
 
 
 class _ManifestReader:
@@ -81,7 +85,8 @@ class _ManifestReader:
         self._add_project_keys(values)
         for kind in self._kinds:
             for name, own in values.get(kind.section, {}).items():
-                self.declarations.append(Declaration(kind.name, name, own, defaults, os.path.dirname(path)))
+                written = Target(kind.name, name.text, name.at, os.path.dirname(path), defaults, layers=(own,))
+                self.declarations.append(Declaration(written, self._tracker, self._build_dir))
         for listed in values.get("manifests", ()):
             self.read(listed, defaults, chain)
 
@@ -107,5 +112,7 @@ class _ManifestReader:
             project.cann.append(values["cann"])
         for name, package in values.get("uses", {}).items():
             project.uses[name.text] = package
+        for name, option in values.get("options", {}).items():
+            project.add_option(name, option)
         for name, profile in values.get("profiles", {}).items():
             project.add_profile(name.text, profile._replace(origin=f"profile {name.text}"))

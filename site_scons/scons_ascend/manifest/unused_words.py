@@ -7,7 +7,8 @@ import re
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
-from scons_ascend.manifest import keys
+from scons_ascend.errors import AscendError
+from scons_ascend.manifest import keys, options
 from scons_ascend.manifest.variables import FROM_ENVIRONMENT, FULL_PREFIX, HELP
 
 #: Names from the environment and from the vendor's CMake projects, each with the variable that does its job.
@@ -51,6 +52,20 @@ def unknown_words(names: Collection[str], prefix: str, scripts: str | None) -> l
         if fix:
             unused.append(UnusedWord(f"the tool has no variable '{name}'", fix))
     return unused
+
+
+def refuse_unknown_options(names: Collection[str], known: options.Options, prefix: str, scripts: str) -> None:
+    """In a project with options, a word that nothing reads is most likely a mistyped one, and so an error."""
+    reads_words = bool(_READS_WORDS.search(scripts))
+    for name in names:
+        close = difflib.get_close_matches(name.lower(), known, n=1, cutoff=0.7)
+        if reads_words and (_is_spelt_in(scripts, name) or not close):
+            continue
+        if close:
+            hint = f"Did you mean {close[0]}=?"
+        else:
+            hint = _fix_for(name.removeprefix(FULL_PREFIX).removeprefix(prefix), prefix)
+        raise AscendError(f"there is no option or variable '{name}'", fix=f"{hint}\n{options.listing(known)}".strip())
 
 
 def idle_words(needs: Mapping[str, str], scripts: str) -> list[UnusedWord]:

@@ -59,8 +59,8 @@ _CHOICES = {
     "nodes": ("stale", "all"),
     "remote_mode": ("execute", "cache", "read-only"),
 }
-_ON = ("1", "true", "yes", "on")
-_OFF = ("0", "false", "no", "off")
+ON_WORDS = ("1", "true", "yes", "on")
+OFF_WORDS = ("0", "false", "no", "off")
 _UNITS = {"": 1, "k": 1 << 10, "m": 1 << 20, "g": 1 << 30, "t": 1 << 40}
 FROM_ENVIRONMENT = {
     "soc": SOC_VERSION,
@@ -164,7 +164,7 @@ def _value_of(name: str, text: str, root: str) -> Any:
     if name in _CHOICES:
         return _choice(name, text, _CHOICES[name])
     if name in _SWITCHES:
-        return _choice(name, text, (*_ON, *_OFF)) in _ON
+        return _choice(name, text, (*ON_WORDS, *OFF_WORDS)) in ON_WORDS
     if name in _COUNTS:
         return _count(name, text)
     if name in _SIZES:

@@ -1,4 +1,7 @@
-"""Variants: one declaration with axes becomes a target for each combination of their values."""
+"""Variants: one declaration with axes becomes a target for each combination of their values.
+
+The files of the key 'each' are one more axis, which comes first.
+"""
 
 from __future__ import annotations
 
@@ -9,7 +12,9 @@ from collections.abc import Sequence
 from functools import cached_property, reduce
 
 from scons_ascend.errors import AscendError, suggest
+from scons_ascend.files.tracker import FileTracker
 from scons_ascend.manifest import keys
+from scons_ascend.manifest.each import layers_of_files
 from scons_ascend.manifest.schema import WORD, ValueType, either, layer, list_of, map_of, matching
 from scons_ascend.manifest.yaml_tree import YamlNode
 from scons_ascend.model import Located, SettingsLayer, Target
@@ -20,7 +25,7 @@ MAX_RULES = 10_000
 MAX_TARGETS_IN_PROJECT = 100_000
 MAX_COMBINATIONS_IN_PROJECT = 2_000_000
 _MAX_NAME_BYTES = 200
-_VARIANT_KEYS = ("variants", "exclude", "only")
+_VARIANT_KEYS = ("variants", "exclude", "only", "each")
 
 #: For each axis, the settings of each of its values.
 _Axes = dict[str, dict[str, SettingsLayer]]
@@ -45,11 +50,20 @@ def variant_keys(keys_of_a_variant: dict[str, ValueType]) -> dict[str, ValueType
 class Declaration:
     """A target as it was written. Its variants can be counted before they are made, which takes much longer."""
 
-    def __init__(
-        self, kind: str, name: Located, own: SettingsLayer, defaults: tuple[SettingsLayer, ...], folder: str
-    ) -> None:
-        self.name = name
-        self._axes = {axis.text: _values_of(axis, values) for axis, values in own.values.get("variants", {}).items()}
+    def __init__(self, written: Target, tracker: FileTracker, build_dir: str) -> None:
+        (own,) = written.layers
+        self.kind = written.kind
+        self.name = name = Located(written.name, written.at)
+        self._axes: _Axes = {}
+        shared_values = {key: value for key, value in own.values.items() if key not in _VARIANT_KEYS}
+        if "each" in own.values:
+            if files := layers_of_files(own.values["each"], tracker, build_dir):
+                self._axes["each"] = files
+            else:
+                # Planning then reports the pattern that finds nothing, unless the target is skipped.
+                shared_values["sources"] = own.values["each"]
+        for axis, values in own.values.get("variants", {}).items():
+            self._axes[axis.text] = _values_of(axis, values)
         self._exclude = [_rule_of(item, self._axes) for item in own.values.get("exclude", ())]
         self._only = [_rule_of(item, self._axes) for item in own.values.get("only", ())]
         rule_count = len(self._exclude) + len(self._only)
@@ -59,8 +73,7 @@ class Declaration:
         self.combination_count = math.prod(len(values) for values in self._axes.values())
         if self.combination_count > (MAX_COMBINATIONS if rule_count else MAX_VARIANTS):
             raise self._wrong_count(self.combination_count)
-        shared_values = {key: value for key, value in own.values.items() if key not in _VARIANT_KEYS}
-        self._template = Target(kind, name.text, name.at, folder, defaults, (own._replace(values=shared_values),))
+        self._template = written._replace(layers=(own._replace(values=shared_values),))
 
     @cached_property
     def kept_combinations(self) -> list[_Combination]:

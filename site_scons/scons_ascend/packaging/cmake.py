@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import os
+import re
 
 from scons_ascend.model import Target
 from scons_ascend.rules.backends.choice import backend_for
 from scons_ascend.rules.library.kind import Library
-from scons_ascend.rules.library.products import linked_files
+from scons_ascend.rules.library.products import install_dir, linked_files
 from scons_ascend.rules.registry import KINDS
 from scons_ascend.workspace.configuration import Configuration
 from scons_ascend.workspace.settings import TargetKeys, active_layers, merge
@@ -51,7 +52,7 @@ def package_file(config: Configuration, target: Target) -> str:
         "  return()",
         "endif()",
         *_dependency_lines(config, keys),
-        *_imported_library_lines(name, form, os.path.basename(files[form])),
+        *_imported_library_lines(name, form, install_dir(target), os.path.basename(files[form])),
     ]
     return "\n".join(lines) + "\n"
 
@@ -59,7 +60,9 @@ def package_file(config: Configuration, target: Target) -> str:
 def _dependency_lines(config: Configuration, keys: TargetKeys) -> list[str]:
     """Return the lines that find the prefix, and all that the library links to."""
     project = config.workspace.project
-    libraries = [word.text for word in keys.libraries if config.builds(project.target(word.text))]
+    libraries = []
+    for word in keys.libraries:
+        libraries += [name for name in project.named(word.text) if config.builds(project.target(name))]
     lines = ["find_package(Threads REQUIRED)"]
     for library in libraries:
         lines.append(f'include("${{CMAKE_CURRENT_LIST_DIR}}/../{library}/{library}Config.cmake")')
@@ -81,12 +84,17 @@ def _runtime_dependencies(config: Configuration, keys: TargetKeys) -> str:
     return text
 
 
-def _imported_library_lines(name: str, form: str, file_name: str) -> list[str]:
+def _escaped(text: str) -> str:
+    """Keep text as it is within CMake's quotes."""
+    return re.sub(r'["$;\\]', r"\\\g<0>", text)
+
+
+def _imported_library_lines(name: str, form: str, folder: str, file_name: str) -> list[str]:
     """``form`` is 'shared' or 'static'."""
     lines = [
         f"add_library({name}::{name} {form.upper()} IMPORTED)",
         f"set_target_properties({name}::{name} PROPERTIES",
-        f'  IMPORTED_LOCATION "${{_prefix}}/lib/{file_name}"',
+        f'  IMPORTED_LOCATION "${{_prefix}}/{_escaped(folder)}/{file_name}"',
     ]
     if form == "shared":
         lines.append(f"  IMPORTED_SONAME {file_name}")

@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-import subprocess
-import sys
-import tempfile
 from pathlib import Path
 from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
+from hatchling.builders.wheel import WheelBuilder
 from hatchling.plugin import hookimpl
 
-from scons_ascend.errors import AscendError, Position
-from scons_ascend.manifest.variables import FULL_PREFIX
-from scons_ascend.packaging import wheel_files
-from scons_ascend.packaging.delivery import Delivery, Destination
+from scons_ascend.packaging.package_build import PackageBuild, editable_files, exit_on_error
+
+_TABLE = "tool.hatch.build.hooks.scons-ascend"
+_KEYS_OF_HATCHLING = ("dependencies", "enable-by-default", "require-runtime-dependencies", "require-runtime-features")
 
 
 class Hook(BuildHookInterface[Any]):
@@ -23,60 +21,28 @@ class Hook(BuildHookInterface[Any]):
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         if self.target_name != "wheel":
             return
-        package = str(self.config.get("package", "")).replace(".", "/")
-        source_folder = self._source_folder(package)
-        self._staging = tempfile.TemporaryDirectory(prefix="scons-ascend-")
-        prefix = Path(self._staging.name)
-        self._install(prefix)
-
-        try:
-            delivery = wheel_files.package_files(prefix)
-            sources = wheel_files.source_package(source_folder)
+        with exit_on_error():
+            self._build = build = PackageBuild(Path(self.root), _TABLE, self.config, _KEYS_OF_HATCHLING)
+            sources = build.source_package()
+            build.run()
             if version == "editable":
-                sources.update(delivery, earlier_names=list(sources.written))
+                build.install_in_place(sources)
             else:
-                self._add_to_wheel(delivery, sources, package, build_data)
-        except AscendError as error:
-            sys.exit(str(error))
-        except OSError as error:
-            sys.exit(str(AscendError(f"cannot write into {source_folder}: {error.strerror}")))
-        build_data.update(pure_python=False, infer_tag=True)
-
-    def _add_to_wheel(self, delivery: Delivery, sources: Destination, package: str, build_data: dict[str, Any]) -> None:
-        """The files of an editable install stay in the source tree, and out of the wheel."""
-        # A built file would silently take the place of a source with its name.
-        sources.refuse_others_files(sources.outdated(delivery), stale=set(sources.written))
-        for name, content in delivery.contents.items():
-            build_data["force_include"][content.source] = f"{package}/{name}"
-        for name in (wheel_files.EDITABLE_LISTING, *filter(sources.is_ours, sources.written)):
-            self.build_config.build_reserved_paths.add(f"{package}/{name}")
+                build.refuse_to_hide_sources(sources)
+                for name, content in build.delivery.contents.items():
+                    build_data["force_include"][content.source] = f"{build.package}/{name}"
+                for name in editable_files(sources):
+                    self.build_config.build_reserved_paths.add(f"{build.package}/{name}")
+        build_data.update(pure_python=False, tag=self._tag(build_data))
 
     def finalize(self, version: str, build_data: dict[str, Any], artifact_path: str) -> None:
         if self.target_name == "wheel":
-            self._staging.cleanup()
+            self._build.clean_up()
 
-    def _source_folder(self, package: str) -> Path:
-        """Find the Python package in the project, or end the run."""
-        if package:
-            for folder in (Path(self.root, package), Path(self.root, "src", package)):
-                if folder.is_dir():
-                    return folder
-            message = f"the Python package '{package}' has no folder, here or in src"
-            fix = f"Create {package}/__init__.py, or correct 'package' under [tool.hatch.build.hooks.scons-ascend]."
-        else:
-            message = "no Python package to put the built files in"
-            fix = 'Add package = "name" under [tool.hatch.build.hooks.scons-ascend].'
-        sys.exit(str(AscendError(message, Position("pyproject.toml"), fix)))
-
-    def _install(self, prefix: Path) -> None:
-        """Run 'scons install', and end the run if that fails."""
-        command = [sys.executable, "-m", "SCons", "-Q", "install"]
-        command += [str(argument) for argument in self.config.get("arguments", ())]
-        # A plain prefix= may be a variable of the project's own.
-        command.append(f"{FULL_PREFIX}prefix={prefix}")
-        status = subprocess.run(command, cwd=self.root).returncode
-        if status != 0:
-            sys.exit(status)
+    def _tag(self, build_data: dict[str, Any]) -> str:
+        builder: WheelBuilder = self.build_config.builder
+        python_and_abi, _, platform = (build_data.get("tag") or builder.get_best_matching_tag()).rpartition("-")
+        return f"{python_and_abi}-{self._build.platform_tag(platform)}"
 
 
 @hookimpl

@@ -5,10 +5,11 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from scons_ascend.errors import AscendError
 from scons_ascend.files.io import digest_of, files_below
+from scons_ascend.packaging.build_facts import build_facts
 from scons_ascend.packaging.cmake import package_file
 from scons_ascend.packaging.delivery import Delivery, Destination, Written, read_json, read_written, write_written
 from scons_ascend.rules.registry import KINDS
@@ -55,7 +56,8 @@ def _delivery_of(configs: Sequence[Configuration]) -> Delivery:
     for config in configs:
         folder = config.soc.name if len(configs) > 1 else ""
         _add_configuration(delivery, config, folder, merged_targets[config.soc.name])
-        index.append(_index_entry(config, folder))
+        sources = [content.source for content in delivery.contents.values()]
+        index.append(build_facts(config, folder, filter(config.layout.holds, sources)))
     delivery.add_text(INDEX, json.dumps(index, indent=2) + "\n")
     return delivery
 
@@ -77,24 +79,13 @@ def _add_configuration(delivery: Delivery, config: Configuration, folder: str, m
     for target in config.workspace.project.targets():
         if not config.builds(target) or target.name in merged_targets:
             continue
-        for name, path in KINDS[target.kind].installed_files(target, config).items():
+        for name, path in KINDS[target.kind].installed_files(target, config):
             delivery.add_copy(os.path.join(folder, name), path)
         if text := package_file(config, target):
             name = f"lib/cmake/{target.name}/{target.name}Config.cmake"
             delivery.add_text(os.path.join(folder, name), text)
     for name, path in files_below(config.layout.include, "include").items():
         delivery.add_copy(os.path.join(folder, name), path)
-
-
-def _index_entry(config: Configuration, folder: str) -> dict[str, Any]:
-    """A build runs on every SoC of its family. The entry has each of their names."""
-    catalog = config.workspace.catalog()
-    family = {soc.name for soc in catalog.socs_of(config.soc.family)}
-    runs_on = set(family)
-    for other_name, soc_name in {**catalog.aliases, **catalog.synonyms}.items():
-        if soc_name in family:
-            runs_on.add(other_name)
-    return {"soc": config.soc.name, "folder": folder, "runs_on": sorted(runs_on)}
 
 
 def _own_listing(configs: Sequence[Configuration], prefix: str) -> str:

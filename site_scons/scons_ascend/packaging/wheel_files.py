@@ -5,7 +5,10 @@ from __future__ import annotations
 import json
 import os
 import shutil
+from collections.abc import Mapping
+from importlib.machinery import EXTENSION_SUFFIXES
 from pathlib import Path
+from typing import Any
 
 from scons_ascend import PACKAGE
 from scons_ascend.files.io import files_below
@@ -15,19 +18,25 @@ from scons_ascend.packaging.install import INDEX
 #: Lists what an editable install put into the source tree, so that the next one can replace it.
 EDITABLE_LISTING = ".ascend-files"
 _LOADER = "_ascend.py"
-_LOADER_DATA = "_ascend.json"
+LOADER_DATA = "_ascend.json"
 _FOLDERS_FOR_CXX = ("include/", "lib/cmake/", "share/scons-ascend/")
+
+
+def installed_builds(prefix: Path) -> list[dict[str, Any]]:
+    """Return the facts of each SoC's build, as build_facts.py has written them."""
+    builds: list[dict[str, Any]] = json.loads((prefix / INDEX).read_bytes())
+    return builds
 
 
 def package_files(prefix: Path) -> Delivery:
     """Return the files of the package. Leave out what only a C++ build needs."""
     delivery = Delivery()
-    for build in json.loads((prefix / INDEX).read_bytes()):
+    for build in installed_builds(prefix):
         folder = build["folder"]
         for name, path in files_below(str(prefix / folder)).items():
             if name.startswith(_FOLDERS_FOR_CXX) or name.endswith(".a"):
                 continue
-            delivery.add_copy(os.path.join(folder, _name_in_package(name)), path)
+            delivery.add_copy(os.path.join(folder, _name_in_package(name, build["modules"])), path)
     # An operator package that serves several SoCs lies beside their folders.
     for name, path in files_below(str(prefix / "vendors"), "vendors").items():
         delivery.add_copy(name, path)
@@ -35,15 +44,15 @@ def package_files(prefix: Path) -> Delivery:
     loader = (prefix / INDEX).with_name(_LOADER)
     shutil.copyfile(Path(PACKAGE, "packaging", "wheel_loader.py"), loader)
     delivery.add_copy(_LOADER, str(loader))
-    delivery.add_copy(_LOADER_DATA, str(prefix / INDEX))
+    delivery.add_copy(LOADER_DATA, str(prefix / INDEX))
     return delivery
 
 
-def _name_in_package(name: str) -> str:
-    """A module moves to the top. Its name has a tag, as in _ops.cpython-311-x86_64-linux-gnu.so."""
-    file_name = os.path.basename(name)
-    has_tag = file_name.count(".") > 1
-    if name.startswith("lib/") and name.endswith(".so") and has_tag:
+def _name_in_package(name: str, modules: Mapping[str, Any]) -> str:
+    """A module that has no install_dir moves from lib to the top."""
+    folder, file_name = os.path.split(name)
+    module = modules.get(file_name.removesuffix(EXTENSION_SUFFIXES[0]))
+    if module and folder == "lib" and module["folder"] == os.curdir:
         return file_name
     return name
 

@@ -11,6 +11,7 @@ from typing import Any
 
 from scons_ascend import __version__
 from scons_ascend.engine.target_kind import TargetKind
+from scons_ascend.files.globs import is_glob
 from scons_ascend.files.io import digest_of
 from scons_ascend.model import Located, SettingsLayer
 from scons_ascend.query.origins import as_json
@@ -21,7 +22,7 @@ from scons_ascend.workspace.settings import CORE_KEYS
 from scons_ascend.workspace.workspace import Workspace
 
 #: The conditions that are already decided for one SoC and profile.
-_DECIDED_KEYS = ("socs", "soc", "profiles")
+_DECIDED_KEYS = ("socs", "soc", "profiles", "options")
 #: The keys that lead to other layers, which are hashed by themselves.
 _LAYER_KEYS = ("extends", "when", *CORE_KEYS)
 
@@ -92,6 +93,8 @@ def _counted_values(finder: InputFinder, kind: TargetKind, layer: SettingsLayer)
     for key, value in sorted(layer.values.items()):
         if key in kind.reference_keys:
             values[key] = _references_on_this_soc(finder, value)
+        elif key == "if":
+            values.update(_counted_values(finder, kind, value))
         elif key not in left_out:
             values[key] = as_json(value)
     if layer.origin in CORE_KEYS:
@@ -106,7 +109,7 @@ def _references_on_this_soc(finder: InputFinder, words: Iterable[Located | str])
         if isinstance(word, str):
             # The libraries that a 'use' brings are not targets of the project.
             names.append(word)
-        elif word.text in finder.config.workspace.project:
+        elif word.text in finder.config.workspace.project or is_glob(word.text):
             names += finder.targets_named([word.text])
         else:
             names.append(word.text)

@@ -16,6 +16,8 @@ class DeclaringFiles:
         self._scripts = scripts
         self._for_every_target = self._scripts_without_targets()
         self._for_every_target += [pattern.at.file for pattern in self._project.toolchains]
+        # A new default may change any condition.
+        self._for_every_target += [option.at.file for option in self._project.options.values()]
 
     def of(self, target: Target, layers: Iterable[SettingsLayer]) -> list[str]:
         listed_by = self._project.listed_by

@@ -18,7 +18,7 @@ from scons_ascend.scons.session import Caller, Declaration, LazyNodes, Session
 from scons_ascend.workspace.workspace import Workspace
 
 #: The keys that take nodes as well as text. Only in the first group is $VAR substituted.
-_SOURCE_KEYS = ("sources", "host_sources", "inputs")
+_SOURCE_KEYS = ("sources", "host_sources", "inputs", "each", "data")
 _PATH_LIST_KEYS = ("include_dirs", "operators")
 _SINGLE_PATH_KEYS = ("check", "precompiled_header")
 
@@ -39,14 +39,14 @@ class Call:
 
     def declare(self, kind: str, name: object, keywords: dict[str, Any]) -> list[str]:
         """Declare one target, or its variants, with a manifest's keys."""
-        from scons_ascend.manifest.reader import declare
+        from scons_ascend.manifest.reader import read_call, targets_of
+        from scons_ascend.manifest.variants import Declaration as WrittenTarget
 
-        declared_targets = declare(KINDS[kind], name, self._as_manifest_values(keywords), self.at, self.folder)
+        written = read_call(KINDS[kind], name, self._as_manifest_values(keywords), self.at, self.folder)
 
         def add_targets(workspace: Workspace) -> list[str]:
-            targets = []
-            for declared in declared_targets:
-                targets += KINDS[kind].with_members(declared, workspace.tracker, workspace.layout.root)
+            tracker, build_dir = workspace.tracker, workspace.layout.root
+            targets = targets_of(WrittenTarget(written, tracker, build_dir), KINDS[kind], tracker, build_dir)
             for target in targets:
                 workspace.project.add(target)
             return [target.name for target in targets]

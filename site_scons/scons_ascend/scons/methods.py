@@ -39,11 +39,16 @@ def _as_method(session: Session, function: Callable[..., LazyNodes]) -> Callable
 
 
 def _declare_project(call: Call, /, manifest: Any = "ascend.yaml") -> LazyNodes:
+    project = call.session.workspace.project
+    earlier_options = set(project.options)
     names = []
     for source in call.sources(manifest):
         pattern = Pattern(call.folder, str(call.path(source)), call.at)
         names += call.add(partial(_add_manifest, pattern))
-    return call.session.nodes_of(names)
+    nodes = call.session.nodes_of(names)
+    new_options = {name: option for name, option in project.options.items() if name not in earlier_options}
+    call.session.add_help_for_options(new_options)
+    return nodes
 
 
 def _add_manifest(pattern: Pattern, workspace: Workspace) -> list[str]:

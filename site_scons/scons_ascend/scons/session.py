@@ -17,11 +17,11 @@ from scons_ascend.errors import AscendError, Position, diagnostic
 from scons_ascend.files.tracker import FileTracker
 from scons_ascend.manifest.project import GOALS
 from scons_ascend.manifest.variables import HELP, read_variables, words_for_the_tool
-from scons_ascend.model import EnvironmentSettings
+from scons_ascend.model import EnvironmentSettings, SettingsLayer
 from scons_ascend.rules.registry import KINDS
 from scons_ascend.scons import node_access, patches
 from scons_ascend.scons.construction_variables import relative_to, settings_of
-from scons_ascend.scons.typed_words import warnings_of_unused_words
+from scons_ascend.scons.typed_words import check_words
 from scons_ascend.workspace.configuration import Configuration, configurations
 from scons_ascend.workspace.workspace import SocChoice, Workspace
 
@@ -124,6 +124,13 @@ class Session:
         self._returned_nodes.append(nodes)
         return nodes
 
+    def add_help_for_options(self, options: Mapping[str, SettingsLayer]) -> None:
+        if options and GetOption("help"):
+            from scons_ascend.manifest.options import help_rows
+
+            rows = "".join(f"  {word:<23} {meaning}\n" for word, meaning in help_rows(options))
+            self.env.Help(f"\nOptions of the project:\n{rows}")
+
     def begin_build(self) -> None:
         """Get ready for a build, now that every SConscript has been read."""
         if not self._has_built:
@@ -136,7 +143,7 @@ class Session:
         if GetOption("interactive"):
             self.console = Console(GetOption("silent"))
             self._read_declarations_again()
-        for warning in warnings_of_unused_words(self.root, self.variable_prefix, self.variables):
+        for warning in check_words(self.workspace, self.variable_prefix):
             self.console.notify(warning)
         self.workspace.environments = [EnvironmentSettings()]
         for caller in self._callers:
@@ -198,7 +205,9 @@ class Session:
             self.console.notify(diagnostic("warning", f"cannot write {self.relative(path)}: {error.strerror}"))
 
     def _new_workspace(self) -> Workspace:
-        return Workspace(self.root, self.variables, KINDS, lambda text: self.console.notify(text))
+        workspace = Workspace(self.root, self.variables, KINDS, lambda text: self.console.notify(text))
+        workspace.words = ARGUMENTS
+        return workspace
 
     def _read_declarations_again(self) -> None:
         """A manifest may have changed since the last build of an interactive session."""

@@ -13,24 +13,28 @@ from SCons.Script import ARGUMENTS, COMMAND_LINE_TARGETS, GetOption
 from scons_ascend.errors import diagnostic
 from scons_ascend.manifest.variables import FULL_PREFIX, HELP, SOC_VERSION, Variables, words_for_the_tool
 from scons_ascend.scons import node_access
+from scons_ascend.workspace.workspace import Workspace
 
 #: The variables that only one goal reads.
 _GOAL_OF_VARIABLE = {"prefix": "install", "plan_file": "plan"}
 
 
-def warnings_of_unused_words(root: str, prefix: str, variables: Variables) -> list[str]:
-    """Call this once all SConscripts have been read."""
+def check_words(workspace: Workspace, prefix: str) -> list[str]:
+    """Refuse a wrong option, and return the warnings. Call this once all SConscripts have been read."""
+    options = workspace.option_values()
     unknown = []
     needs = {}
     for typed, value in ARGUMENTS.items():
         names = words_for_the_tool({typed: value}, prefix).keys() & HELP.keys()
+        if typed in options:
+            continue
         if not names:
             unknown.append(typed)
-        elif need := _missing_for(names.pop(), prefix, variables):
+        elif need := _missing_for(names.pop(), prefix, workspace.variables):
             needs[typed] = need
     warnings = _overruled_soc_version(ARGUMENTS, prefix)
     if unknown or needs:
-        warnings += _explain(unknown, needs, root, prefix)
+        warnings += _explain(unknown, needs, workspace, prefix)
     return warnings
 
 
@@ -54,13 +58,15 @@ def _overruled_soc_version(words: Mapping[str, str], prefix: str) -> list[str]:
     return [diagnostic("warning", message, fix="Give one of them. Either takes several names, as in a2,a5.")]
 
 
-def _explain(unknown: Collection[str], needs: Mapping[str, str], root: str, prefix: str) -> list[str]:
-    from scons_ascend.manifest.unused_words import idle_words, unknown_words
+def _explain(unknown: Collection[str], needs: Mapping[str, str], workspace: Workspace, prefix: str) -> list[str]:
+    from scons_ascend.manifest.unused_words import idle_words, refuse_unknown_options, unknown_words
 
     scripts = ""
-    for path in _project_code(root):
+    for path in _project_code(workspace.root):
         with suppress(OSError):
             scripts += Path(path).read_text("utf-8", "replace")
+    if workspace.project.options:
+        refuse_unknown_options(unknown, workspace.project.options, prefix, scripts)
     unused = [*unknown_words(unknown, prefix, scripts), *idle_words(needs, scripts)]
     return [diagnostic("warning", word.message, fix=word.fix) for word in unused]
 

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from scons_ascend import PACKAGE
 from scons_ascend.errors import AscendError, suggest
 from scons_ascend.files.tracker import FileTracker
-from scons_ascend.formats.placeholders import fill
+from scons_ascend.formats.placeholders import fill, fill_text
 from scons_ascend.model import Located, SettingsLayer
 
 #: The keys of one package under a top-level 'uses:'.
@@ -24,6 +24,7 @@ _SHIPPED = os.path.join(PACKAGE, "toolchain", "outside_packages.yaml")
 _LOCATION_KEYS = ("variable", "python_package", "folders")
 #: When one of these files of a package changes, its ABI is asked for again.
 _ABI_FILES = ("__init__.py", "version.py", "lib/libc10.so")
+_ABI_IN_FOLDER_NAME = re.compile(r"cxx_abi_([01])$")
 
 
 class OutsidePackage(NamedTuple):
@@ -39,6 +40,11 @@ class OutsidePackage(NamedTuple):
     link_flags: tuple[str, ...]
     #: The value of _GLIBCXX_USE_CXX11_ABI that it was built with, or empty if that does not matter.
     abi: str
+    #: Whether a copy for the other ABI lies beside this one.
+    has_other_abi: bool
+    #: The C++ standard that its headers need, such as 20, or 0 if any will do.
+    cxx_standard: int
+    is_framework: bool
 
 
 def shipped_definitions(tracker: FileTracker) -> dict[str, SettingsLayer]:
@@ -110,8 +116,13 @@ def _folder_of_python_package(name: str) -> str | None:
     return next(iter(spec.submodule_search_locations))
 
 
-def find_package(name: str, known: Mapping[str, SettingsLayer], tracker: FileTracker) -> OutsidePackage | None:
-    """Return what a package gives its users, or None if it is optional and not installed."""
+def find_package(
+    name: str, known: Mapping[str, SettingsLayer], tracker: FileTracker, wanted_abi: str = ""
+) -> OutsidePackage | None:
+    """Return what a package gives its users, or None if it is optional and not installed.
+
+    Of a package that has a copy for each C++ ABI, ``wanted_abi`` chooses one.
+    """
     definition = known[name].values
     root = root_of(definition)
     if root is None:
@@ -121,6 +132,8 @@ def find_package(name: str, known: Mapping[str, SettingsLayer], tracker: FileTra
         if definition.get("optional"):
             return None
         raise AscendError(f"'{name}' is not installed", fix=_how_to_install(definition))
+    copies = _copies_by_abi(root)
+    root = copies.get(wanted_abi, root)
 
     def with_root(key: str) -> tuple[str, ...]:
         return tuple(fill(definition.get(key, ()), {"root": root}))
@@ -136,7 +149,35 @@ def find_package(name: str, known: Mapping[str, SettingsLayer], tracker: FileTra
         flags=with_root("flags"),
         link_flags=with_root("link_flags"),
         abi=_abi_of(name, definition, root, tracker),
+        has_other_abi=len(copies) > 1,
+        cxx_standard=_standard_of(definition, root, tracker),
+        is_framework=definition.get("framework", False),
     )
+
+
+def folder_of_all_copies(root: str) -> str:
+    """Return the folder that holds a package, whichever C++ ABI is chosen."""
+    if _ABI_IN_FOLDER_NAME.search(root):
+        return os.path.dirname(root)
+    return root
+
+
+def _copies_by_abi(root: str) -> dict[str, str]:
+    """Find the folders cxx_abi_0 and cxx_abi_1, if the package's own is one of them."""
+    if not _ABI_IN_FOLDER_NAME.search(root):
+        return {}
+    copies = {abi: root[:-1] + abi for abi in "01"}
+    return {abi: folder for abi, folder in copies.items() if os.path.isdir(folder)}
+
+
+def _standard_of(definition: Definition, root: str, tracker: FileTracker) -> int:
+    if "cxx_standard" in definition:
+        return int(definition["cxx_standard"])
+    if "cxx_standard_from" not in definition:
+        return 0
+    cmake_file = fill_text(definition["cxx_standard_from"], {"root": root})
+    setting = re.search(rb"\bCXX_STANDARD\s+([12]\d)\b", tracker.read(cmake_file) or b"")
+    return int(setting[1]) if setting else 0
 
 
 def _how_to_install(definition: Definition) -> str:
@@ -154,7 +195,7 @@ def _abi_of(name: str, definition: Definition, root: str, tracker: FileTracker) 
     """Take the ABI from the definition, from the name of the folder, or from the package."""
     if definition.get("abi"):
         return str(definition["abi"])
-    if in_folder_name := re.search(r"cxx_abi_([01])$", root):
+    if in_folder_name := _ABI_IN_FOLDER_NAME.search(root):
         return in_folder_name[1]
     if "abi_from" not in definition:
         return ""

@@ -5,6 +5,8 @@ pybind11:
 
 torch:
   python_package: torch
+  framework: true
+  cxx_standard_from: "{root}/share/cmake/Torch/TorchConfig.cmake"
   include_dirs: ["{root}/include", "{root}/include/torch/csrc/api/include"]
   library_dirs: ["{root}/lib"]
   libraries: [torch, torch_cpu, c10]
@@ -16,6 +18,7 @@ torch:
 
 torch_npu:
   python_package: torch_npu
+  framework: true
   uses: [torch]
   include_dirs: ["{root}/include"]
   library_dirs: ["{root}/lib"]
@@ -23,6 +26,7 @@ torch_npu:
 
 mindspore:
   python_package: mindspore
+  framework: true
   include_dirs:
     - "{root}"
     - "{root}/include"
@@ -42,6 +46,8 @@ mindspore:
 
 atb:
   variable: ATB_HOME_PATH
+  framework: true
+  version_files: [../../version.info]
   folders:
     - ~/Ascend/nnal/atb/latest/atb/cxx_abi_1
     - /usr/local/Ascend/nnal/atb/latest/atb/cxx_abi_1

@@ -50,7 +50,7 @@ _TIKCFW_INCLUDE_DIRS = (".", "impl", "interface")
 #: Where such a toolkit has the header with its version: from CANN 9.0 on, and in 8.5.
 _ASC_VERSION_HEADERS = ("include/version/asc_devkit_version.h", "include/ascendc/asc_devkit_version.h")
 #: The files that may state the version, in the order that they are tried, and how each states it.
-_VERSION_PATTERNS = {
+VERSION_PATTERNS = {
     "{host}/ascend_toolkit_install.info": r"^version\s*=\s*(\S+)",
     "version.cfg": r"^\w*running_version\s*=\s*\[[^:\]]*:([^\]]+)\]",
     **dict.fromkeys(_ASC_VERSION_HEADERS, r'ASC_DEVKIT_VERSION_STR\s+"([^"]+)"'),
@@ -289,7 +289,7 @@ def _compiler_folder(root: str, host: str, tracker: FileTracker) -> str:
 
 
 def _version(root: str, host: str, tracker: FileTracker) -> str:
-    for name, pattern in _VERSION_PATTERNS.items():
+    for name, pattern in VERSION_PATTERNS.items():
         content = tracker.read(f"{root}/{name.format(host=host)}") or b""
         match = re.search(pattern, content.decode(errors="replace"), re.MULTILINE)
         if match:

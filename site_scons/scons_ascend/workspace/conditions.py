@@ -1,16 +1,32 @@
-"""Deciding the conditions of a ``when`` item. The build and the queries both decide them here."""
+"""Deciding the conditions of a ``when`` item or an ``if``. The build and the queries both decide them here."""
 
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping
 from enum import Enum
+from typing import Protocol
 
+from scons_ascend.errors import AscendError, suggest
 from scons_ascend.files import globs
 from scons_ascend.manifest.versions import satisfies
-from scons_ascend.model import Located, Pattern, SettingsLayer
-from scons_ascend.workspace.configuration import Configuration
+from scons_ascend.model import Located, Pattern, SettingsLayer, Soc, Toolchain
+from scons_ascend.toolchain.toolkit import Toolkit
+from scons_ascend.workspace.workspace import Workspace
 
-CONDITION_KEYS = ("socs", "profiles", "cann", "files")
+CONDITION_KEYS = ("socs", "profiles", "options", "cann", "files")
+
+
+class Circumstances(Protocol):
+    """What conditions are about. A ``Configuration`` has it."""
+
+    workspace: Workspace
+    soc: Soc
+    profile: str
+    toolchain: Toolchain
+
+    @property
+    def toolkit(self) -> Toolkit | None: ...
 
 
 class Verdict(Enum):
@@ -19,7 +35,7 @@ class Verdict(Enum):
     UNKNOWN = "unknown"
 
 
-def evaluate(item: SettingsLayer, config: Configuration, source: str | None) -> Verdict:
+def evaluate(item: SettingsLayer, config: Circumstances, source: str | None) -> Verdict:
     """Tell whether all conditions of a ``when`` item hold.
 
     ``source`` is the file that is compiled. It is empty for the target as a whole, where a condition on
@@ -31,6 +47,8 @@ def evaluate(item: SettingsLayer, config: Configuration, source: str | None) -> 
         verdicts.append(_verdict(config.workspace.catalog().matches(config.soc, conditions["socs"])))
     if "profiles" in conditions:
         verdicts.append(_verdict(any(word.text == config.profile for word in conditions["profiles"])))
+    if "options" in conditions:
+        verdicts.append(_verdict(_options_agree(conditions["options"], config)))
     if "files" in conditions:
         verdicts.append(_verdict_on_files(conditions["files"], source))
     if Verdict.NO in verdicts:
@@ -45,11 +63,40 @@ def evaluate(item: SettingsLayer, config: Configuration, source: str | None) -> 
     return Verdict.YES
 
 
+def decide(item: SettingsLayer, config: Circumstances, source: str) -> Verdict:
+    """Evaluate conditions for a build. Refuse those that are wrong, or that its toolkit cannot decide."""
+    profiles = [*config.toolchain.profiles, *config.workspace.project.profiles]
+    for word in item.values.get("profiles", ()):
+        if word.text not in profiles:
+            raise AscendError(f"there is no profile '{word.text}'", word.at, suggest(word.text, profiles))
+    verdict = evaluate(item, config, source)
+    if verdict is Verdict.UNKNOWN and config.toolkit:
+        raise AscendError(
+            f"no file in {config.toolkit.root} states its version, so this condition cannot be decided",
+            item.values["cann"].at,
+            "Reinstall the toolkit, or remove the condition.",
+        )
+    return verdict
+
+
+def _options_agree(wanted: Mapping[Located, tuple[Located, ...]], config: Circumstances) -> bool:
+    from scons_ascend.manifest import options
+
+    workspace = config.workspace
+    # Every name and value is looked at, so that a typo in any of them is reported.
+    agreements = []
+    for name, words in wanted.items():
+        option = options.declared(name, workspace.project.options)
+        values = [options.spelled_value(name.text, option, word.text, word.at) for word in words]
+        agreements.append(options.chosen_value(name.text, option, workspace.words) in values)
+    return all(agreements)
+
+
 def _verdict(holds: bool) -> Verdict:
     return Verdict.YES if holds else Verdict.NO
 
 
-def _verdict_on_version(wanted: Located, config: Configuration) -> Verdict:
+def _verdict_on_version(wanted: Located, config: Circumstances) -> Verdict:
     if not config.toolchain.needs_toolkit:
         return Verdict.NO
     if not config.toolkit or not config.toolkit.version:

@@ -13,6 +13,7 @@ from scons_ascend.manifest.project import mentions
 from scons_ascend.manifest.variables import TOKEN_VARIABLE
 from scons_ascend.model import Located, SettingsLayer, Soc, Target, Toolchain
 from scons_ascend.toolchain.toolkit import Toolkit, header_roots
+from scons_ascend.workspace.conditions import Verdict, decide
 from scons_ascend.workspace.programs import Programs, compiler_variables_in
 from scons_ascend.workspace.workspace import Workspace
 
@@ -165,13 +166,22 @@ class Configuration:
         return self.workspace.kinds[target.kind].runnable(target, self.layout, self.toolchain)
 
     def builds(self, target: Target) -> bool:
-        """Tell whether a target's ``socs`` filters admit this SoC."""
+        return not self.key_that_skips(target)
+
+    def key_that_skips(self, target: Target) -> str:
+        """Return 'socs' or 'if' for a target that is left out of this build, and else an empty text."""
         filters = [layer.values["socs"] for layer in target.layers if "socs" in layer.values]
         if target.get("soc"):
             filters.append((target.get("soc"),))
         # Every filter is tried, so that a typo in any of them is reported.
         verdicts = [self.workspace.catalog().matches(self.soc, words) for words in filters]
-        return all(verdicts)
+        if not all(verdicts):
+            return "socs"
+        for layer in target.layers:
+            # With no toolkit to ask, as for the CI keys, a target that may be built counts as built.
+            if "if" in layer.values and decide(layer.values["if"], self, source="") is Verdict.NO:
+                return "if"
+        return ""
 
     def named_under(self, key: str) -> set[str]:
         """Return the targets that others list under a key, such as 'kernels', whatever the conditions."""
@@ -207,7 +217,8 @@ class Configuration:
             return config._given_variables(name.split("="))
         from scons_ascend.toolchain.outside_packages import find_package
 
-        return find_package(name, self.workspace.package_definitions(), self.workspace.tracker)
+        package, _, wanted_abi = name.partition("=")
+        return find_package(package, self.workspace.package_definitions(), self.workspace.tracker, wanted_abi)
 
     def _given_variables(self, names: list[str]) -> dict[str, str | None]:
         # A SConscript may pass on the whole shell. Only what it has changed is its own choice.
@@ -231,14 +242,14 @@ class Configuration:
             names.update(self.workspace.kinds[target.kind].packages(target))
         if not names:
             return {}
-        from scons_ascend.toolchain.outside_packages import root_of, with_needs
+        from scons_ascend.toolchain.outside_packages import folder_of_all_copies, root_of, with_needs
 
         known = self.workspace.package_definitions()
         used = [Located(name, known[name].at) for name in sorted(names) if name in known]
         folders = {}
         for word in with_needs(used, known):
             if root := root_of(known[word.text].values):
-                folders[f"package-{word.text}"] = root
+                folders[f"package-{word.text}"] = folder_of_all_copies(root)
         return folders
 
     def _layers_of_profile(self, name: str, at: Position | None, chain: tuple[str, ...]) -> tuple[SettingsLayer, ...]:

@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple, TypeVar
 
-from scons_ascend.errors import AscendError, Position, suggest
+from scons_ascend.errors import Position
 from scons_ascend.model import NOTHING, Located, Pattern, SettingsLayer, Target
-from scons_ascend.workspace.conditions import Verdict, evaluate
+from scons_ascend.workspace.conditions import Verdict, decide, evaluate
 from scons_ascend.workspace.configuration import Configuration
+from scons_ascend.workspace.target_placeholders import with_defines_filled
 
 #: The keys that hold the settings of one kind of core.
 CORE_KEYS = ("cube", "vec")
@@ -76,7 +77,8 @@ def declared_layers(target: Target, config: Configuration) -> list[SettingsLayer
         layers.append(config.toolchain.settings)
     if environment := config.workspace.environment_of(target.name).settings:
         layers.append(environment)
-    return [*layers, *target.defaults, *config.profile_layers, *target.layers]
+    layers += [*target.defaults, *config.profile_layers, *target.layers]
+    return [with_defines_filled(layer, target, config) for layer in layers]
 
 
 def active_layers(target: Target, config: Configuration, source: str = "") -> list[SettingsLayer]:
@@ -85,7 +87,7 @@ def active_layers(target: Target, config: Configuration, source: str = "") -> li
     for layer in declared_layers(target, config):
         layers.append(layer)
         for item in layer.values.get("when", ()):
-            if _holds_in_build(item, config, source):
+            if decide(item, config, source) is Verdict.YES:
                 layers.append(item)
     return layers
 
@@ -160,20 +162,3 @@ def _combined(key: str, earlier: Any, later: Any) -> Any:
     if type(later) is tuple:
         return (*earlier, *later)
     return later
-
-
-def _holds_in_build(item: SettingsLayer, config: Configuration, source: str) -> bool:
-    """Decide a ``when`` item, and refuse one that is wrong or that a build cannot decide."""
-    profiles = [*config.toolchain.profiles, *config.workspace.project.profiles]
-    for word in item.values.get("profiles", ()):
-        if word.text not in profiles:
-            fix = suggest(word.text, profiles)
-            raise AscendError(f"there is no profile '{word.text}'", word.at, fix)
-    verdict = evaluate(item, config, source)
-    if verdict is Verdict.UNKNOWN and config.toolkit:
-        raise AscendError(
-            f"no file in {config.toolkit.root} states its version, so this condition cannot be decided",
-            item.values["cann"].at,
-            "Reinstall the toolkit, or remove the condition.",
-        )
-    return verdict is Verdict.YES

@@ -13,7 +13,7 @@ from scons_ascend.files.io import digest_of
 from scons_ascend.files.tracker import FileTracker
 from scons_ascend.manifest.project import DeclarableKind, Project
 from scons_ascend.manifest.variables import Variables
-from scons_ascend.model import EnvironmentSettings, Pattern, SettingsLayer, Soc, Target, Toolchain
+from scons_ascend.model import NOTHING, EnvironmentSettings, Pattern, SettingsLayer, Soc, Target, Toolchain
 from scons_ascend.toolchain.catalog import Catalog
 from scons_ascend.toolchain.toolkit import BELOW, Search, candidates, find_toolkit
 from scons_ascend.workspace.layout import BuildLayout, OutputLayout
@@ -66,6 +66,8 @@ class Workspace:
         self.notify = notify
         self.layout = BuildLayout(variables.build_dir)
         self.project = Project()
+        #: The ``name=value`` words of the command line, among which the project's options are.
+        self.words: Mapping[str, str] = NOTHING
         #: What each SCons environment adds to its targets. ``project.environment_numbers`` points into this list.
         self.environments = [EnvironmentSettings()]
         self._code_files = sorted(_code_files())
@@ -92,6 +94,13 @@ class Workspace:
         declared = self.read_manifest(manifest)
         self.project.extend(declared)
         return declared
+
+    def option_values(self) -> dict[str, str]:
+        if not self.project.options:
+            return {}
+        from scons_ascend.manifest.options import chosen_values
+
+        return chosen_values(self.project.options, self.words)
 
     def environment_of(self, target_name: str) -> EnvironmentSettings:
         return self.environments[self.project.environment_numbers.get(target_name, 0)]

@@ -67,7 +67,10 @@ jobs:
           SOC: ${{ matrix.soc }}
           PROFILE: ${{ matrix.profile }}
           RUN_MODE: ${{ matrix.run_mode }}
-        run: python3 -m SCons -k "soc=$SOC" "profile=$PROFILE" "run_mode=$RUN_MODE" install
+          OPTIONS: ${{ matrix.options }}
+        run: |
+          # shellcheck disable=SC2086  # Each option is a word of its own.
+          python3 -m SCons -k "soc=$SOC" "profile=$PROFILE" "run_mode=$RUN_MODE" $OPTIONS install
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.cache_key }}

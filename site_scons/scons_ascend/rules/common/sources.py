@@ -110,4 +110,4 @@ def _require_on_this_soc(plan: Plan, generator: str) -> None:
         return
     soc = plan.config.soc.spelling
     message = f"'{plan.target.name}' needs '{generator}', which is skipped on {soc}"
-    raise AscendError(message, plan.target.at, "Put 'needs' under a 'when' with the same 'socs'.")
+    raise AscendError(message, plan.target.at, "Put 'needs' under a 'when' with the same conditions.")

@@ -1,6 +1,6 @@
 """The keys of a generator."""
 
-from scons_ascend.manifest.keys import ARGUMENTS, NEEDS_KEY, SOCS_KEY
+from scons_ascend.manifest.keys import ARGUMENTS, FILTER_KEYS, NEEDS_KEY
 from scons_ascend.manifest.schema import PATTERN, TEXT, WORD, list_of, matching
 
 #: A relative path with no '..' in it.
@@ -12,6 +12,6 @@ GENERATOR_KEYS = {
     "outputs": list_of(WORD).about("Files or globs that it writes, relative to {out}."),
     "install": _INSIDE_PREFIX.about("Where 'install' puts {out}."),
     "environment": list_of(TEXT).about("Environment variables that it reads."),
-    **SOCS_KEY,
+    **FILTER_KEYS,
     **NEEDS_KEY,
 }

@@ -51,12 +51,13 @@ class Generator(TargetKind):
             files.append(config.layout.generator_listing(target.name))
         return tuple(files)
 
-    def installed_files(self, target: Target, config: Configuration) -> dict[str, str]:
+    def installed_files(self, target: Target, config: Configuration) -> list[tuple[str, str]]:
         from scons_ascend.engine.output_folders import written_files
 
         if not target.get("install"):
-            return {}
-        return written_files(config, target.name, config.layout.gen(target.name), target.get("install"))
+            return []
+        files = written_files(config, target.name, config.layout.gen(target.name), target.get("install"))
+        return list(files.items())
 
     def writer_lookup(self, config: Configuration) -> WriterLookup:
         project = config.workspace.project

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from scons_ascend.errors import AscendError
-from scons_ascend.manifest.keys import ARGUMENTS, NEEDS_KEY, SOCS_KEY, TYPE, conditional
+from scons_ascend.manifest.keys import ARGUMENTS, EACH_KEY, FILTER_KEYS, NEEDS_KEY, TYPE, conditional
 from scons_ascend.manifest.schema import (
     BOOLEAN,
     NUMBER,
@@ -60,8 +60,8 @@ _COMPILED_KEYS = conditional(
         **NEEDS_KEY,
     }
 )
-_VARIANT_KEYS = {**SOCS_KEY, **_COMPILED_KEYS}
+_VARIANT_KEYS = {**FILTER_KEYS, **_COMPILED_KEYS}
 
-KERNEL_KEYS = {**_VARIANT_KEYS, **variant_keys(_VARIANT_KEYS)}
+KERNEL_KEYS = {**_VARIANT_KEYS, **EACH_KEY, **variant_keys(_VARIANT_KEYS)}
 OBJECT_KEYS = {"output": PATH, "core": WORD, "soc": WORD, **_COMPILED_KEYS}
 IMAGE_KEYS = {"output": PATH, "objects": list_of(PATH), "soc": WORD, **conditional({"type": TYPE})}

@@ -90,8 +90,8 @@ class Kernel(_CompiledKind):
 class _Primitive(TargetKind):
     has_chosen_output = True
 
-    def installed_files(self, target: Target, config: Configuration) -> dict[str, str]:
-        return {}
+    def installed_files(self, target: Target, config: Configuration) -> list[tuple[str, str]]:
+        return []
 
 
 class CceObject(_Primitive, _CompiledKind):

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from scons_ascend.manifest.project import each_file
 from scons_ascend.model import Target
 from scons_ascend.workspace.configuration import Configuration
 
@@ -27,4 +28,7 @@ def embedded_kernels(config: Configuration) -> set[str]:
 def launcher_suffix(kernel: Target) -> str:
     """Return what tells a variant's launchers from those of the other variants. For add.fp16 it is _fp16."""
     _, *variant_values = kernel.name.split(".")
+    if each_file(kernel):
+        # Each file has entries of its own, so its name is not needed to tell them apart.
+        variant_values = variant_values[1:]
     return "".join(f"_{value}" for value in variant_values)

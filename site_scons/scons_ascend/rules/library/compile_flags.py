@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import re
 import sysconfig
+from collections.abc import Sequence
 
 from scons_ascend.engine.plan import Plan
 from scons_ascend.errors import AscendError
@@ -10,8 +12,14 @@ from scons_ascend.model import Tool
 from scons_ascend.rules.backends.choice import backend_for
 from scons_ascend.rules.common import command_lines
 from scons_ascend.rules.library.compile_step import CompileContext, wait_for_external_headers
-from scons_ascend.rules.library.products import is_python_module
+from scons_ascend.rules.library.packager_flags import packager_compile_flags
+from scons_ascend.rules.library.products import is_python_module, module_name
+from scons_ascend.toolchain.outside_packages import OutsidePackage
 from scons_ascend.workspace.settings import Settings
+
+_STANDARD_FLAG = re.compile(r"-std=(?:c|gnu)\+\+(?P<year>[12]\d)")
+#: The standard of the toolchains' command templates.
+_USUAL_STANDARD = 17
 
 
 def host_source_flags(context: CompileContext, source: str, settings: Settings, language: str) -> list[str]:
@@ -24,7 +32,8 @@ def host_source_flags(context: CompileContext, source: str, settings: Settings, 
     toolchain_flags += host_code_flags(plan, compiler, settings)
     if is_python_module(plan.target):
         toolchain_flags += command_lines.option(plan, compiler, "python")
-    flags = with_includes_and_defines(context, compiler, settings, toolchain_flags)
+    toolchain_flags += packager_compile_flags(plan, language)
+    flags = with_includes_and_defines(context, compiler, settings, toolchain_flags, language)
     flags += command_lines.for_host(plan, settings.flags)
     flags += settings.host_flags
     wait_for_external_headers(plan, source, flags)
@@ -42,15 +51,19 @@ def host_code_flags(plan: Plan, compiler: Tool, settings: Settings) -> list[str]
 
 
 def with_includes_and_defines(
-    context: CompileContext, compiler: Tool, settings: Settings, toolchain_flags: list[str]
+    context: CompileContext, compiler: Tool, settings: Settings, toolchain_flags: list[str], language: str = "c++"
 ) -> list[str]:
     """Put the include path before the toolchain's flags, and the defines after them."""
     plan = context.plan
     defines = _defines(context, settings)
     flags = command_lines.before_each("-I", command_lines.include_dirs(plan, settings))
-    flags += command_lines.before_each("-isystem", _package_folders(context))
+    flags += command_lines.before_each("-isystem", _library_folders(context))
     flags += runtime_include_flags(plan)
+    # A framework may bundle an older copy of the toolkit's headers.
+    flags += command_lines.before_each("-isystem", _framework_folders(context))
     flags += command_lines.unless_defined(toolchain_flags, defines)
+    if language == "c++":
+        flags += _standard_flags(context.packages, toolchain_flags)
     flags += command_lines.prefix_maps(plan, compiler, packages=True)
     for package in context.packages:
         flags += package.flags
@@ -75,15 +88,36 @@ def _defines(context: CompileContext, settings: Settings) -> dict[str, str | Non
         defines["_GLIBCXX_USE_CXX11_ABI"] = context.abi
     uses_torch = any(package.name == "torch" for package in context.packages)
     if uses_torch and is_python_module(target):
-        defines["TORCH_EXTENSION_NAME"] = target.name
+        defines["TORCH_EXTENSION_NAME"] = module_name(target)
     defines.update(settings.defines)
     return defines
 
 
-def _package_folders(context: CompileContext) -> list[str]:
+def _standard_flags(packages: Sequence[OutsidePackage], toolchain_flags: list[str]) -> list[str]:
+    """Raise the C++ standard to what the packages need. It is never lowered."""
+    needed = max((package.cxx_standard for package in packages), default=0)
+    in_force = _USUAL_STANDARD
+    for flag in toolchain_flags:
+        if standard := _STANDARD_FLAG.fullmatch(flag):
+            in_force = int(standard["year"])
+    if needed > in_force:
+        return [f"-std=c++{needed}"]
+    return []
+
+
+def _framework_folders(context: CompileContext) -> list[str]:
     folders: list[str] = []
     for package in context.packages:
-        folders += package.include_dirs
+        if package.is_framework:
+            folders += package.include_dirs
+    return folders
+
+
+def _library_folders(context: CompileContext) -> list[str]:
+    folders: list[str] = []
+    for package in context.packages:
+        if not package.is_framework:
+            folders += package.include_dirs
     if is_python_module(context.plan.target):
         folders.append(_python_folder(context.plan))
     return folders

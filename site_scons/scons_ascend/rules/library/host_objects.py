@@ -10,6 +10,7 @@ from scons_ascend.rules.common import command_lines
 from scons_ascend.rules.common.compile import Compile
 from scons_ascend.rules.library import compile_flags, precompiled_header
 from scons_ascend.rules.library.compile_step import CompileContext, CompileRequest, add_compile_step
+from scons_ascend.rules.library.packager_flags import packager_compile_flags
 from scons_ascend.workspace.settings import Settings, merge
 
 #: Lets generated code include launch.h and acl_options.h.
@@ -58,6 +59,7 @@ def compile_generated(context: CompileContext, source: str, shown_name: str, mor
     flags = [
         *command_lines.option(plan, compiler, "host_cxx"),
         *compile_flags.host_code_flags(plan, compiler, profile_settings),
+        *packager_compile_flags(plan, "c++"),
         *more_flags,
         *compile_flags.runtime_include_flags(plan),
         *command_lines.prefix_maps(plan, compiler),

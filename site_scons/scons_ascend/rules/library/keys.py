@@ -1,16 +1,29 @@
 """The keys of a library and a program."""
 
-from scons_ascend.manifest.keys import ACL_OPTIONS, NEEDS_KEY, SOCS_KEY, TYPE, conditional
-from scons_ascend.manifest.schema import BOOLEAN, PATTERN, TEXT, WORD, choice, list_of
+import os
+
+from scons_ascend.errors import AscendError
+from scons_ascend.manifest.keys import ACL_OPTIONS, EACH_KEY, FILTER_KEYS, NEEDS_KEY, TYPE, conditional
+from scons_ascend.manifest.schema import BOOLEAN, PATTERN, TEXT, WORD, choice, list_of, matching
+from scons_ascend.manifest.yaml_tree import YamlNode
 from scons_ascend.model import Located
 from scons_ascend.rules.check.keys import check_keys
 
+
+def _folder_below_prefix(text: str, node: YamlNode) -> str:
+    folder = os.path.normpath(text.replace("\\", "/"))
+    if os.path.isabs(folder) or os.pardir in folder.split("/"):
+        raise AscendError(f"'{text}' is not below the prefix", node.at, "Write a path such as share/examples.")
+    return folder
+
+
+_OUTPUT_NAME = matching(r"[\w{][\w.+{}-]*", "a file name of letters, digits, '_', '.' and '-'")
 _FLOW = choice("auto", "asc", "cce").then(lambda text, node: Located(text, node.at))
 
 _LINKED_KEYS = {
     "sources": list_of(PATTERN).about("Files with both host and device code."),
     "host_sources": list_of(PATTERN).about("Files for the host compiler alone."),
-    "kernels": list_of(WORD).about("Kernels to embed, with generated launchers."),
+    "kernels": list_of(WORD).about("Kernels to embed, with generated launchers. A name may be a glob."),
     "libraries": list_of(WORD).about("Libraries of this project to link."),
     "uses": list_of(WORD).about("Outside packages, such as torch_npu, mindspore or atb."),
     "type": TYPE.about("The type of the kernels in 'sources' that declare none."),
@@ -22,10 +35,18 @@ _LINKED_KEYS = {
     **NEEDS_KEY,
 }
 
-PROGRAM_KEYS = {**SOCS_KEY, **conditional({**_LINKED_KEYS, **check_keys("program")})}
+_UNCONDITIONAL_KEYS = {
+    **FILTER_KEYS,
+    **EACH_KEY,
+    "output_name": _OUTPUT_NAME.about("The name of its file, without 'lib' and the ending."),
+    "install_dir": TEXT.then(_folder_below_prefix).about("Where 'install' puts it and its data, below the prefix."),
+    "data": list_of(PATTERN).about("Files that 'install' copies beside it."),
+}
+
+PROGRAM_KEYS = {**_UNCONDITIONAL_KEYS, **conditional({**_LINKED_KEYS, **check_keys("program")})}
 LIBRARY_KEYS = {
     "kind": list_of(choice("shared", "static", "python")).about("One or several."),
-    **SOCS_KEY,
+    **_UNCONDITIONAL_KEYS,
     **conditional(_LINKED_KEYS),
     "headers": list_of(PATTERN).about("Headers that 'install' copies."),
 }

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
 from scons_ascend.engine.target_kind import CHECK_KEYS, TargetKind, WriterLookup
 from scons_ascend.manifest.project import mentions
 from scons_ascend.model import Target, Toolchain
-from scons_ascend.rules.library.products import ACL_OPTIONS_SUFFIX, is_python_module, linked_files
+from scons_ascend.rules.library.products import ACL_OPTIONS_SUFFIX, install_dir, is_python_module, linked_files
 from scons_ascend.workspace.configuration import Configuration
 from scons_ascend.workspace.layout import OutputLayout
 
@@ -27,6 +28,12 @@ class _LinkedKind(TargetKind):
 
     def products(self, target: Target, layout: OutputLayout, toolchain: Toolchain) -> tuple[str, ...]:
         return tuple(linked_files(target, layout).values())
+
+    def installed_files(self, target: Target, config: Configuration) -> list[tuple[str, str]]:
+        from scons_ascend.rules.library.installed_data import installed_data
+
+        files = [(f"{install_dir(target)}/{os.path.basename(path)}", path) for path in config.products(target)]
+        return files + installed_data(target, config)
 
     def packages(self, target: Target) -> Iterable[str]:
         names = [name.text for name in mentions(target, "uses")]
@@ -53,22 +60,22 @@ class Library(_LinkedKind):
     name = "library"
     section = "libraries"
     method = "AscendLibrary"
-    keys_outside_the_build = ("headers",)
+    keys_outside_the_build = ("headers", "data")
 
     def keys(self) -> Mapping[str, ValueType]:
         from scons_ascend.rules.library.keys import LIBRARY_KEYS
 
         return LIBRARY_KEYS
 
-    def installed_files(self, target: Target, config: Configuration) -> dict[str, str]:
+    def installed_files(self, target: Target, config: Configuration) -> list[tuple[str, str]]:
         from scons_ascend.files.io import files_below
         from scons_ascend.rules.backends.choice import backend_for
         from scons_ascend.rules.library.installed_headers import installed_headers
 
         files = super().installed_files(target, config)
-        files.update(installed_headers(target, config))
+        files += installed_headers(target, config).items()
         for folder, installed_folder in backend_for(config).installed_header_dirs().items():
-            files.update(files_below(folder, installed_folder))
+            files += files_below(folder, installed_folder).items()
         return files
 
 
@@ -76,7 +83,7 @@ class Program(_LinkedKind):
     name = "program"
     section = "programs"
     method = "AscendProgram"
-    keys_outside_the_build = CHECK_KEYS
+    keys_outside_the_build = (*CHECK_KEYS, "data")
 
     def keys(self) -> Mapping[str, ValueType]:
         from scons_ascend.rules.library.keys import PROGRAM_KEYS

@@ -6,22 +6,22 @@ import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from scons_ascend.engine.job import Job
 from scons_ascend.engine.plan import Plan
-from scons_ascend.engine.step import Action, Step
+from scons_ascend.engine.step import Step
 from scons_ascend.errors import AscendError
-from scons_ascend.formats.depfile import linker_depfile_text
-from scons_ascend.formats.linker_trace import split_trace
-from scons_ascend.model import Tool
+from scons_ascend.model import Target, Tool
 from scons_ascend.rules.common import command_lines
 from scons_ascend.rules.library.dependencies import Dependency
 from scons_ascend.rules.library.flows import flow_of
+from scons_ascend.rules.library.left_out import left_out_code
+from scons_ascend.rules.library.link_actions import Archive, Link, TracedLink
 from scons_ascend.rules.library.linker_flags import has_library, search_flags, to_linker
+from scons_ascend.rules.library.packager_flags import packager_link_flags
+from scons_ascend.rules.library.products import install_dir
 from scons_ascend.rules.library.toolkit_libraries import toolkit_link_flags
 from scons_ascend.rules.library.used_packages import UsedPackages
 from scons_ascend.toolchain.linker import Linker
 from scons_ascend.toolchain.outside_packages import OutsidePackage
-from scons_ascend.workspace.programs import LINK_VARIABLES
 from scons_ascend.workspace.settings import Settings, TargetKeys
 
 #: Where each form finds the project's libraries at run time. The same paths work in the build
@@ -33,38 +33,6 @@ _RPATHS = {
 }
 #: The flags with which a compiler driver runs another linker, or gives it other folders of its own.
 _CHOOSING_FLAGS = ("-fuse-ld=", "--ld-path=", "--sysroot=", "--gcc-toolchain=", "--target=", "-B", "-m32", "-m64")
-
-
-class Link(Action):
-    name = "link"
-    is_link = True
-    uses_output_names = True
-    variables = LINK_VARIABLES
-
-    def run(self, job: Job) -> None:
-        job.run_all()
-
-
-class TracedLink(Link):
-    """A link whose linker writes no depfile. The depfile is made from its trace."""
-
-    def run(self, job: Job) -> None:
-        (depfile,) = job.step.depfiles
-        files = []
-        for command in job.step.commands:
-            result = job.attempt(command, more_args=["-Wl,--trace"])
-            trace = split_trace(result.text)
-            job.accept(result._replace(argv=command.argv, text=trace.other_text))
-            job.require(command)
-            files += trace.files
-        job.write_text(depfile, linker_depfile_text(files))
-
-
-class Archive(Action):
-    name = "archive"
-
-    def run(self, job: Job) -> None:
-        job.run_all()
 
 
 class LinkInputs(NamedTuple):
@@ -116,13 +84,14 @@ def add_link_step(plan: Plan, form: str, output: str, inputs: LinkInputs) -> Non
     flow = _flow_of_link(plan, inputs)
     driver = command_lines.tool_for(plan, f"{flow}_link")
     later_flags = [
+        *packager_link_flags(plan),
         *inputs.users_flags,
         *_package_flags(plan, form, inputs),
         *_system_flags(plan, driver, flow, inputs.settings),
     ]
     linker = _linker_behind(plan, driver, flow, later_flags)
     flags = [
-        *_output_flags(form, output, inputs.keys.rpath),
+        *_output_flags(form, output, [*_rpaths(plan.target, form, inputs.libraries), *inputs.keys.rpath]),
         *_isolation_flags(form, inputs, linker),
         # A library may do all its work as it loads, as one that registers torch operators does.
         # Without this flag, Ubuntu's g++ would drop it.
@@ -131,18 +100,22 @@ def add_link_step(plan: Plan, form: str, output: str, inputs: LinkInputs) -> Non
         *inputs.library_files,
         *later_flags,
     ]
-    _add_step(plan, flow, output, inputs.objects, inputs.library_files, flags, later_flags)
+    action = Link()
+    if form != "program" and not _allows_undefined_symbols(later_flags):
+        action = Link(True, left_out_code(plan, inputs.libraries), _library_folders(plan, later_flags))
+    _add_step(plan, action, flow, output, inputs.objects, inputs.library_files, flags, later_flags)
 
 
 def add_plain_link_step(plan: Plan, output: str, objects: Sequence[str], flags: Sequence[str]) -> None:
     """Link host objects with no flags but the given ones and the system's."""
     driver = command_lines.tool_for(plan, "host_link")
-    all_flags = [*flags, *command_lines.option(plan, driver, "system_link")]
-    _add_step(plan, "host", output, objects, (), all_flags, all_flags)
+    all_flags = [*packager_link_flags(plan), *flags, *command_lines.option(plan, driver, "system_link")]
+    _add_step(plan, Link(), "host", output, objects, (), all_flags, all_flags)
 
 
 def _add_step(
     plan: Plan,
+    action: Link,
     flow: str,
     output: str,
     objects: Sequence[str],
@@ -153,12 +126,11 @@ def _add_step(
     """``outside_flags`` are those of the ``flags`` that may name files which this project does not build."""
     template = f"{flow}_link"
     linker = _linker_behind(plan, command_lines.tool_for(plan, template), flow, outside_flags)
-    action = Link()
     depfiles = [f"{plan.obj}/{os.path.basename(output)}.d"]
     if linker.lists_its_reads:
         flags = [*flags, "-Xlinker", "--dependency-file", "-Xlinker", *depfiles]
     elif linker.traces_its_reads:
-        action = TracedLink()
+        action = TracedLink(action.checks_symbols, action.left_out, action.folders)
     else:
         depfiles = []
 
@@ -192,6 +164,17 @@ def _linker_behind(plan: Plan, driver: Tool, flow: str, flags: Sequence[str]) ->
     return plan.config.programs.linker_behind(driver, choosing_flags)
 
 
+def _allows_undefined_symbols(flags: Sequence[str]) -> bool:
+    return any("undefs" in flag.split(",") or "--unresolved-symbols=ignore-" in flag for flag in flags)
+
+
+def _library_folders(plan: Plan, flags: Sequence[str]) -> list[str]:
+    """The system's folders are those of the host's linker, even where the device compiler links."""
+    host_linker = _linker_behind(plan, command_lines.tool_for(plan, "host_link"), "host", flags)
+    of_named_files = [os.path.dirname(path) for path in command_lines.named_files(plan, flags)]
+    return [plan.layout.lib, *command_lines.library_dirs(plan, flags), *of_named_files, *host_linker.library_dirs]
+
+
 def _isolation_flags(form: str, inputs: LinkInputs, linker: Linker) -> list[str]:
     """Keep the loader from taking another library's kernel for one of the same name in this library."""
     if form == "program" or not inputs.has_kernels:
@@ -221,11 +204,26 @@ def _flow_of_link(plan: Plan, inputs: LinkInputs) -> str:
     return flows.pop()
 
 
-def _output_flags(form: str, output: str, users_rpaths: Sequence[str]) -> list[str]:
+def _rpaths(target: Target, form: str, libraries: Sequence[Dependency]) -> list[str]:
+    """Add to the usual ones those that lead from the target's install_dir to that of each library."""
+    own_folders = [install_dir(target)]
+    if form == "python" and not target.get("install_dir"):
+        own_folders.append(os.curdir)
+    rpaths = list(_RPATHS[form])
+    for library in libraries:
+        if library.is_static:
+            continue
+        for own_folder in own_folders:
+            way = os.path.relpath(install_dir(library.target), own_folder)
+            rpaths.append("$ORIGIN" if way == os.curdir else f"$ORIGIN/{way}")
+    return list(dict.fromkeys(rpaths))
+
+
+def _output_flags(form: str, output: str, rpaths: Sequence[str]) -> list[str]:
     flags = []
     if form != "program":
         flags += ["-shared", "-fPIC", "-Xlinker", "-soname", "-Xlinker", os.path.basename(output)]
-    for folder in (*_RPATHS[form], *users_rpaths):
+    for folder in rpaths:
         flags += to_linker("-rpath", folder)
     return flags
 

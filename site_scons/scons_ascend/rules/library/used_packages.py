@@ -8,7 +8,7 @@ from typing import NamedTuple
 from scons_ascend.engine.plan import Plan
 from scons_ascend.errors import AscendError
 from scons_ascend.model import Located
-from scons_ascend.rules.library.dependencies import Dependency
+from scons_ascend.rules.library.dependencies import Dependency, linked_libraries
 from scons_ascend.rules.library.products import is_python_module
 from scons_ascend.toolchain.outside_packages import OutsidePackage, with_needs
 from scons_ascend.workspace.settings import TargetKeys
@@ -27,12 +27,34 @@ def used_packages(plan: Plan, keys: TargetKeys, libraries: Iterable[Dependency])
     has_pybind11 = any(name.text in ("torch", "pybind11") for name in names)
     if is_python_module(plan.target) and not has_pybind11:
         names.append(Located("pybind11", plan.target.at))
-    own = _find(plan, names)
-
     inherited = []
     for library in libraries:
-        inherited += _find(plan, _with_needs(plan, library.keys.uses))
-    return UsedPackages(own=own, inherited=inherited)
+        inherited += _packages_of_library(plan, library)
+    return UsedPackages(own=_with_matching_abi(plan, _find(plan, names), inherited), inherited=inherited)
+
+
+def _packages_of_library(plan: Plan, library: Dependency) -> list[OutsidePackage]:
+    """Return the copies that the library's own plan chooses."""
+    own = _find(plan, _with_needs(plan, library.keys.uses))
+    if not any(package.has_other_abi for package in own):
+        return own
+    inherited = []
+    for below in linked_libraries(plan, library.keys):
+        inherited += _packages_of_library(plan, below)
+    return _with_matching_abi(plan, own, inherited)
+
+
+def _with_matching_abi(plan: Plan, own: list[OutsidePackage], inherited: list[OutsidePackage]) -> list[OutsidePackage]:
+    """Of a package with a copy for each C++ ABI, take the one that agrees with the packages that leave no choice."""
+    fixed = [package for package in own if not package.has_other_abi] + inherited
+    abis = [package.abi for package in (*fixed, *own) if package.abi]
+    chosen = []
+    for package in own:
+        if package.has_other_abi:
+            chosen.append(plan.package(package.name, wanted_abi=abis[0]) or package)
+        else:
+            chosen.append(package)
+    return chosen
 
 
 def common_abi(plan: Plan, packages: UsedPackages) -> str:

@@ -28,6 +28,8 @@ _HOST_REGISTRATION = re.compile(r"\bREGISTER_TILING_DATA_CLASS\s*\(\s*\w*?(?P<en
 _KERNEL_REGISTRATION = re.compile(r"\bREGISTER_TILING_DEFAULT\s*\(\s*(?P<struct>[\w:]+)")
 _TENSOR_DEFINITION = re.compile(r'\b(?:Input|Output)\s*\(\s*"(?P<name>\w+)"(?P<calls>[^;]*)')
 _DTYPE = re.compile(r"\bDT_\w+")
+#: opc makes the entries plain functions, so one may call another.
+_PLAIN_ENTRIES = "\n#undef __global__\n#define __global__\n"
 
 
 def add_host_steps(operator: Operator, host: HostCode) -> None:
@@ -41,7 +43,7 @@ def add_host_steps(operator: Operator, host: HostCode) -> None:
 def add_kernel_step(plan: Plan, source: str, core: str, args: list[str], tiling_header: str) -> None:
     """``tiling_header`` is the text that the compiler is to read before the source."""
     name = f"{plan.stem(source)}.tiling_data.h"
-    add_write_step(plan, "tiling header", {f"{plan.layout.include}/{name}": tiling_header})
+    add_write_step(plan, "tiling header", {f"{plan.layout.include}/{name}": tiling_header + _PLAIN_ENTRIES})
     header = f"{plan.config.workspace.layout.provisional_headers}/{name}"
     command = Command(command_lines.tool_for(plan, "compile"), (*args, "-include", header))
     output = f"{plan.obj}/{plan.stem(source)}.{core}.editor"

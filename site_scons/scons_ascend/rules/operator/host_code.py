@@ -13,6 +13,7 @@ from scons_ascend.rules.common.compile import Compile
 from scons_ascend.rules.library.compile_flags import host_code_flags
 from scons_ascend.rules.library.compile_step import wait_for_external_headers
 from scons_ascend.rules.library.link_library import add_plain_link_step
+from scons_ascend.rules.library.packager_flags import packager_compile_flags
 from scons_ascend.rules.operator.resolved import users_layers
 from scons_ascend.workspace.settings import Settings, merge
 
@@ -49,6 +50,7 @@ class HostCode:
             *command_lines.before_each("-I", command_lines.include_dirs(plan, settings)),
             *command_lines.option(plan, compiler, "host_cxx"),
             *host_code_flags(plan, compiler, settings),
+            *packager_compile_flags(plan, "c++"),
             *command_lines.unless_defined(self._api_flags, settings.defines),
             *more_flags,
             *command_lines.prefix_maps(plan, compiler),

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from scons_ascend.manifest.keys import NEEDS_KEY, SOCS_KEY, conditional
+from scons_ascend.manifest.keys import FILTER_KEYS, NEEDS_KEY, conditional
 from scons_ascend.manifest.schema import BOOLEAN, NUMBER, PATTERN, TEXT, WORD, choice, list_of, map_of
 from scons_ascend.model import NOTHING, Located, Pattern
 from scons_ascend.rules.check.keys import check_keys
@@ -30,7 +30,7 @@ PACKAGE_KEYS = {
     **check_keys("package"),
     "installer": BOOLEAN.about("Also write a .run file."),
     "merge_socs": BOOLEAN.about("Whether an install for several SoCs has one tree for all of them."),
-    **SOCS_KEY,
+    **FILTER_KEYS,
     **conditional(_KEYS_OF_AN_OPERATOR, more_conditions=_CONDITION),
 }
 

@@ -53,10 +53,10 @@ class Package(_OperatorKind):
     def product_folder(self, target: Target, layout: OutputLayout) -> str:
         return layout.package(target.name)
 
-    def installed_files(self, target: Target, config: Configuration) -> dict[str, str]:
+    def installed_files(self, target: Target, config: Configuration) -> list[tuple[str, str]]:
         from scons_ascend.rules.operator.merged_install import tree_files
 
-        return tree_files(target, config)
+        return list(tree_files(target, config).items())
 
     def merged_installed_files(self, target: Target, configs: Sequence[Configuration]) -> MergedFiles:
         from scons_ascend.rules.operator.merged_install import merged_trees

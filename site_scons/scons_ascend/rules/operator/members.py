@@ -24,7 +24,13 @@ _KEYS_OF_THE_WHOLE = ("operators", *CHECK_KEYS, "installer", "merge_socs")
 
 
 def package_with_members(package: Target, tracker: FileTracker, build_dir: str) -> list[Target]:
-    folders = _operator_folders(package, tracker, build_dir)
+    try:
+        folders = operator_folders(package, tracker, build_dir)
+    except AscendError:
+        if not package.get("if"):
+            raise
+        # Its folders may be missing where it is skipped. Where it is built, its plan meets the error again.
+        return [package]
     for item in package.get("when", ()):
         _check_operator_names(item, list(folders))
 
@@ -49,7 +55,7 @@ def package_with_members(package: Target, tracker: FileTracker, build_dir: str) 
     return [common._replace(layers=(layer,)), *shared, *operators]
 
 
-def _operator_folders(package: Target, tracker: FileTracker, build_dir: str) -> dict[str, str]:
+def operator_folders(package: Target, tracker: FileTracker, build_dir: str) -> dict[str, str]:
     """Return the path of each operator's folder by its name, in the order of the names."""
     if not package.get("operators"):
         fix = "Add 'operators: [\"ops/*\"]', with the folders that hold op_host and op_kernel."

@@ -19,6 +19,7 @@ from scons_ascend.rules.operator.contribution import (
 )
 from scons_ascend.rules.operator.host_code import HostCode
 from scons_ascend.rules.operator.keys import OperatorKeys
+from scons_ascend.rules.operator.members import operator_folders
 from scons_ascend.rules.operator.resolved import resolve_operator
 from scons_ascend.workspace.settings import active_layers, merge
 
@@ -28,6 +29,9 @@ _SHARED_ARCHIVE = "shared archive"
 
 
 def plan_package(plan: Plan) -> None:
+    if not plan.target.get(MEMBERS_KEY):
+        # This raises the error that was put off while the package might be skipped.
+        operator_folders(plan.target, plan.tracker, plan.config.workspace.layout.root)
     backend = _backend_for(plan)
     members = _contributions_of_members(plan)
     if plan.is_provisional:

@@ -16,7 +16,7 @@ from scons_ascend.engine.step import Action, Step
 from scons_ascend.errors import AscendError, Position
 from scons_ascend.formats.ops_info import AttributeDefinition, OperatorDefinition, TensorDefinition
 from scons_ascend.model import Command, Tool
-from scons_ascend.rules.operator.symbols import demangled
+from scons_ascend.rules.common.symbol_names import demangled
 
 _WORKER = f"{PACKAGE}/runtime/operators/worker.py"
 _SANITIZER_VARIABLES = ("LD_PRELOAD", "ASAN_OPTIONS", "UBSAN_OPTIONS")

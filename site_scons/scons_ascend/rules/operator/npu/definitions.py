@@ -13,9 +13,9 @@ from scons_ascend.engine.job import Job
 from scons_ascend.engine.plan import Plan
 from scons_ascend.engine.step import Action, Step
 from scons_ascend.files.io import files_below
+from scons_ascend.rules.common.symbol_names import demangled
 from scons_ascend.rules.operator.bundle import bundle_for_planner, write_bundle
 from scons_ascend.rules.operator.npu.tools import SHOW_ERRORS, OperatorTools
-from scons_ascend.rules.operator.symbols import demangled
 
 _OUTPUT_FOLDER = "generated"
 _VARIABLES_FOR_API = {

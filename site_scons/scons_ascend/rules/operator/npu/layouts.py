@@ -17,9 +17,9 @@ from scons_ascend.engine.plan import Plan
 from scons_ascend.engine.step import Action, Step
 from scons_ascend.errors import AscendError, Position
 from scons_ascend.model import Command, Tool
+from scons_ascend.rules.common.symbol_names import demangled
 from scons_ascend.rules.operator.npu import layouts_child
 from scons_ascend.rules.operator.npu.tools import SHOW_ERRORS, OperatorTools
-from scons_ascend.rules.operator.symbols import demangled
 
 #: Parts of the symbols through which a tiling function is registered: in a definition, and in the oldest way.
 _SETS_TILING = re.compile(rb"OpAICoreDef9SetTiling|OpTilingFuncRegistry")

@@ -1,4 +1,4 @@
-"""Showing the loader's errors with C++ names as the source has them."""
+"""Showing symbols with their C++ names as the source has them."""
 
 import subprocess
 
