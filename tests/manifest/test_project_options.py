@@ -38,7 +38,7 @@ def test_an_option_rebuilds_only_what_tests_it(optional):
     run = optional.scons("fast=on")
     assert (run.compiled, run.err) == (["fused (vec)"], "")
     assert optional.scons("fast=1", "backend=mindspore").compiled == ["plain (vec)"]
-    assert optional.description("plain")["defines"] == {"MINDSPORE": "1"}
+    assert optional.description("plain")["scons_ascend"]["defines"] == {"MINDSPORE": "1"}
 
     assert optional.scons().compiled == []
     assert not (optional / A2 / "kernels/fused.o").exists()
