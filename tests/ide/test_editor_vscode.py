@@ -2,12 +2,15 @@
 
 import json
 import re
+import shlex
+import sys
 
+import numpy
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from harness import Project, kernel_source, need
+from harness import CHECKOUT, Project, kernel_source, need
 from scons_ascend import AscendError
 from scons_ascend.formats.jsonc import Document
 
@@ -224,3 +227,21 @@ def test_the_users_own_entries_and_files_survive(npu, tmp_path):
     assert read(npu, "launch")["configurations"][0] == launch
     assert read(npu, "settings") == read(npu, "ascend-manifest.schema") == {}
     assert run.err.count("so this file is left as it is") == 2
+
+
+@pytest.mark.slow
+def test_gdb_steps_through_the_sample_as_the_manual_says(project):
+    project.copy_samples()
+    section = (CHECKOUT / "docs/host.md").read_text().partition("## Stepping through a kernel")[2]
+    build, start = re.findall(r"(?m)^\$ (.*)", section.replace("\\\n", ""))[:2]
+    project.scons(*shlex.split(build)[1:])
+    options, program = start.removeprefix("gdb").split("--args python3")
+    typed = [word for line in re.findall(r"(?m)^\(gdb\) (.*)", section) for word in ("-ex", line)]
+    run = project.command(
+        need("gdb"), "-batch", *shlex.split(options), *typed, "--args", sys.executable, *program.split()
+    )
+
+    assert "Add(z, x, y, count);" in run.out and "$1 = 2048" in run.out
+    x, y = numpy.random.default_rng(0).standard_normal((2, 16384), dtype=numpy.float32)
+    shown = re.search(r"\$2 = \{(.*)\}", run.out)[1]
+    numpy.testing.assert_allclose([float(number) for number in shown.split(",")], (x + y)[:4], rtol=1e-6)

@@ -13,6 +13,7 @@ from scons_ascend.ide.view import with_variables
 from scons_ascend.ide.vscode.json_files import NAME_PREFIX, PROJECT_FOLDER, JsonObject, list_at, with_our_items
 from scons_ascend.ide.vscode.scons_call import SconsCall
 from scons_ascend.ide.vscode.tasks import scons_task
+from scons_ascend.manifest.project import each_file
 from scons_ascend.model import Target
 from scons_ascend.rules.kernel.kind import Kernel
 from scons_ascend.rules.kernel.products import image_files
@@ -100,8 +101,9 @@ def _one_variant_of_each_target(config: Configuration) -> list[Target]:
     for name in preferred_names(config.workspace):
         target = config.workspace.project.target(name)
         if config.builds(target):
-            declared_name, _, _ = name.partition(".")
-            chosen.setdefault(declared_name, target)
+            # The targets of 'each' are different code, and their names have one part more.
+            part_count = 2 if each_file(target) else 1
+            chosen.setdefault(".".join(name.split(".")[:part_count]), target)
     return [chosen[name] for name in sorted(chosen)]
 
 

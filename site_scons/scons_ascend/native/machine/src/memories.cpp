@@ -6,6 +6,9 @@
 
 #include "state.h"
 
+// For debuggers: the start of the UB of the core that runs.
+uint8_t* volatile scons_ascend_ub = nullptr;
+
 namespace scons_ascend::machine {
 
 namespace {
@@ -43,6 +46,7 @@ Storage& storage_of(Memory memory) {
         spare.pop_back();
     }
     storage->clear();
+    show_ub_to_debuggers();
     return *storage;
 }
 
@@ -61,6 +65,11 @@ Storage::~Storage() { munmap(bytes_, mapped_size(capacity_)); }
 void Storage::clear() {
     memset(bytes(), poison, capacity_);
     memset(marks(), never_written, capacity_);
+}
+
+void show_ub_to_debuggers() {
+    const auto& storage = core().state->memories[static_cast<int>(Memory::UB)].storage;
+    scons_ascend_ub = storage ? storage->bytes() : nullptr;
 }
 
 const char* name_of(Memory memory) {

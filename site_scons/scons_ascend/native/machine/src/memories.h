@@ -31,6 +31,9 @@ private:
 
 uint64_t capacity_of(Memory memory);
 
+// Makes scons_ascend_ub point to the UB of the calling core.
+void show_ub_to_debuggers();
+
 // The offset in its memory of a local address of either form.
 inline uint64_t local_offset(const void* address) { return uint32_t(reinterpret_cast<uintptr_t>(address)); }
 

@@ -248,6 +248,7 @@ void pause_core(const char* api) {
     sem_post(worker.schedulers_turn);
     await_turn(worker.turn);
     if (worker.core->launch->reports.has_failed()) abandon_core();
+    show_ub_to_debuggers();
 }
 
 // An exception would end the process when a check fails in a destructor or a noexcept function.
