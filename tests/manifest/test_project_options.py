@@ -42,7 +42,7 @@ def test_an_option_rebuilds_only_what_tests_it(optional):
 
     assert optional.scons().compiled == []
     assert not (optional / A2 / "kernels/fused.o").exists()
-    assert "'fused' is skipped on ascend910b1, as its 'if' says" in optional.scons("fused").out
+    assert "'fused' is skipped on ascend910b1 with fast=0, as its 'if' says" in optional.scons("fused").out
     optional.replace("ascend.yaml", "{help:", "{default: yes, help:")
     optional.scons()
     assert (optional / A2 / "kernels/fused.o").exists()
@@ -62,6 +62,12 @@ def test_a_target_that_is_left_out_needs_no_sources(npu, declaration):
         assert npu.scons(goal).err == ""
     error = npu.scons("fast=1", fails=True).err
     assert error.startswith("ascend.yaml:4:") and "third_party/" in error
+
+
+def test_run_and_check_say_which_option_skips_a_program(npu):
+    npu.manifest(OPTIONS + "programs: {demo: {host_sources: main.cpp, check: check.py, if: {options: {fast: 1}}}}")
+    assert "error: 'demo' is skipped on ascend910b1 with fast=0" in npu.cli("run", "demo", fails=True).err
+    assert "the targets that have one are skipped" in npu.scons("check").err
 
 
 def test_if_takes_the_conditions_of_when(npu):
@@ -90,6 +96,9 @@ def test_if_takes_the_conditions_of_when(npu):
         ("default: torch", "default: jax", [], ["ascend.yaml:3:", "has no value 'jax'"]),
         ("  fast:", "  cache:", [], ["ascend.yaml:2:", "'cache' is a variable of the tool"]),
         ("[torch, mindspore]", "[]", [], ["ascend.yaml:3:", "has no choices"]),
+        ("[torch, mindspore]", "[torch, Torch]", [], ["ascend.yaml:3:", "listed twice"]),
+        ("{fast: true}", "{fast: []}", [], ["ascend.yaml:10:", "can never hold"]),
+        ("if: {options: {fast", "socs: a5, if: {options: {fsat", [], ["ascend.yaml:10:", "no option 'fsat'"]),
         ("if: {", "if: {files: x, ", [], ["ascend.yaml:10:", "unknown key 'files'"]),
     ],
 )

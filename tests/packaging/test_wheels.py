@@ -177,19 +177,41 @@ def test_a_projects_own_extension_and_commands_stay(example, tmp_path):
     )
     example.write("m.cpp", MODULE.replace("NAME", "_m"))
     example.write("src/fastadd/sub/table.txt", "")
+    example.write("real/weights.a", "")
+    (example / "linked").symlink_to("real")
+    (example / "real/top").symlink_to("..")
     example.manifest("""
         socs: [host]
         options: {extra: {}}
-        libraries: {_m: {kind: python, host_sources: m.cpp, install_dir: native, if: {options: {extra: 1}}}}
+        libraries:
+          _m: {kind: python, host_sources: m.cpp, install_dir: native, data: linked/*.a, if: {options: {extra: 1}}}
     """)
     example.write("src/fastadd/__init__.py", "from . import _ascend, own")
     wheel = build(example, "wheel", tmp_path / "first", SCONS_ASCEND_ARGUMENTS="extra=1")
     zipfile.ZipFile(wheel).extractall(tmp_path / "site")
     assert use(example, tmp_path / "site", "print(fastadd._ascend.load('_m').__name__)").out == "fastadd.native._m\n"
     assert (tmp_path / "site/fastadd/stamp.txt").exists()
+    assert (tmp_path / "site/fastadd/native/linked/weights.a").exists()
 
     names = zipfile.ZipFile(build(example, "wheel", tmp_path / "second")).namelist()
     assert [name for name in names if "_m." in name or "table.txt" in name] == []
+
+    example.command(sys.executable, "setup.py", "build_ext", "--inplace", SCONS_ASCEND_ARGUMENTS="extra=1")
+    assert use(example, example / "src", "print(fastadd._ascend.load('_m').__name__)").out == "fastadd.native._m\n"
+    with tarfile.open(build(example, "sdist", tmp_path / "sdist")) as archive:
+        names = [name.partition("/")[2] for name in archive.getnames()]
+    assert [name for name in names if "weights" in name or "_m." in name] == ["linked/weights.a", "real/weights.a"]
+
+
+@with_setuptools
+@pytest.mark.parametrize(
+    ("table", "told"),
+    [("[tool.scons_ascend]", "with a hyphen"), ("[tool]\nscons-ascend = true", "'tool.scons-ascend' is no table")],
+)
+def test_a_table_that_setuptools_would_pass_over_is_an_error(example, table, told):
+    example.write("pyproject.toml", f'[project]\nname = "fastadd"\nversion = "1"\n{table}')
+    code = "import setuptools.build_meta as back_end; back_end.build_wheel('dist')"
+    assert told in example.command(sys.executable, "-c", code, fails=True).err
 
 
 @pytest.fixture
@@ -239,6 +261,11 @@ def test_the_loader_names_each_mismatch_before_native_code_loads(example, torch_
 
     install_torch(tmp_path / "old-abi", "2.7.1", abi=0)
     assert "a torch with C++ ABI 1, but this one has 0" in load(example, tmp_path, toolkit, "old-abi")
+    loading = tmp_path / "site/fastadd/__init__.py"
+    text = loading.read_text()
+    loading.write_text('from . import _ascend\n_ascend.folder("a2")')
+    assert "a torch with C++ ABI 1, but this one has 0" in load(example, tmp_path, toolkit, "old-abi")
+    loading.write_text(text)
     assert "needs torch 2.7.1, which is not installed" in load(example, tmp_path, toolkit, "nowhere")
     other_copy = tmp_path / "nnal/atb/cxx_abi_0"
     assert "atb with C++ ABI 1, but this one has 0" in load(example, tmp_path, toolkit, ATB_HOME_PATH=other_copy)

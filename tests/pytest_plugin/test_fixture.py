@@ -83,6 +83,8 @@ def test_failed_builds_hazards_and_skipped_targets_belong_to_their_tests(project
         found_outcome, text = outcomes[f"test_{name}"]
         assert found_outcome == outcome
         assert words in text
+    _, text = outcomes["test_racy"]
+    assert "test_k.py" in text and "runtime/" not in text
 
 
 def test_a_package_runs_and_each_program_object_has_a_folder_of_its_own(project):

@@ -62,8 +62,20 @@ class Remover:
 
     def _remove_or_set_aside(self, path: str, digest: str) -> None:
         self.folder.remove_if_unchanged(path, [digest])
+        if os.path.lexists(path):
+            self.folder.remove_if_unchanged(path, self._digests_of_skipped_targets(path))
         self._set_aside(path)
         self._tracker.wrote(path)
+
+    def _digests_of_skipped_targets(self, path: str) -> list[str]:
+        """Targets that are never built together may write the same file."""
+        config = self._config
+        digests = []
+        for target in config.workspace.project.targets():
+            if path in config.products(target) and not config.builds(target):
+                written = self._records.outputs_of(self._records.files_of_target(target.name), config.roots)
+                digests.append(written.get(path, ""))
+        return digests
 
     def _set_aside(self, path: str) -> None:
         """What is left is someone's work. Among the public outputs it would be included, linked or installed."""

@@ -15,6 +15,8 @@ class RunFile(NamedTuple):
     #: The absolute path that the runtime loads. It is empty if the target is skipped, or of a kind that does not run.
     path: str = ""
     skipped: bool = False
+    #: It finishes a sentence that starts with the target's name.
+    why_skipped: str = ""
     uses_device: bool = False
     #: Whether the project itself says 'hazards: warn' of the target, or of one that it is built from.
     tolerates_hazards: bool = False

@@ -132,7 +132,16 @@ def _unreserved_option_name(name: str, node: YamlNode) -> str:
 def _checked_option(option: SettingsLayer, node: YamlNode) -> SettingsLayer:
     if option.values.get("choices") == ():
         raise AscendError("this option has no choices", node.at, "Add some, or leave 'choices' out for a switch.")
+    choices = [value.lower() for value in option.values.get("choices", ())]
+    if len(set(choices)) < len(choices):
+        raise AscendError("a choice is listed twice", node.at, "List each once. Letter case does not count.")
     return option
+
+
+def _some_values(values: tuple[Located, ...], node: YamlNode) -> tuple[Located, ...]:
+    if not values:
+        raise AscendError("no value is given here, so this can never hold", node.at, "Name one, such as true.")
+    return values
 
 
 def _with_acl_prefix(name: str, _: YamlNode) -> str:
@@ -182,7 +191,7 @@ _TARGET_CONDITIONS = {
     "socs": SOCS.about("Applies to these SoCs. An alias stands for its product line."),
     "cann": CANN,
     "profiles": list_of(WORD).about("Applies to these profiles."),
-    "options": map_of(list_of(WORD), WORD).about("Applies if each of these options has one of the given values."),
+    "options": map_of(list_of(WORD).then(_some_values), WORD).about("Applies if each option has one of these values."),
 }
 _CONDITIONS = {**_TARGET_CONDITIONS, "files": list_of(PATTERN).about("Applies to these of the target's sources.")}
 

@@ -10,9 +10,11 @@ from typing import Any
 from scons_ascend.engine.plan import Plan, PlanContext
 from scons_ascend.files.tracker import FileTracker
 from scons_ascend.formats.elf_tables import open_elf
+from scons_ascend.model import Target
 from scons_ascend.packaging.wheel_loader import Requirement, stated_version
 from scons_ascend.rules.library.dependencies import linked_libraries
-from scons_ascend.rules.library.products import install_dir, is_python_module, module_name
+from scons_ascend.rules.library.installed_data import installed_data
+from scons_ascend.rules.library.products import install_dir, is_python_module, linked_files, module_name
 from scons_ascend.rules.library.used_packages import used_packages
 from scons_ascend.toolchain.outside_packages import OutsidePackage
 from scons_ascend.toolchain.toolkit import DRIVER_FOLDERS, VERSION_PATTERNS, Toolkit
@@ -29,6 +31,7 @@ def build_facts(config: Configuration, folder: str, files: Iterable[str]) -> dic
     """``folder`` is where the SoC's files go below the prefix, and ``files`` are the built ones among all."""
     frameworks: dict[str, OutsidePackage] = {}
     modules = {}
+    run_time_files = []
     # This tracker is never saved. It serves to ask the same questions as the build has asked.
     tracker = FileTracker(os.devnull, config.workspace.version, config.answer)
     context = PlanContext(config, tracker, external={})
@@ -37,6 +40,7 @@ def build_facts(config: Configuration, folder: str, files: Iterable[str]) -> dic
             continue
         used = _frameworks_of(Plan(target, context))
         frameworks.update({package.root: package for package in used})
+        run_time_files += _run_time_files(target, config)
         if is_python_module(target):
             modules[module_name(target)] = {
                 "folder": install_dir(target) if target.get("install_dir") else os.curdir,
@@ -50,6 +54,7 @@ def build_facts(config: Configuration, folder: str, files: Iterable[str]) -> dic
         "cann": _toolkit_requirement(config.toolkit)._asdict() if config.toolkit else None,
         "frameworks": [_requirement(package, config)._asdict() for package in frameworks.values()],
         "modules": modules,
+        "run_time_files": run_time_files,
         "outside_libraries": _outside_libraries(files, config.toolkit, frameworks.values()),
     }
 
@@ -63,6 +68,14 @@ def _names_in_family(config: Configuration) -> list[str]:
         if soc_name in family:
             names.add(other_name)
     return sorted(names)
+
+
+def _run_time_files(target: Target, config: Configuration) -> list[str]:
+    """Name the installed files that a wheel must have, whatever their place and ending."""
+    linked = [path for form, path in linked_files(target, config.layout).items() if form != "static"]
+    names = [os.path.join(install_dir(target), os.path.basename(path)) for path in linked]
+    names += [name for name, _ in installed_data(target, config)]
+    return [os.path.normpath(name) for name in names]
 
 
 def _frameworks_of(plan: Plan) -> list[OutsidePackage]:

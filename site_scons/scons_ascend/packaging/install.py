@@ -5,10 +5,12 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from scons_ascend.errors import AscendError
 from scons_ascend.files.io import digest_of, files_below
+from scons_ascend.model import Target
 from scons_ascend.packaging.build_facts import build_facts
 from scons_ascend.packaging.cmake import package_file
 from scons_ascend.packaging.delivery import Delivery, Destination, Written, read_json, read_written, write_written
@@ -81,11 +83,19 @@ def _add_configuration(delivery: Delivery, config: Configuration, folder: str, m
             continue
         for name, path in KINDS[target.kind].installed_files(target, config):
             delivery.add_copy(os.path.join(folder, name), path)
+        _repeat_link_warnings(config, target)
         if text := package_file(config, target):
             name = f"lib/cmake/{target.name}/{target.name}Config.cmake"
             delivery.add_text(os.path.join(folder, name), text)
     for name, path in files_below(config.layout.include, "include").items():
         delivery.add_copy(os.path.join(folder, name), path)
+
+
+def _repeat_link_warnings(config: Configuration, target: Target) -> None:
+    for product in config.products(target):
+        note = Path(config.layout.link_warning(target.name, product))
+        if note.is_file() and (warning := note.read_text("utf-8", "replace").strip()):
+            config.workspace.notify(warning)
 
 
 def _own_listing(configs: Sequence[Configuration], prefix: str) -> str:

@@ -10,7 +10,6 @@ import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 from scons_ascend.errors import AscendError, Position, suggest
 from scons_ascend.manifest.variables import FULL_PREFIX
@@ -35,10 +34,12 @@ def exit_on_error() -> Iterator[None]:
 
 
 class PackageBuild:
-    def __init__(self, root: Path, table_name: str, table: Mapping[str, Any], other_keys: Iterable[str] = ()) -> None:
+    def __init__(self, root: Path, table_name: str, table: object, other_keys: Iterable[str] = ()) -> None:
         """``table`` is the one in pyproject.toml. ``other_keys`` are those that the back end reads from it itself."""
         self._root = root
         self._table_name = table_name
+        if not isinstance(table, Mapping):
+            raise self._error(f"'{table_name}' is no table", f'Write [{table_name}], and package = "name" below it.')
         for key in table:
             if key not in (*_KEYS, *other_keys):
                 raise self._error(f"unknown key '{key}' under [{table_name}]", suggest(key, _KEYS))

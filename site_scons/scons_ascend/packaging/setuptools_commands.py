@@ -5,7 +5,6 @@ from __future__ import annotations
 import atexit
 import os
 import shutil
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -16,7 +15,7 @@ from scons_ascend.packaging.package_build import PackageBuild, editable_files, e
 from scons_ascend.packaging.source_files import source_files
 
 
-def add_commands(distribution: Any, root: Path, table: Mapping[str, Any]) -> None:
+def add_commands(distribution: Any, root: Path, table: object) -> None:
     with exit_on_error():
         build = PackageBuild(root, "tool.scons-ascend", table)
     atexit.register(build.clean_up)
@@ -40,6 +39,15 @@ def _extended(command: Any, name: str, build: PackageBuild) -> Any:
         return type(name, (command,), {"sub_commands": [("build_ascend", None), *command.sub_commands]})
     if name == "install":
         return type(name, (command,), {"sub_commands": [*command.sub_commands, ("install_ascend", None)]})
+    if name == "build_ext":
+
+        def run(self: Any) -> None:
+            if self.inplace:
+                self.get_finalized_command("build_ascend").editable_mode = True
+            self.run_command("build_ascend")
+            command.run(self)
+
+        return type(name, (command,), {"run": run})
     if name == "bdist_wheel":
 
         def get_tag(self: Any) -> tuple[str, str, str]:

@@ -6,6 +6,8 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from scons_ascend.errors import AscendError, Position
+
 
 def configure(distribution: Any) -> None:
     """Add the build to a project whose pyproject.toml has the table [tool.scons-ascend]."""
@@ -18,7 +20,7 @@ def configure(distribution: Any) -> None:
         add_commands(distribution, root, table)
 
 
-def _our_table(file: Path) -> dict[str, Any] | None:
+def _our_table(file: Path) -> object:
     if sys.version_info >= (3, 11):
         import tomllib
     else:
@@ -29,5 +31,10 @@ def _our_table(file: Path) -> dict[str, Any] | None:
     except (OSError, ValueError):
         # If the file is there, setuptools says what is wrong with it.
         return None
-    table: dict[str, Any] | None = project.get("tool", {}).get("scons-ascend")
-    return table
+    tools = project.get("tool")
+    if not isinstance(tools, dict):
+        return None
+    if "scons_ascend" in tools:
+        fix = "Write [tool.scons-ascend], with a hyphen."
+        sys.exit(str(AscendError("nothing reads [tool.scons_ascend]", Position(file.name), fix)))
+    return tools.get("scons-ascend")

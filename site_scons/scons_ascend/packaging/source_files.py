@@ -16,12 +16,18 @@ def source_files(root: Path) -> list[str]:
     """Return their paths from ``root``."""
     ignored = _ignored_by_git(root)
     files = []
-    for folder, subfolders, names in os.walk(root):
+    for folder, subfolders, names in os.walk(root, followlinks=True):
         paths = {name: os.path.relpath(os.path.join(folder, name), root) for name in (*subfolders, *names)}
         kept = {name for name, path in paths.items() if path not in ignored and not _is_made(root, path)}
-        subfolders[:] = [name for name in subfolders if name in kept]
+        subfolders[:] = [name for name in subfolders if name in kept and not _leads_back(Path(folder, name))]
         files += [paths[name] for name in names if name in kept]
     return sorted(files)
+
+
+def _leads_back(folder: Path) -> bool:
+    """Tell whether a link leads to a folder that the walk has come through, or to one above that."""
+    target = folder.resolve()
+    return folder.is_symlink() and any(parent.resolve().is_relative_to(target) for parent in folder.parents)
 
 
 def _is_made(root: Path, path: str) -> bool:

@@ -33,8 +33,10 @@ def package_files(prefix: Path) -> Delivery:
     delivery = Delivery()
     for build in installed_builds(prefix):
         folder = build["folder"]
+        run_time_files = set(build["run_time_files"])
         for name, path in files_below(str(prefix / folder)).items():
-            if name.startswith(_FOLDERS_FOR_CXX) or name.endswith(".a"):
+            is_for_cxx = name.startswith(_FOLDERS_FOR_CXX) or name.endswith(".a")
+            if is_for_cxx and name not in run_time_files:
                 continue
             delivery.add_copy(os.path.join(folder, _name_in_package(name, build["modules"])), path)
     # An operator package that serves several SoCs lies beside their folders.

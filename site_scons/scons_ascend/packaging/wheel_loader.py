@@ -72,11 +72,7 @@ def load(module: str, soc: str | None = None) -> ModuleType:
     operator_packages(soc)
     build = _build_for(soc)
     facts = build.modules.get(module, {"folder": os.curdir, "frameworks": []})
-    requirements = [Requirement(**fields) for fields in facts["frameworks"]]
-    _check_versions(requirements)
-    for requirement in requirements:
-        if requirement.python_package:
-            _import_framework(requirement)
+    _check_frameworks([Requirement(**fields) for fields in facts["frameworks"]])
     parts = (__package__, build.folder, *Path(facts["folder"]).parts, module)
     return importlib.import_module(".".join(part for part in parts if part))
 
@@ -85,7 +81,9 @@ def folder(soc: str | None = None) -> str:
     """Return the folder that holds ``lib`` and ``kernels`` for a SoC, chosen as in ``load``."""
     build = _build_for(soc)
     _check_toolkit(build)
-    _check_versions(Requirement(**fields) for fields in build.frameworks)
+    requirements = [Requirement(**fields) for fields in build.frameworks]
+    # The package may have libraries for several frameworks, of which a user needs only one.
+    _check_frameworks([requirement for requirement in requirements if _installed_folder(requirement)])
     return _folder_of(build)
 
 
@@ -118,6 +116,13 @@ def stated_version(root: str, version_files: Mapping[str, str]) -> str:
 def _check_toolkit(build: _Build) -> None:
     if build.cann:
         _check_versions([Requirement(**build.cann)])
+
+
+def _check_frameworks(requirements: list[Requirement]) -> None:
+    _check_versions(requirements)
+    for requirement in requirements:
+        if requirement.python_package:
+            _import_framework(requirement)
 
 
 def _check_versions(requirements: Iterable[Requirement]) -> None:

@@ -72,7 +72,7 @@ class Ascend:
             if line.startswith(_WARNING):
                 warnings.warn(line.removeprefix(_WARNING), stacklevel=3)
         if built.skipped:
-            pytest.skip(f"the {kind} '{name}' is skipped on {built.soc}")
+            pytest.skip(f"the {kind} '{name}' {built.why_skipped}")
         return built
 
     def _project_root(self) -> str:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Generator, Mapping
 from contextlib import ExitStack
+from types import TracebackType
 from typing import Any
 
 import pytest
@@ -51,9 +51,12 @@ class Surroundings:
     def pytest_runtest_makereport(self, call: pytest.CallInfo[Any]) -> Generator[None, None, None]:
         """End the traceback of one of our errors at the user's line. Its message says all the rest."""
         if call.excinfo and isinstance(call.excinfo.value, AscendError):
-            call.excinfo.traceback = call.excinfo.traceback.filter(_is_outside_this_package)
+            _cut_at_our_code(call.excinfo.tb)
         yield
 
 
-def _is_outside_this_package(entry: Any) -> bool:
-    return not os.fspath(entry.path).startswith(f"{PACKAGE}/")
+def _cut_at_our_code(entry: TracebackType) -> None:
+    """pytest makes its list of frames anew from Python's own, so that is the one to shorten."""
+    while entry.tb_next and not entry.tb_next.tb_frame.f_code.co_filename.startswith(f"{PACKAGE}/"):
+        entry = entry.tb_next
+    entry.tb_next = None

@@ -269,9 +269,8 @@ class _Build:
                 target = self._project.target(name)
                 plan = state.plans.get(name)
                 stays_provisional = self._is_dry and plan and plan.is_provisional
-                if key := state.config.key_that_skips(target):
-                    reason = "its 'socs' say" if key == "socs" else "its 'if' says"
-                    self._console.say(f"ascend: '{name}' is skipped on {soc}, as {reason}")
+                if reason := state.config.why_skipped(target):
+                    self._console.say(f"ascend: '{name}' {reason}")
                 elif SocTarget(soc, name) not in self._unplannable and not stays_provisional:
                     nodes += [self._session.file(path) for path in state.config.products(target)]
         return nodes

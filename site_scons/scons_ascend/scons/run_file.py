@@ -33,7 +33,9 @@ def target_to_run(session: Session, configs: Sequence[Configuration]) -> Target:
 
 
 def write_run_file(target: Target, config: Configuration, session: Session) -> None:
-    content = RunFile(target.kind, config.soc.name, skipped=not config.builds(target))
+    content = RunFile(
+        target.kind, config.soc.name, skipped=not config.builds(target), why_skipped=config.why_skipped(target)
+    )
     if not content.skipped and config.runnable(target):
         content = content._replace(
             path=config.runnable(target),

@@ -48,7 +48,7 @@ def evaluate(item: SettingsLayer, config: Circumstances, source: str | None) -> 
     if "profiles" in conditions:
         verdicts.append(_verdict(any(word.text == config.profile for word in conditions["profiles"])))
     if "options" in conditions:
-        verdicts.append(_verdict(_options_agree(conditions["options"], config)))
+        verdicts.append(_verdict(options_agree(item, config)))
     if "files" in conditions:
         verdicts.append(_verdict_on_files(conditions["files"], source))
     if Verdict.NO in verdicts:
@@ -79,13 +79,19 @@ def decide(item: SettingsLayer, config: Circumstances, source: str) -> Verdict:
     return verdict
 
 
-def _options_agree(wanted: Mapping[Located, tuple[Located, ...]], config: Circumstances) -> bool:
+def options_in(item: SettingsLayer) -> Mapping[Located, tuple[Located, ...]]:
+    """Return the options that some conditions test, each with the values that it may have."""
+    wanted: Mapping[Located, tuple[Located, ...]] = item.values.get("options", {})
+    return wanted
+
+
+def options_agree(item: SettingsLayer, config: Circumstances) -> bool:
     from scons_ascend.manifest import options
 
     workspace = config.workspace
     # Every name and value is looked at, so that a typo in any of them is reported.
     agreements = []
-    for name, words in wanted.items():
+    for name, words in options_in(item).items():
         option = options.declared(name, workspace.project.options)
         values = [options.spelled_value(name.text, option, word.text, word.at) for word in words]
         agreements.append(options.chosen_value(name.text, option, workspace.words) in values)

@@ -13,7 +13,7 @@ from scons_ascend.manifest.project import mentions
 from scons_ascend.manifest.variables import TOKEN_VARIABLE
 from scons_ascend.model import Located, SettingsLayer, Soc, Target, Toolchain
 from scons_ascend.toolchain.toolkit import Toolkit, header_roots
-from scons_ascend.workspace.conditions import Verdict, decide
+from scons_ascend.workspace.conditions import Verdict, decide, options_agree, options_in
 from scons_ascend.workspace.programs import Programs, compiler_variables_in
 from scons_ascend.workspace.workspace import Workspace
 
@@ -175,6 +175,9 @@ class Configuration:
             filters.append((target.get("soc"),))
         # Every filter is tried, so that a typo in any of them is reported.
         verdicts = [self.workspace.catalog().matches(self.soc, words) for words in filters]
+        for layer in target.layers:
+            if "if" in layer.values:
+                options_agree(layer.values["if"], self)
         if not all(verdicts):
             return "socs"
         for layer in target.layers:
@@ -182,6 +185,18 @@ class Configuration:
             if "if" in layer.values and decide(layer.values["if"], self, source="") is Verdict.NO:
                 return "if"
         return ""
+
+    def why_skipped(self, target: Target) -> str:
+        """Finish a sentence that starts with the name of a target. The text is empty if the target is built."""
+        key = self.key_that_skips(target)
+        if not key:
+            return ""
+        if key == "socs":
+            return f"is skipped on {self.soc.name}, as its 'socs' say"
+        values = self.workspace.option_values()
+        tested = [name.text for item in target.layers if "if" in item.values for name in options_in(item.values["if"])]
+        with_options = "".join(f" with {name}={values[name]}" for name in dict.fromkeys(tested))
+        return f"is skipped on {self.soc.name}{with_options}, as its 'if' says"
 
     def named_under(self, key: str) -> set[str]:
         """Return the targets that others list under a key, such as 'kernels', whatever the conditions."""

@@ -98,6 +98,10 @@ class OutputLayout:
     def installer(self, package: str) -> str:
         return f"{self.root}/vendors/{package}.run"
 
+    def link_warning(self, target: str, library: str) -> str:
+        """The file that has the warning of the symbols that a library lacks. It is empty if there are none."""
+        return f"{self.obj(target)}/{library.rpartition('/')[2]}.warning"
+
     def check_log(self, target: str) -> str:
         """The file that has what a target's check printed, if it passed."""
         return f"{self.obj(target)}/check.log"

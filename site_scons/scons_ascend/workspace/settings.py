@@ -77,8 +77,7 @@ def declared_layers(target: Target, config: Configuration) -> list[SettingsLayer
         layers.append(config.toolchain.settings)
     if environment := config.workspace.environment_of(target.name).settings:
         layers.append(environment)
-    layers += [*target.defaults, *config.profile_layers, *target.layers]
-    return [with_defines_filled(layer, target, config) for layer in layers]
+    return [*layers, *target.defaults, *config.profile_layers, *target.layers]
 
 
 def active_layers(target: Target, config: Configuration, source: str = "") -> list[SettingsLayer]:
@@ -89,18 +88,19 @@ def active_layers(target: Target, config: Configuration, source: str = "") -> li
         for item in layer.values.get("when", ()):
             if decide(item, config, source) is Verdict.YES:
                 layers.append(item)
-    return layers
+    return [with_defines_filled(layer, target, config) for layer in layers]
 
 
 def possible_layers(target: Target, config: Configuration) -> list[PossibleLayer]:
     """Return every layer that may apply, for any source, core and toolkit version."""
     possible = []
     for layer in declared_layers(target, config):
-        possible.append(PossibleLayer(layer, is_certain=True))
+        possible.append(PossibleLayer(with_defines_filled(layer, target, config), is_certain=True))
         for item in layer.values.get("when", ()):
             verdict = evaluate(item, config, source=None)
             if verdict is not Verdict.NO:
-                possible.append(PossibleLayer(item, is_certain=verdict is Verdict.YES))
+                filled = with_defines_filled(item, target, config)
+                possible.append(PossibleLayer(filled, is_certain=verdict is Verdict.YES))
     of_cores = []
     for each in possible:
         for layer in _core_layers([each.layer], CORE_KEYS):

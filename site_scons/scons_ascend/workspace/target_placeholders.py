@@ -21,7 +21,7 @@ def with_names_filled(text: str, target: Target) -> str:
 
 
 def with_defines_filled(layer: SettingsLayer, target: Target, config: Configuration) -> SettingsLayer:
-    """Fill the defines of a layer and of those within it. Braces that name nothing are C++, and stay."""
+    """Fill the defines of a layer and of its cube and vec settings. Braces that name nothing are C++, and stay."""
     values = dict(layer.values)
     for name, text in layer.values.get("defines", {}).items():
         if text and "{" in text:
@@ -29,8 +29,6 @@ def with_defines_filled(layer: SettingsLayer, target: Target, config: Configurat
     for key in _NESTED_LAYER_KEYS:
         if key in values:
             values[key] = with_defines_filled(values[key], target, config)
-    if "when" in values:
-        values["when"] = tuple(with_defines_filled(item, target, config) for item in values["when"])
     if values == layer.values:
         return layer
     return layer._replace(values=values)
@@ -38,10 +36,11 @@ def with_defines_filled(layer: SettingsLayer, target: Target, config: Configurat
 
 def _filled_define(text: str, target: Target, config: Configuration, at: Position) -> str:
     def replacement(placeholder: re.Match[str]) -> str:
-        value = _value_in_define(placeholder["name"], target, config, at)
+        is_in_string = '"' in text[: placeholder.start()]
+        looks_like_path = is_in_string or text.startswith("/", placeholder.end())
+        value = _value_in_define(placeholder["name"], looks_like_path, target, config, at)
         if value is None:
             return placeholder.group()
-        is_in_string = '"' in text[: placeholder.start()]
         if is_in_string:
             return re.sub(r'["\\]', r"\\\g<0>", value)
         return value
@@ -49,18 +48,28 @@ def _filled_define(text: str, target: Target, config: Configuration, at: Positio
     return _PLACEHOLDER.sub(replacement, text)
 
 
-def _value_in_define(name: str, target: Target, config: Configuration, at: Position) -> str | None:
+def _value_in_define(
+    name: str, looks_like_path: bool, target: Target, config: Configuration, at: Position
+) -> str | None:
+    """Return None for braces that stay as they are."""
     workspace = config.workspace
     if name.startswith("this."):
         return _value_among({**_names(target), **_folders(target, workspace.root)}, name, at)
-    if name == "cann":
-        return config.toolkit.root if config.toolkit else ""
-    if workspace.project.kinds.get(name) != "generator":
+    if name != "cann" and workspace.project.kinds.get(name) != "generator":
         return None
-    if any(word.text == name for word in mentions(target, "needs")):
+
+    if not looks_like_path:
+        fix = "To get the folder, put it inside a string. If it is C++, put a space after the brace."
+    elif name == "cann" and config.toolkit:
+        return config.toolkit.root
+    elif name == "cann":
+        fix = "This build has no toolkit. Put the define under a 'when' with 'socs' or 'cann'."
+    elif any(word.text == name for word in mentions(target, "needs")):
         return config.layout.gen(name)
-    message = f"a define of '{target.name}' has {{{name}}}, which stays text as the target does not need that generator"
-    workspace.notify(diagnostic("warning", message, at, f"Add 'needs: [{name}]' to get the generator's folder."))
+    else:
+        fix = f"Add 'needs: [{name}]' to get the generator's folder."
+    if not workspace.variables.paper:
+        workspace.notify(diagnostic("warning", f"{{{name}}} stays text in a define of '{target.name}'", at, fix))
     return None
 
 

@@ -65,8 +65,8 @@ def test_two_modules_may_share_a_name_if_options_keep_them_apart(project):
     """)
     for name in ("first", "second"):
         project.write(f"{name}.c", f"int from_{name};")
-    for name in ("first", "second", "first"):
-        assert project.scons(f"backend={name}").err == ""
+    for name, *targets in (["first"], ["second"], ["first"], ["second", "second"], ["first", "first"]):
+        assert project.scons(f"backend={name}", *targets).err == ""
         assert f"from_{name}".encode() in (project / HOST / "lib/libops.so").read_bytes()
     assert not (project / HOST / "set-aside").exists()
     project.replace("ascend.yaml", "backend: second}", "backend: first}")
@@ -104,12 +104,12 @@ def test_a_define_may_name_the_toolkit_or_a_header(npu, toolkit):
           k:
             sources: k.cpp
             type: aiv_only
-            defines: {HEADER: '"{this.dir}/chosen.h"', DATA: "{data}"}
+            defines: {HEADER: '"{this.dir}/chosen.h"', DATA: '"{data}"', LIST: "{cann}"}
             vec: {defines: {TOOLKIT: '"{cann}"'}}
     """)
     run = npu.scons("k", "verbose=1")
-    assert f'-DTOOLKIT="{toolkit.root}"' in run.out and "-DDATA={data}" in run.out
-    assert "Add 'needs: [data]'" in run.err
+    assert f'-DTOOLKIT="{toolkit.root}"' in run.out and '-DDATA="{data}"' in run.out and "-DLIST={cann}" in run.out
+    assert "Add 'needs: [data]'" in run.err and "put it inside a string" in run.err
     assert npu.cli("affected", "chosen.h").out == "k\n"
     npu.replace("ascend.yaml", "this.dir", "this.folder")
     assert "ascend.yaml:4:5: error: there is no placeholder {this.folder} here" in npu.scons(fails=True).err
@@ -146,5 +146,17 @@ def test_install_dir_and_data_make_a_tree_that_can_be_moved(project, tmp_path):
     moved = shutil.move(project / "out", tmp_path / "moved")
     assert project.command(moved / "share/demo/demo").out == "moved\n"
 
-    project.replace("ascend.yaml", "lib/private", "../private")
-    assert "'../private' is not below the prefix" in project.scons(fails=True).err
+
+@pytest.mark.parametrize(
+    ("key", "told"),
+    [
+        ("install_dir: ../private", "is not below the prefix"),
+        ("install_dir: 'a:b'", "cannot stand in an rpath"),
+        ("output_name: 'a{b'", "expected a file name"),
+        ("output_name: '{this.dir}'", "there is no placeholder {this.dir} here"),
+    ],
+)
+def test_a_name_or_place_that_cannot_work_is_refused(project, key, told):
+    project.manifest(f"socs: [host]\nlibraries: {{ops: {{{key}}}}}")
+    error = project.scons(fails=True).err
+    assert error.startswith("ascend.yaml:2:") and told in error

@@ -84,6 +84,18 @@ def test_each_of_a_packagers_variables_rebuilds_what_it_reaches(npu):
     assert "LDFLAGS cannot be split" in npu.scons(LDFLAGS="'", fails=True).err
 
 
+def test_a_packagers_as_needed_keeps_the_libraries_that_the_project_names(project):
+    project.write("plugin.c", '#include <stdio.h>\n__attribute__((constructor)) void start(void) { puts("here"); }')
+    project.write("main.c", "int main(void) { return 0; }")
+    project.manifest("""
+        socs: [host]
+        libraries: {plugin: {host_sources: plugin.c}}
+        programs: {demo: {host_sources: main.c, link_flags: [-Lbuild/host/release/lib, -lplugin]}}
+    """)
+    project.scons("plugin")
+    assert project.cli("run", "demo", LDFLAGS="-Wl,-O1,--as-needed").out == "here\n"
+
+
 def test_a_missing_symbol_is_reported_with_what_was_left_out(npu, tmp_path):
     install_torch(tmp_path / "site")
     with_site(npu, tmp_path / "site")
@@ -112,8 +124,10 @@ def test_a_missing_symbol_is_reported_with_what_was_left_out(npu, tmp_path):
     assert "warning" not in npu.scons().text
     text = npu.scons("soc=310p").text
     assert "no library of its link provides ops::fuse(), ops::pack(int)\n" in text
-    assert "pack is in pack.cpp, which belongs to 'packing' (ascend.yaml:2:3). Its 'socs' leaves that out" in text
-    assert "fuse is in fuse.cpp, which is under a 'when' that does not hold (ascend.yaml:8:12)" in text
+    assert "pack is in pack.cpp, which belongs to 'packing'. Its 'socs' leaves that out" in text
+    assert "fuse is in fuse.cpp, which is under a 'when' of 'm' that does not hold" in text
+    again = npu.scons("soc=310p", "install")
+    assert again.steps == [] and "provides ops::fuse(), ops::pack(int)" in again.err
 
     npu.replace("ascend.yaml", "uses: torch", "uses: torch\n    link_flags: -Wl,-z,undefs")
     assert "warning" not in npu.scons("soc=310p").text

@@ -37,7 +37,7 @@ def run(arguments: argparse.Namespace) -> int:
     # Standard output is the program's alone.
     built = build_target(current_project.require_root(), "program", name, words, output=sys.stderr)
     if built.skipped:
-        raise AscendError(f"'{name}' is skipped on {built.soc}", fix="Choose a SoC that it is built for, with soc=.")
+        raise AscendError(f"'{name}' {built.why_skipped}", fix="Choose a SoC and options for which it is built.")
     variables = {**os.environ, **built.variables}
     if wrapper:
         wrapper[0] = _find_tool(wrapper[0], variables)

@@ -14,10 +14,12 @@ def _folder_below_prefix(text: str, node: YamlNode) -> str:
     folder = os.path.normpath(text.replace("\\", "/"))
     if os.path.isabs(folder) or os.pardir in folder.split("/"):
         raise AscendError(f"'{text}' is not below the prefix", node.at, "Write a path such as share/examples.")
+    if ":" in folder or "$" in folder:
+        raise AscendError(f"'{text}' cannot stand in an rpath", node.at, "Choose a folder with no ':' and no '$'.")
     return folder
 
 
-_OUTPUT_NAME = matching(r"[\w{][\w.+{}-]*", "a file name of letters, digits, '_', '.' and '-'")
+_OUTPUT_NAME = matching(r"(?![.+-])(?:[\w.+-]|\{[\w.]+\})+", "a file name of letters, digits, '_', '.' and '-'")
 _FLOW = choice("auto", "asc", "cce").then(lambda text, node: Located(text, node.at))
 
 _LINKED_KEYS = {

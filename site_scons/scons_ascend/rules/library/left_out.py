@@ -28,7 +28,7 @@ def _skipped_targets(plan: Plan, user: Target) -> list[LeftOutCode]:
     for name in plan.project.referenced_by(user):
         target = plan.project.target(name)
         if key := plan.config.key_that_skips(target):
-            reason = f"belongs to '{name}' ({target.at}). Its '{key}' leaves that out of this build"
+            reason = f"belongs to '{name}'. Its '{key}' leaves that out of this build"
             patterns = [pattern for source_key in _SOURCE_KEYS for pattern in mentions(target, source_key)]
             found.append(LeftOutCode(reason, _files(plan, patterns)))
     return found
@@ -39,7 +39,7 @@ def _unmet_items(plan: Plan, user: Target) -> list[LeftOutCode]:
     for item in mentions(user, "when"):
         patterns = [pattern for key in _SOURCE_KEYS for pattern in item.values.get(key, ())]
         if patterns and evaluate(item, plan.config, source="") is Verdict.NO:
-            found.append(LeftOutCode(f"is under a 'when' that does not hold ({item.at})", _files(plan, patterns)))
+            found.append(LeftOutCode(f"is under a 'when' of '{user.name}' that does not hold", _files(plan, patterns)))
     return found
 
 

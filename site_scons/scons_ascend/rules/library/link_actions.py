@@ -9,7 +9,7 @@ from scons_ascend.engine.job import Job
 from scons_ascend.engine.step import Action
 from scons_ascend.formats.depfile import linker_depfile_text
 from scons_ascend.formats.linker_trace import split_trace
-from scons_ascend.rules.library.missing_symbols import LeftOutCode, warn_of_missing_symbols
+from scons_ascend.rules.library.missing_symbols import LeftOutCode, missing_symbols_warning
 from scons_ascend.workspace.programs import LINK_VARIABLES
 
 
@@ -17,7 +17,7 @@ from scons_ascend.workspace.programs import LINK_VARIABLES
 class Link(Action):
     #: Whether to warn of symbols that nothing provides, and if so, the code that conditions have left out.
     checks_symbols: bool = False
-    left_out: Sequence[LeftOutCode] = field(default=(), compare=False)
+    left_out: Sequence[LeftOutCode] = ()
     #: The folders in which that check seeks the libraries of the link.
     folders: Sequence[str] = field(default=(), compare=False)
 
@@ -29,7 +29,11 @@ class Link(Action):
     def run(self, job: Job) -> None:
         self.link(job)
         if self.checks_symbols:
-            warn_of_missing_symbols(job, self.folders, self.left_out)
+            library, note = job.step.outputs
+            warning = missing_symbols_warning(job.path(library), self.folders, self.left_out)
+            job.messages += warning
+            # An install repeats it, however long ago the link has run.
+            job.write_text(note, warning)
 
     def link(self, job: Job) -> None:
         job.run_all()

@@ -137,11 +137,14 @@ def _add_step(
     # These also count where the linker lists nothing, and another SCons builder may have to make them first.
     named_files = command_lines.named_files(plan, outside_flags)
     values = {"objects": objects, "output": output, "flags": flags}
+    outputs = [output]
+    if action.checks_symbols:
+        outputs.append(plan.layout.link_warning(plan.target.name, output))
     step = Step(
         action=action,
         owner=plan.target.name,
         label=plan.config.roots.shown(output),
-        outputs=(output,),
+        outputs=tuple(outputs),
         inputs=tuple(dict.fromkeys((*objects, *library_files, *named_files))),
         commands=command_lines.commands(plan, template, values),
         depfiles=tuple(depfiles),

@@ -14,7 +14,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from scons_ascend.engine.job import Job
+from scons_ascend.errors import diagnostic
 from scons_ascend.formats.elf_tables import ElfFile, open_elf
 from scons_ascend.rules.common.symbol_names import demangled
 
@@ -32,16 +32,15 @@ class LeftOutCode(NamedTuple):
     files: tuple[str, ...]
 
 
-def warn_of_missing_symbols(job: Job, folders: Sequence[str], left_out: Sequence[LeftOutCode]) -> None:
-    """``folders`` are where the libraries of the link are."""
-    output = job.step.main_output
+def missing_symbols_warning(output: str, folders: Sequence[str], left_out: Sequence[LeftOutCode]) -> str:
+    """Return an empty text if nothing is missing. ``folders`` are where the libraries of the link are."""
     try:
-        symbols = _missing_symbols(open_elf(job.path(output)), folders)
+        symbols = _missing_symbols(open_elf(output), folders)
     except ValueError:
         # This is no ELF file of a kind that we read, such as one for 32 bits.
-        return
+        return ""
     if not symbols:
-        return
+        return ""
     names = demangled("\n".join(symbols)).splitlines()
     shown = ", ".join(names[:_SYMBOLS_SHOWN])
     if len(names) > _SYMBOLS_SHOWN:
@@ -49,7 +48,7 @@ def warn_of_missing_symbols(job: Job, folders: Sequence[str], left_out: Sequence
     message = f"{os.path.basename(output)} will not load by itself: no library of its link provides {shown}"
     fix = _causes(names, left_out) or ["Add the source that defines it, or its library to 'libraries' or 'link_flags'."]
     fix.append("If the program that loads it provides that, add -Wl,-z,undefs to 'link_flags'.")
-    job.warn(message, "\n".join(fix))
+    return diagnostic("warning", message, fix="\n".join(fix)) + "\n"
 
 
 def _missing_symbols(library: ElfFile, folders: Sequence[str]) -> list[str]:

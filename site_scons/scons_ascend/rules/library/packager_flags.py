@@ -15,7 +15,11 @@ def packager_compile_flags(plan: Plan, language: str) -> list[str]:
 
 
 def packager_link_flags(plan: Plan) -> list[str]:
-    return _flags_in(plan, "LDFLAGS")
+    flags = _flags_in(plan, "LDFLAGS")
+    if any("--as-needed" in flag for flag in flags):
+        # A library that the project names may do all its work as it loads, so it must stay linked.
+        flags.append("-Wl,--no-as-needed")
+    return flags
 
 
 def _flags_in(plan: Plan, variable: str) -> list[str]:

@@ -41,11 +41,19 @@ def report_checks(states: Sequence[BuildState], console: Console, is_dry: bool) 
             label += f" ({step.end - step.start:.1f} s)"
         rows[_outcome(step)].append(label)
 
-    if not any(rows.values()) and not result.failures:
+    has_skipped_check = any(_has_skipped_check(state) for state in states)
+    if not any(rows.values()) and has_skipped_check:
+        console.notify(diagnostic("warning", "no check ran, as the targets that have one are skipped in this build"))
+    elif not any(rows.values()) and not result.failures:
         fix = "Add 'check: check.py' to a kernel, a program or a package. docs/testing.md says what the file holds."
         console.notify(diagnostic("warning", "no target of this build has a check", fix=fix))
     elif any(rows.values()) and not is_dry:
         console.say(_summary(rows))
+
+
+def _has_skipped_check(state: BuildState) -> bool:
+    checks = [plan.target for plan in state.plans.values() if plan.target.kind == Check.name]
+    return not all(map(state.config.builds, checks))
 
 
 def _planned_checks(states: Sequence[BuildState]) -> list[tuple[str, str]]:
