@@ -1,4 +1,4 @@
-"""Measure remote execution against buildbox-casd on loopback, and print the tables of docs/remote.md.
+"""Measure remote execution against buildbox-casd on loopback, and print the tables of docs/performance.md.
 
 Needs gcc, bubblewrap and the extra [test]. Compiles only sleep, so one machine can stand for 16 remote slots.
 """
