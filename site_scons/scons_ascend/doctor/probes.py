@@ -232,7 +232,7 @@ def builds_as(builder: ProbeBuilder, source: str, type_name: str, keys: Mapping[
     """A kernel with no 'type' key gets a certain type."""
     link = builder.build_kernel([source], keys).last_step.action
     assert isinstance(link, LinkImage)
-    found = link.expected.type.name
+    found = link.expected_image.type.name
     return Observation(holds=found == type_name, text=f"builds as {found}")
 
 

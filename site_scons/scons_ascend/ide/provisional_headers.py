@@ -52,7 +52,7 @@ def _scanned_entries(plan: Plan) -> list[JsonEntry]:
     entries = []
     for step in plan.steps:
         if isinstance(step.action, LinkImage):
-            entries += [entry.json for entry in step.action.expected.entries]
+            entries += [entry.json for entry in step.action.expected_image.entries]
     return entries
 
 

@@ -69,7 +69,7 @@ def link_image(
     named_files = command_lines.named_files(plan, [*flags, *_archives_in(commands)])
 
     action = LinkImage(
-        expected=expected_image(plan, settings, passes, image_type or _widest_type(passes)),
+        expected_image=expected_image(plan, settings, passes, image_type or _widest_type(passes)),
         may_be_linked=any(each.may_be_linked for each in passes),
     )
     own_objects = [each.output for each in passes]

@@ -25,7 +25,7 @@ _LINKED_TYPES = (b"\2\0", b"\3\0")
 class LinkImage(Action):
     """The step's outputs are its ``ImageFiles``."""
 
-    expected: ExpectedImage
+    expected_image: ExpectedImage
     #: Whether the first input may be a finished image already. Such an image is copied.
     may_be_linked: bool
 
@@ -47,15 +47,15 @@ class LinkImage(Action):
             shutil.copyfile(first_object, job.path(files.image))
         else:
             self._link(job)
-        description = check_image(job, self.expected)
+        description = check_image(job, self.expected_image)
         job.write_text(files.json, kernel_json_writer.write(description))
 
     def _link(self, job: Job) -> None:
         try:
             job.run_all()
         except AscendError as error:
-            has_keys = any(entry.json.tiling_key is not None for entry in self.expected.entries)
-            is_compiled_twice = has_keys or len(self.expected.type.cores) > 1
+            has_keys = any(entry.json.tiling_key is not None for entry in self.expected_image.entries)
+            is_compiled_twice = has_keys or len(self.expected_image.type.cores) > 1
             if not is_compiled_twice or not re.search("multiple definition|duplicate symbol", job.messages):
                 raise
             fix = (
