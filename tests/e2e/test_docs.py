@@ -1,6 +1,7 @@
 """The manual's examples work, and its tables are complete."""
 
 import re
+import runpy
 import shlex
 
 import numpy
@@ -9,13 +10,27 @@ import pytest
 from harness import CHECKOUT
 from scons_ascend import runtime
 from scons_ascend.manifest import keys, yaml_tree
-from scons_ascend.manifest.variables import HELP
 from scons_ascend.rules.registry import KINDS
 from scons_ascend.toolchain import reader
 
-PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").glob("*.md"))]
+PAGES = sorted([*CHECKOUT.glob("README*.md"), *CHECKOUT.glob("docs/**/*.md")])
 BLOCK = re.compile(r"(?:^`([^`\n]+)`:\n\n)?^```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
-MANUAL = "\n".join(page.read_text() for page in PAGES)
+
+
+def apply_diff(diff, file):
+    lines = diff.splitlines(keepends=True)
+    old = "".join(line[1:] for line in lines if not line.startswith("+"))
+    new = "".join(line[1:] for line in lines if not line.startswith("-"))
+    assert file.read_text().count(old) == 1
+    file.write_text(file.read_text().replace(old, new))
+
+
+def run_transcript(transcript, project):
+    """The first line is a command. Each other line is a part of what it prints."""
+    command, *shown = transcript.splitlines()
+    build = project.scons(*shlex.split(command.removeprefix("$ scons ")), fails="  failed  " in transcript)
+    assert [line for line in shown if line.strip() not in build.out + build.err] == []
+    return build
 
 
 def follow(page, project):
@@ -23,8 +38,12 @@ def follow(page, project):
     (project / "SConstruct").unlink()
     builds = []
     for path, language, text in BLOCK.findall((CHECKOUT / "docs" / page).read_text()):
-        if path:
+        if language == "diff":
+            apply_diff(text, project.root / path)
+        elif path:
             project.write(path, text)
+        elif language == "console" and text.startswith("$ scons "):
+            builds.append(run_transcript(text, project))
         elif language == "sh":
             for program, *words in map(shlex.split, text.splitlines()):
                 if program == "scons":
@@ -40,7 +59,7 @@ def test_the_tutorial_runs(project):
     checked = []
     for build in follow("first-kernel.md", project):
         checked += build.ran("check")
-    assert checked == ["add", "matmul", "matmul_relu", "scale", "scale"]
+    assert checked == ["add", "matmul", "matmul_relu", *["scale"] * 5]
 
 
 def test_the_example_of_an_existing_sconstruct_runs(project):
@@ -69,14 +88,54 @@ def test_each_yaml_example_is_read(text, tmp_path):
     assert shape.read(yaml_tree.read_yaml(str(tmp_path / "example.yaml")))
 
 
-def test_every_key_and_variable_is_documented():
+def test_a_guide_explains_every_key():
+    guides = "\n".join(page.read_text() for page in CHECKOUT.glob("docs/*.md"))
     known = {
         *keys.manifest_type(KINDS.values()).schema["properties"],
         *(key for kind in KINDS.values() if kind.section for key in kind.keys()),  # noqa: SIM118
     }
-    assert [key for key in sorted(known) if not re.search(rf"`{key}[`:]", MANUAL)] == []
-    reference = (CHECKOUT / "docs/manifest.md").read_text()
-    assert [name for name in HELP if f"`{name}=" not in reference] == []
+    assert [key for key in sorted(known) if not re.search(rf"`{key}[`:]", guides)] == []
+
+
+def test_the_reference_is_current():
+    """If it is not, run docs/reference/generate.py."""
+    folder = CHECKOUT / "docs/reference"
+    generated = runpy.run_path(str(folder / "generate.py"))["pages"]()
+    assert {name: (folder / name).read_text() for name in generated} == generated
+    kind_sections = [kind.section for kind in KINDS.values() if kind.section]
+    assert [section for section in kind_sections if f"## `{section}`" not in generated["keys.md"]] == []
+
+
+def test_the_reference_has_our_environment_variables():
+    macros = {"SCONS_ASCEND_CUBE_CORES", "SCONS_ASCEND_VECTOR_CORES"}
+    in_the_code = set()
+    for file in (CHECKOUT / "site_scons").rglob("*"):
+        if file.suffix in (".py", ".h", ".cpp"):
+            in_the_code.update(re.findall(r'"(SCONS_ASCEND_[A-Z_]+)"', file.read_text()))
+    reference = "".join((CHECKOUT / "docs/reference" / name).read_text() for name in ("environment.md", "variables.md"))
+    assert set(re.findall(r"SCONS_ASCEND_[A-Z_]+", reference)) == in_the_code - macros
+
+
+def readme_parts(name):
+    """What both languages must share: the examples without their comments, inline code, figures and links."""
+    text = (CHECKOUT / name).read_text()
+    examples = []
+    for _, language, example in BLOCK.findall(text):
+        examples.append((language, re.sub(r" *#.*", "", example)))
+    prose = BLOCK.sub("", text)
+    links = re.findall(r"\]\((?!README)([^)]+)\)", prose)
+    figures = re.findall(r"\d+(?:[.,]\d+)+", prose)
+    return examples, sorted(re.findall(r"`[^`]+`", prose)), sorted(links), sorted(figures)
+
+
+def test_both_readmes_have_the_same_commands_and_examples():
+    assert readme_parts("README.zh-CN.md") == readme_parts("README.md")
+
+
+def test_the_readme_lists_every_page():
+    readme = (CHECKOUT / "README.md").read_text()
+    paths = [str(page.relative_to(CHECKOUT)) for page in CHECKOUT.glob("docs/**/*.md")]
+    assert [path for path in paths if f"]({path})" not in readme] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from scons_ascend import __version__
 from scons_ascend.errors import AscendError
 
-_COMMANDS = {
+COMMANDS = {
     "init": "write a working project",
     "watch": "build, and build again after each change",
     "doctor": "show what was found and why, and test the toolkit",
@@ -60,7 +60,7 @@ def _run_command(words: list[str]) -> int:
     main_parser.add_argument("--version", action="version", version=f"scons-ascend {__version__}")
     commands = main_parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     parsers = {}
-    for name, purpose in _COMMANDS.items():
+    for name, purpose in COMMANDS.items():
         parsers[name] = commands.add_parser(name, help=purpose, description=purpose)
 
     # The first word is parsed alone, so that only the module of that command has to be imported.

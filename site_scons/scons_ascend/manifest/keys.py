@@ -170,18 +170,20 @@ SETTINGS = {
     "defines": DEFINES.about("Macros. null defines one without a value."),
     "tensors": _TENSORS.about("Short form of DTYPE_*, ORIG_DTYPE_* and FORMAT_*."),
     "include_dirs": list_of(PATH).about("Header folders. {cann} stands for the toolkit."),
-    "flags": ARGUMENTS.about("Compiler arguments, appended as they are."),
+    "flags": ARGUMENTS.about("Compiler arguments, passed exactly as typed."),
     "host_flags": ARGUMENTS.about("Arguments for host code alone."),
     "device_flags": ARGUMENTS.about("Arguments for device code alone."),
-    "link_flags": ARGUMENTS.about("Linker arguments, appended as they are."),
+    "link_flags": ARGUMENTS.about("Linker arguments, passed exactly as typed."),
     "opt_level": choice("0", "1", "2", "3").about("Optimisation level."),
     "debug": BOOLEAN.about("Add debug information."),
     "dump": BOOLEAN.about("Let kernels print."),
     "sanitize": BOOLEAN.about("Build with the toolchain's sanitizer."),
     "auto_sync": BOOLEAN.about("Let the compiler insert pipeline synchronisation."),
-    "auto_sync_log": TEXT.about("File that the compiler logs inserted synchronisation to."),
+    "auto_sync_log": TEXT.about("A file in which the compiler lists the synchronisation that it inserted."),
     "padded_reads": BOOLEAN.about("On the CPU, let a DataCopy read up to 31 bytes beyond a tensor."),
-    "hazards": choice("error", "warn", "off").about("On the CPU, what a race or an undefined use does."),
+    "hazards": choice("error", "warn", "off").about(
+        "What happens when a run on the CPU finds a race or an undefined use."
+    ),
 }
 _SETTINGS_PER_CORE = {
     "cube": layer("cube", SETTINGS).about("Settings for the cube pass alone."),
@@ -197,27 +199,27 @@ _CONDITIONS = {**_TARGET_CONDITIONS, "files": list_of(PATTERN).about("Applies to
 
 #: The keys that decide whether a target is built at all.
 FILTER_KEYS = {
-    "socs": SOCS.about("Skipped on other SoCs. An alias stands for its product line."),
-    "if": layer("if", _TARGET_CONDITIONS).about("Skipped unless all these conditions hold."),
+    "socs": SOCS.about("The target is skipped on other SoCs. An alias stands for its product line."),
+    "if": layer("if", _TARGET_CONDITIONS).about("The target is skipped unless all these conditions hold."),
 }
-EACH_KEY = {"each": list_of(PATTERN).about("Files or globs. Each file is a source of a target of its own.")}
-NEEDS_KEY = {"needs": list_of(WORD).about("Generators that run first. Their folders join the include path.")}
+EACH_KEY = {"each": list_of(PATTERN).about("Files or globs. One target is made for each file.")}
+NEEDS_KEY = {"needs": list_of(WORD).about("Generators that run first. Their folders are searched for headers.")}
 
 _PACKAGE_KEYS = {
-    "python_package": MACRO.about("Its folder is {root}."),
+    "python_package": MACRO.about("A Python package whose folder is {root}."),
     "variable": TEXT.about("An environment variable that names {root}."),
-    "folders": list_of(PATH).about("Where else {root} may be."),
-    "optional": BOOLEAN.about("Its users build without it where it is not found."),
-    "uses": list_of(WORD),
-    "include_dirs": list_of(PATH),
-    "library_dirs": list_of(PATH),
-    "libraries": list_of(TEXT),
-    "python_libraries": list_of(TEXT).about("Linked into Python modules only, where present."),
+    "folders": list_of(PATH).about("Other folders that may be {root}."),
+    "optional": BOOLEAN.about("If it is not found, targets build without it."),
+    "uses": list_of(WORD).about("Other outside packages that it needs."),
+    "include_dirs": list_of(PATH).about("Its header folders."),
+    "library_dirs": list_of(PATH).about("Its library folders."),
+    "libraries": list_of(TEXT).about("The libraries to link."),
+    "python_libraries": list_of(TEXT).about("Libraries to link into Python modules only, if they exist."),
     "defines": SETTINGS["defines"],
     "flags": SETTINGS["flags"],
     "link_flags": SETTINGS["link_flags"],
     "abi": choice("0", "1").about("Its _GLIBCXX_USE_CXX11_ABI."),
-    "abi_from": TEXT.about("Python code that prints that value."),
+    "abi_from": TEXT.about("Python code that prints the value of 'abi'."),
     "cxx_standard": choice("17", "20", "23").about("The C++ standard that its headers need."),
     "cxx_standard_from": PATH.about("A CMake file of the package that sets CXX_STANDARD."),
     "framework": BOOLEAN.about("Users install it themselves, so a wheel checks its version and never bundles it."),
@@ -228,8 +230,10 @@ USES = map_of(layer("uses", _PACKAGE_KEYS), NAME)
 _OPTION_NAME = matching(r"[^\W\d]\w*", "a name of letters, digits and '_'").then(_unreserved_option_name)
 _OPTION_KEYS = {
     "default": WORD.about("By default a switch is off, and any other option has its first choice."),
-    "choices": list_of(matching(r"[\w.+-]+", "a value of letters, digits, '_', '.' and '-'")).about("Its values."),
-    "help": TEXT.about("What 'scons -h' says of it."),
+    "choices": list_of(matching(r"[\w.+-]+", "a value of letters, digits, '_', '.' and '-'")).about(
+        "Its allowed values."
+    ),
+    "help": TEXT.about("Its description in 'scons -h'."),
 }
 _OPTIONS = map_of(layer("option", _OPTION_KEYS).then(_checked_option), _OPTION_NAME)
 
@@ -240,18 +244,18 @@ def conditional(
     """Return ``own_keys`` and the settings, and a ``when`` that can hold all of them."""
     unconditional = {**own_keys, **SETTINGS, **_SETTINGS_PER_CORE}
     when = list_of(layer("when", {**_CONDITIONS, **more_conditions, **unconditional}))
-    return {**unconditional, "when": when.about("Keys that apply conditionally.")}
+    return {**unconditional, "when": when.about("Keys that apply only if some conditions hold.")}
 
 
 def manifest_type(kinds: Iterable[DeclarableKind]) -> ValueType:
     """Return the type of a whole manifest, with a section for each kind of target."""
     defaults = layer("defaults", conditional({}))
-    profile = layer("profile", {"extends": WORD, **conditional({})})
+    profile = layer("profile", {"extends": WORD.about("The profile that this one starts from."), **conditional({})})
     top_level_keys = {
-        "socs": SOCS.about("Built when nothing else names a SoC."),
-        "fallback": WORD.about("Built instead, with a notice, when no toolkit is installed."),
+        "socs": SOCS.about("The SoCs to build for when nothing else names one."),
+        "fallback": WORD.about("The SoC to use in place of 'socs' when no toolkit is installed."),
         "cann": CANN,
-        "manifests": list_of(PATTERN).about("More files of this form."),
+        "manifests": list_of(PATTERN).about("More manifests to read, as files or globs."),
         "toolchains": list_of(PATTERN).about("Folders of toolchain files, searched before the shipped ones."),
         "options": _OPTIONS.about("The project's own variables, for 'if' and 'when' to test."),
         "uses": USES.about("Outside packages that libraries can use."),
@@ -261,5 +265,6 @@ def manifest_type(kinds: Iterable[DeclarableKind]) -> ValueType:
     }
     for kind in kinds:
         if kind.section:
-            top_level_keys[kind.section] = map_of(layer(kind.name, kind.keys()), NAME)
+            targets = map_of(layer(kind.name, kind.keys()), NAME)
+            top_level_keys[kind.section] = targets.about(f"Each {kind.name}, by its name.")
     return record(top_level_keys)

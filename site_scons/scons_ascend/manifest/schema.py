@@ -259,10 +259,9 @@ def record(fields: Mapping[str, ValueType]) -> ValueType:
 def _record_schema(fields: Mapping[str, ValueType]) -> dict[str, Any]:
     properties = {}
     for name, value_type in fields.items():
-        properties[name] = {
-            "description": value_type.schema.get("description", ""),
-            "anyOf": [value_type.schema, _NULL_SCHEMA],
-        }
+        shape = dict(value_type.schema)
+        description = shape.pop("description", "")
+        properties[name] = {"description": description, "anyOf": [shape, _NULL_SCHEMA]}
     return {
         "type": ["object", "null"],
         "properties": properties,

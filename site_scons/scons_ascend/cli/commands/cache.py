@@ -16,8 +16,8 @@ _ROW_TITLES = {"damaged": "damaged and removed"}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("action", choices=("stats", "prune", "clear", "verify"))
-    options.add_words(parser, about="cache_dir= and cache_size=, as for scons")
+    parser.add_argument("action", choices=("stats", "prune", "clear", "verify"), help="what to do with the cache")
+    options.add_words(parser, about="the variables cache_dir= and cache_size=, as for scons")
 
 
 def run(arguments: argparse.Namespace) -> int:

@@ -13,7 +13,7 @@ from scons_ascend.query.graph import Graph
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     about_words = "targets to draw (default: all), and variable=value words as for scons"
     options.add_words(parser, "TARGET", about_words)
-    parser.add_argument("--format", choices=("dot", "mermaid", "json"), default="dot")
+    parser.add_argument("--format", choices=("dot", "mermaid", "json"), default="dot", help="the output (default: dot)")
     parser.add_argument("--targets-only", action="store_true", help="leave out steps and files")
 
 

@@ -16,7 +16,9 @@ from scons_ascend.packaging.wheel_files import LOADER_DATA
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("wheel", metavar="WHEEL", help="a wheel that scons-ascend has built")
-    parser.add_argument("-w", "--wheel-dir", default="wheelhouse", metavar="DIR", help="(default: wheelhouse)")
+    parser.add_argument(
+        "-w", "--wheel-dir", default="wheelhouse", metavar="DIR", help="where to write it (default: wheelhouse)"
+    )
     parser.add_argument("--plat", metavar="TAG", help="such as manylinux_2_28_x86_64 (default: the oldest that fits)")
 
 

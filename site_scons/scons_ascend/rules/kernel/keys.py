@@ -44,15 +44,15 @@ _PYASC_KEYS = {
     "matmul_cube_only": BOOLEAN.about("Run Matmul on cube cores alone."),
 }
 _MLIR_KEYS = {
-    "input": choice("hivm", "linalg", "triton").about("The pipeline. By default the module's text decides."),
+    "input": choice("hivm", "linalg", "triton").about("The dialect of the input. By default it is detected."),
     "flags": ARGUMENTS.about("Arguments for bishengir-compile."),
 }
 _COMPILED_KEYS = conditional(
     {
         "sources": list_of(PATTERN).about("Files or globs. A leading '!' takes matches away."),
         "type": TYPE.about("The kernel type. May be left out when the source declares it."),
-        "default_type": TYPE.about("The type of the entries that declare none. Without it, that is inferred."),
-        "tiling_keys": ValueType(_read_tiling_keys, list_of(TEXT).schema).about("A list of keys, or 'auto'."),
+        "default_type": TYPE.about("The type of the entries that declare none. By default it is inferred."),
+        "tiling_keys": ValueType(_read_tiling_keys, list_of(TEXT).schema).about("The keys to build, or 'auto'."),
         "wrapper": BOOLEAN.about("Force the generated entry wrapper on or off."),
         **check_keys("kernel"),
         "pyasc": layer("pyasc", _PYASC_KEYS).about("How a .py source is compiled."),

@@ -29,10 +29,10 @@ _LINKED_KEYS = {
     "libraries": list_of(WORD).about("Libraries of this project to link."),
     "uses": list_of(WORD).about("Outside packages, such as torch_npu, mindspore or atb."),
     "type": TYPE.about("The type of the kernels in 'sources' that declare none."),
-    "flow": _FLOW.about("How 'sources' compile."),
+    "flow": _FLOW.about("How the compiler is driven for 'sources'."),
     "separable": BOOLEAN.about("Let device code call across files."),
-    "precompiled_header": PATTERN.about("Included ahead of each host source."),
-    "acl_options": ACL_OPTIONS.about("Generate a once-only aclSetCompileopt set-up."),
+    "precompiled_header": PATTERN.about("A header to precompile and include before each host source."),
+    "acl_options": ACL_OPTIONS.about("Options that generated code passes to aclSetCompileopt once."),
     "rpath": list_of(TEXT).about("More run-time library folders."),
     **NEEDS_KEY,
 }
@@ -47,7 +47,7 @@ _UNCONDITIONAL_KEYS = {
 
 PROGRAM_KEYS = {**_UNCONDITIONAL_KEYS, **conditional({**_LINKED_KEYS, **check_keys("program")})}
 LIBRARY_KEYS = {
-    "kind": list_of(choice("shared", "static", "python")).about("One or several."),
+    "kind": list_of(choice("shared", "static", "python")).about("The kinds of library to build."),
     **_UNCONDITIONAL_KEYS,
     **conditional(_LINKED_KEYS),
     "headers": list_of(PATTERN).about("Headers that 'install' copies."),

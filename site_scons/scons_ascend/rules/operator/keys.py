@@ -12,12 +12,12 @@ _FORMAT_MATCH = choice("agnostic", "default", "fixed")
 _TILING_KEY = NUMBER.then(lambda number, node: Located(str(number), node.at))
 
 _KEYS_OF_AN_OPERATOR = {
-    "skip": BOOLEAN.about("Leave the operator out. It is of use under 'when'."),
+    "skip": BOOLEAN.about("Leave the operator out. Use it under 'when'."),
     "from_cmake": BOOLEAN.about("Read each operator's flags from its own CMakeLists.txt."),
-    "cmake_variables": map_of(TEXT).about("Variables that those files expect."),
+    "cmake_variables": map_of(TEXT).about("Variables that those CMake files expect."),
     "host_sources": list_of(PATTERN).about("More host files, such as code that all operators share."),
     "api": choice("generated", "inner", "none").about("What op_build writes: aclnn*, aclnnInner*, or no API."),
-    "relocatable": BOOLEAN.about("Also build each binary's twin for super kernels."),
+    "relocatable": BOOLEAN.about("Also build a relocatable form of each binary, for super kernels."),
     "format_match": _FORMAT_MATCH.about("How a binary matches the formats of a call."),
     "tiling_keys": list_of(_TILING_KEY).about("Build only these keys."),
     "split_above": NUMBER.about("A binary with more compiles than this gets a step for each."),
