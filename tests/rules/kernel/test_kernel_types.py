@@ -192,7 +192,8 @@ def test_entries_of_different_types_in_one_file_each_run_on_their_cores(npu):
     text = "#ifdef __DAV_CUBE__\n#define ASCEND_CORE 0\n#else\n#define ASCEND_CORE 1\n#endif\n"
     text += entry("v", "__vector__", body) + entry("c", "__cube__", body) + entry("m", "__mix__(1, 2)", body)
     write_kernels(npu, k=(text, "wrapper: false"))
-    npu.scons("soc=a2,host")
+    assert npu.scons("soc=host").err == ""
+    assert "warning: 'wrapper: false' has no effect on 'k'" in npu.scons("soc=a2").err
     assert entries(npu, "k", "name", "symbols") == [
         ("c", {"cube": "c"}),
         ("m", {"cube": "m_mix_aic", "vec": "m_mix_aiv"}),

@@ -68,6 +68,7 @@ def analyse_sources(kernel: ResolvedKernel, is_embedded: bool = False) -> Source
     )
     if wrapping is not Wrapping.NONE and not plan.is_provisional:
         _check_entries_to_wrap(kernel, analysis)
+    wrapper_policy.warn_if_overruled(kernel, wrapping)
     _warn_of_lost_code(kernel, prescans, analysis)
     _warn_of_calls(kernel, prescans, analysis)
     return analysis

@@ -76,6 +76,16 @@ def wrapping_for_sources(
     return Wrapping.NONE
 
 
+def warn_if_overruled(kernel: ResolvedKernel, wrapping: Wrapping) -> None:
+    """On the CPU every kernel has a wrapper. The key is then meant for the project's chips, so nothing is said."""
+    plan = kernel.plan
+    is_overruled = kernel.keys.wrapper is False and wrapping is Wrapping.FULL
+    if is_overruled and not backend_for(plan.config).always_wraps_entries:
+        message = f"'wrapper: false' has no effect on '{plan.target.name}', whose entries need a wrapper to name them"
+        fix = "Remove the key. Tiling keys, entries of several types and some compilers' mixed kernels always need one."
+        plan.warn(message, plan.target.at, fix)
+
+
 def wrapper_features(
     kernel: ResolvedKernel, group: EntryGroup, declared: KernelDeclarations, is_embedded: bool
 ) -> WrapperFeatures:
