@@ -106,10 +106,10 @@ def test_the_stamp_recipe_compiles_one_file_after_a_commit(project):
         assert project.command(f"{HOST}/bin/demo").out == project.command(*git, "rev-parse", "HEAD").out
 
 
-def test_the_loop_recipe_compiles_each_source_once(npu):
+def test_the_each_recipe_compiles_each_source_once(npu):
     for name in ("abs", "scan"):
         npu.write(f"kernels/{name}.cpp", kernel_source(name + "_kernel"))
-    npu.sconstruct((npu / "SConstruct").read_text().rpartition("env.AscendProject")[0] + recipe("A library per source"))
+    npu.manifest(recipe("A library per source"))
     run = npu.scons()
     assert (len(run.compiled), run.linked) == (2, ["libabs.so", "libops.so", "libscan.so"])
 

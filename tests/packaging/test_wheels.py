@@ -95,7 +95,8 @@ except ImportError as error:
 """
     assert use(example, tmp_path / "site", code).out.splitlines() == [
         "ascend910b1 ascend310p1 libops.so",
-        "fastadd was built for ascend910b1 and ascend310p1, not for a5",
+        "fastadd was built for ascend910b1 and ascend310p1, not for a5. "
+        "Choose one of its SoCs, or build it again with soc=a5.",
     ]
 
 

@@ -85,7 +85,7 @@ def _check_headers(findings: Findings, toolkit: Toolkit, variables: Variables, i
         findings.add("layout", OK, f"{toolkit.host}, headers in {toolkit.headers}")
         return True
     if variables.compiler:
-        findings.add("layout", WARNING, "no Ascend C headers", "Name a whole toolkit with cann=DIR.")
+        findings.add("layout", WARNING, "no Ascend C headers", "Name a complete toolkit with cann=DIR.")
         return True
     text = "no Ascend C headers"
     for folder in header_roots(toolkit.root, toolkit.host):

@@ -95,7 +95,7 @@ class CacheFolder:
         if self.problem:
             return
         self.problem = f"cannot write to the cache in {self._top}: {error.strerror}"
-        fix = "The build goes on. Mend it, or pass cache_dir= or cache=disable."
+        fix = "The build continues. Fix the folder, or pass cache_dir= or cache=disable."
         self._notify(diagnostic("warning", self.problem, fix=fix))
 
     def counted_size(self) -> int | None:

@@ -182,7 +182,7 @@ def _import_framework(requirement: Requirement) -> None:
 def _refuse(problem: str, way_out: str) -> None:
     message = f"{__package__} {problem}. {way_out}, or build {__package__} again on this machine."
     if os.environ.get(_OVERRIDE_VARIABLE) != "1":
-        raise ImportError(f"{message} {_OVERRIDE_VARIABLE}=1 loads it all the same, and may crash.")
+        raise ImportError(f"{message} {_OVERRIDE_VARIABLE}=1 loads it anyway, and may crash.")
     warnings.warn(message, RuntimeWarning, stacklevel=2)
 
 
@@ -201,7 +201,10 @@ def _build_for(soc: str | None) -> _Build:
     for build in _builds():
         if name in build.runs_on or f"ascend{name}" in build.runs_on:
             return build
-    raise _no_build(f"not for {name}")
+    reason = f"not for {name}"
+    if not soc and os.environ.get("SOC_VERSION"):
+        reason += ", which SOC_VERSION names"
+    raise _no_build(f"{reason}. Choose one of its SoCs, or build it again with soc={name}.")
 
 
 def _default_build() -> _Build:

@@ -96,7 +96,7 @@ class Toolkit(NamedTuple):
                 if tracker.is_file(path):
                     return path
                 fix += f"Tried {path}\n"
-        fix += "Name a whole toolkit with cann=DIR, or the program with compiler= or linker=."
+        fix += "Name a complete toolkit with cann=DIR, or name the program with compiler= or linker=."
         raise AscendError(f"the toolkit at {self.root} has no {names[0]}", fix=fix)
 
     def _program_folders(self) -> list[str]:

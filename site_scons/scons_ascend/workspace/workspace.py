@@ -185,6 +185,6 @@ class Workspace:
         catalog = self.catalog()
         soc = catalog.find(name, at)
         if readings := catalog.other_readings(name):
-            message = f"'{name}' is taken for {soc.spelling}, but chips of another generation are called so too"
+            message = f"'{name}' is taken for {soc.spelling}, but chips of another generation have that name too"
             self.notify(diagnostic("warning", message, at, readings))
         return soc

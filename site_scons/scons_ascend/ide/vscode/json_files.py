@@ -40,7 +40,7 @@ def warning_if_left_alone(workspace: Workspace, path: str) -> Iterator[None]:
     except AscendError as error:
         message = f"{error.message}, so this file is left as it is"
         at = error.at or Position(path, 1)
-        workspace.notify(diagnostic("warning", message, at, "Mend it, and run 'scons ide' again."))
+        workspace.notify(diagnostic("warning", message, at, "Fix it, and run 'scons ide' again."))
 
 
 def _read_text(path: str) -> str:
