@@ -65,6 +65,8 @@ class Operator(NamedTuple):
         if len(in_subfolders) == 1:
             return in_subfolders[0]
         fix = 'Give the kernel\'s file that name, or name it in the definition with ExtendCfgInfo("opFile.value", ...).'
+        if not self.keys.from_cmake:
+            fix += "\nIf a CMakeLists.txt names the file, add 'from_cmake: true'."
         raise AscendError(f"the operator {operator_type} has no kernel: {path} is missing", self.at, fix)
 
     def require_wanted_keys(self, built_keys: Collection[str]) -> None:
