@@ -3,6 +3,8 @@
 import re
 import runpy
 import shlex
+import sys
+import zipfile
 
 import numpy
 import pytest
@@ -48,6 +50,8 @@ def follow(page, project):
             for program, *words in map(shlex.split, text.splitlines()):
                 if program == "scons":
                     builds.append(project.scons(*words))
+                elif program in ("pip", "pytest"):
+                    project.command(sys.executable, "-m", program, *words)
                 else:
                     assert program == "scons-ascend"
                     project.cli(*words)
@@ -60,6 +64,22 @@ def test_the_tutorial_runs(project):
     for build in follow("first-kernel.md", project):
         checked += build.ran("check")
     assert checked == ["add", "matmul", "matmul_relu", *["scale"] * 5]
+
+
+@pytest.mark.slow
+def test_the_operator_tutorial_ends_with_a_wheel_that_runs(project, tmp_path):
+    (build,) = follow("first-operator.md", project)
+    assert build.ran("check") == ["my_scale_ops"]
+    (wheel,) = (project / "dist").iterdir()
+    zipfile.ZipFile(wheel).extractall(tmp_path / "site")
+    page = (CHECKOUT / "docs/first-operator.md").read_text()
+    (session,) = [text for _, language, text in BLOCK.findall(page) if language == "pycon"]
+    (tmp_path / "site/session.txt").write_text(session)
+    run = project.command(sys.executable, "-m", "doctest", "-v", "session.txt", cwd=tmp_path / "site")
+    assert "2 passed" in run.out
+
+    project.replace("ops/my_scale/op_host/my_scale.cpp", "GetFloat(1)", "GetFloat(2)")
+    assert "null pointer for an input or an attribute" in project.scons("check", "soc=host", fails=True).err
 
 
 def test_the_example_of_an_existing_sconstruct_runs(project):

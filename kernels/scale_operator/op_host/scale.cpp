@@ -22,6 +22,7 @@ static ge::graphStatus TileScale(gert::TilingContext* context) {
     tiling->length = length;
     tiling->block_length = tiles_per_block * TILE_LENGTH;
     tiling->tile_length = TILE_LENGTH;
+    // Attributes are numbered in the order of the definition's Attr calls.
     tiling->factor = *context->GetAttrs()->GetFloat(0);
 
     context->SetBlockDim(DivideRoundingUp(tiles, tiles_per_block));

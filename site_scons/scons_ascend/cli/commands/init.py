@@ -21,7 +21,7 @@ env = Environment(tools=["ascend"], toolpath=[scons_ascend.TOOLPATH])
 env.AscendProject("ascend.yaml")
 """,
     "ascend.yaml": _CHOICE_OF_SOC + "manifests: [kernels/*/kernel.yaml]  # a folder for each kernel\n",
-    ".gitignore": "/build/\n/compile_commands.json\n.sconsign*\n",
+    ".gitignore": "/build/\n/dist/\n/.vscode/\n/compile_commands.json\n.sconsign*\n*.egg-info/\n__pycache__/\n",
 }
 
 

@@ -16,6 +16,10 @@ from scons_ascend.runtime.operators import worker
 
 #: What a message calls each function of the worker.
 _FUNCTION_NAMES = {"infer_shape": "infershape", "infer_dtype": "dtype", "tile": "tiling"}
+_NULL_POINTER_FIX = (
+    "The context gives a null pointer for an input or an attribute that the definition does not have.\n"
+    "Build with profile=sanitize to see the line."
+)
 
 
 def call_host_code(library: Path, is_sanitized: bool, function: str, request: worker.Request) -> dict[str, Any]:
@@ -32,9 +36,10 @@ def call_host_code(library: Path, is_sanitized: bool, function: str, request: wo
         )
         log = (child.stdout + child.stderr).rstrip()
         if child.returncode != 0 or not answer_file.exists():
-            raise AscendError(
-                f"its {_FUNCTION_NAMES[function]} function {how_it_ended(child.returncode, log)}", fix=log
-            )
+            message = f"its {_FUNCTION_NAMES[function]} function {how_it_ended(child.returncode, log)}"
+            if child.returncode == -signal.SIGSEGV and not is_sanitized:
+                log = f"{log}\n{_NULL_POINTER_FIX}".lstrip()
+            raise AscendError(message, fix=log)
         answer: dict[str, Any] = json.loads(answer_file.read_text(encoding="utf-8", errors="replace"))
     if "error" in answer:
         raise AscendError(answer["error"], fix=log)
