@@ -14,7 +14,8 @@ pytestmark = pytest.mark.installs
 def test_the_indexes_of_a_wheel_come_out_byte_for_byte(version, count):
     (kernels,) = published.package(f"vllm-ascend=={version}").glob("**/vendors/*/op_impl/ai_core/tbe/kernel")
     paths = kernels.glob("ascend910b/*/*.json")
-    written = index_files({str(path.relative_to(kernels)): json.loads(path.read_bytes()) for path in paths})
+    binaries = {str(path.relative_to(kernels)): json.loads(path.read_bytes()) for path in paths}
+    written = index_files(binaries, {path: binary["binFileName"].split("_")[0] for path, binary in binaries.items()})
     shipped = {path.name: path.read_text() for path in kernels.glob("config/ascend910b/*.json")}
     assert len(shipped) == count
     # The older wheel has twins, but no index of them.

@@ -21,14 +21,17 @@ _REPEATED_KEYS = (
 )
 
 
-def index_files(binaries: Mapping[str, _Json]) -> dict[str, str]:
-    """Return the text of each index by its name. ``binaries`` go by their paths, as in <soc>/add/Add_1a.json."""
+def index_files(binaries: Mapping[str, _Json], operator_types: Mapping[str, str]) -> dict[str, str]:
+    """Return the text of each index by its name. Both mappings go by paths, as in <soc>/add/Add_1a.json.
+
+    A binary's name does not tell its operator's type, because a project may name its binaries freely.
+    """
     indexes: dict[str, _Json] = {}
     for path, binary in sorted(binaries.items()):
         if path.endswith(f"{TWIN_SUFFIX}.json"):
-            _add_to_index_of_all(indexes.setdefault(TWIN_INDEX, {}), path, binary)
+            _add_to_index_of_all(indexes.setdefault(TWIN_INDEX, {}), operator_types[path], path, binary)
             continue
-        _add_to_index_of_all(indexes.setdefault(MAIN_INDEX, {}), path, binary)
+        _add_to_index_of_all(indexes.setdefault(MAIN_INDEX, {}), operator_types[path], path, binary)
         own_index_name = os.path.basename(os.path.dirname(path)) + ".json"
         own_index = indexes.setdefault(own_index_name, {"binList": []})
         own_index["binList"].append(_item_for_own_index(path, binary["supportInfo"]))
@@ -43,12 +46,11 @@ def _item_for_own_index(path: str, support: _Json) -> _Json:
     return item
 
 
-def _add_to_index_of_all(index: _Json, path: str, binary: _Json) -> None:
+def _add_to_index_of_all(index: _Json, operator_type: str, path: str, binary: _Json) -> None:
     """This index finds a binary by its simplified key, so one without such a key is not listed."""
     support = binary["supportInfo"]
     if support.get("simplifiedKey") is None:
         return
-    operator_type, _, _ = binary["binFileName"].partition("_")
     if operator_type not in index:
         index[operator_type] = {
             "dynamicRankSupport": True,

@@ -146,7 +146,7 @@ def test_a_list_of_binaries_in_the_folder_counts_unless_it_is_left_out(npu):
     declare(npu, Operator("Scale", dtypes=("float32", "int32"), keys=(), split_host=True))
     tensor = {"index": 0, "dtype": "float32", "format": "ND", "paramType": "required", "shape": [-2]}
     item = {
-        "bin_filename": "Scale_float32_only",
+        "bin_filename": "ScaleFloat32Only",
         "inputs": [{"name": "x", **tensor}],
         "outputs": [{"name": "y", **tensor}],
         "attrs": [{"name": "factor", "dtype": "float", "value": 0.0}],
@@ -154,13 +154,15 @@ def test_a_list_of_binaries_in_the_folder_counts_unless_it_is_left_out(npu):
     listing = json.dumps({"op_type": "Scale", "op_list": [item]})
     npu.write("ops/scale/op_host/config/ascend910b/scale_binary.json", listing)
     npu.write("ops/scale/op_host/config/ascend910_93/scale_binary.json", "not read for this SoC")
-    assert npu.scons().ran("opc") == ["ops.scale Scale_float32_only"]
-    assert list(binaries(npu)) == ["Scale_float32_only"]
+    assert npu.scons().ran("opc") == ["ops.scale ScaleFloat32Only"]
+    assert list(binaries(npu)) == ["ScaleFloat32Only"]
+    (index,) = (npu / TREE).rglob("binary_info_config.json")
+    assert list(json.loads(index.read_text())) == ["Scale"]
 
     declare(npu, more='host_sources: ["!ops/*/op_host/config/**"]')
     npu.scons()
     dtypes = [binary["supportInfo"]["inputs"][0]["dtype"] for binary in binaries(npu).values()]
-    assert sorted(dtypes) == ["float32", "int32"] and "Scale_float32_only" not in binaries(npu)
+    assert sorted(dtypes) == ["float32", "int32"] and "ScaleFloat32Only" not in binaries(npu)
 
 
 CMAKE = """\

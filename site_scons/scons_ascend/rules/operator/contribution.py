@@ -24,6 +24,8 @@ class Contribution(NamedTuple):
     files: Mapping[str, str] = NOTHING
     #: For each bundle with the images and JSON of a binary, their folder in the tree.
     bundles: Mapping[str, str] = NOTHING
+    #: For the path in the tree of each binary's JSON, the type of its operator.
+    binary_types: Mapping[str, str] = NOTHING
     #: For each library of the package, by a name that the back end chooses, the objects to link.
     objects: Mapping[str, Sequence[str]] = NOTHING
 

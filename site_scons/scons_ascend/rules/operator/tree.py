@@ -29,6 +29,7 @@ class AssembleTree(Action):
     #: For each path in the tree, its text.
     texts: Mapping[str, str]
     bundles: Mapping[str, str]
+    binary_types: Mapping[str, str]
     ops_infos: tuple[str, ...]
     version: str
 
@@ -60,9 +61,13 @@ class AssembleTree(Action):
     def _indexes(self, tree: Path) -> dict[str, str]:
         kernel_folder = tree / KERNEL_FOLDER
         binaries = {}
-        for path in kernel_folder.glob(f"{self.soc}/*/*.json"):
-            binaries[str(path.relative_to(kernel_folder))] = json.loads(path.read_bytes())
-        return {f"{KERNEL_FOLDER}/config/{self.soc}/{name}": text for name, text in index_files(binaries).items()}
+        operator_types = {}
+        for file in kernel_folder.glob(f"{self.soc}/*/*.json"):
+            path = str(file.relative_to(kernel_folder))
+            binaries[path] = json.loads(file.read_bytes())
+            operator_types[path] = self.binary_types[f"{KERNEL_FOLDER}/{path}"]
+        texts = index_files(binaries, operator_types)
+        return {f"{KERNEL_FOLDER}/config/{self.soc}/{name}": text for name, text in texts.items()}
 
 
 def _unpack(bundle: str, tree: Path, folder: str) -> None:
@@ -87,8 +92,10 @@ def add_tree_step(
     """``own_files`` and ``texts`` are what the package has besides the parts of its operators."""
     files = dict(own_files)
     bundles: dict[str, str] = {}
+    binary_types: dict[str, str] = {}
     for contribution in contributions:
         bundles.update(contribution.bundles)
+        binary_types.update(contribution.binary_types)
         for name, source in contribution.files.items():
             if files.setdefault(name, source) != source:
                 shown = plan.config.roots.shown
@@ -99,6 +106,7 @@ def add_tree_step(
         files=files,
         texts=texts,
         bundles=bundles,
+        binary_types=binary_types,
         ops_infos=tuple(each.ops_info for each in contributions if each.ops_info),
         version=plan.config.toolkit.version if plan.config.toolkit else "",
     )

@@ -61,10 +61,9 @@ class CpuPackages(PackageBackend):
         ops_info_file = f"{plan.obj}/ops-info.json"
         described = {each.name: ops_info.as_json(each.definition, each.options) for each in types}
         add_write_step(plan, "ops-info", {ops_info_file: json.dumps(described)})
-        return Contribution(
+        return self._plan_binaries(operator, types)._replace(
             types={each.name: each.at.file for each in types},
             ops_info=ops_info_file,
-            files=self._plan_binaries(operator, types),
             objects={_HOST_CODE: objects, _C_API: [c_api]},
         )
 
@@ -82,8 +81,7 @@ class CpuPackages(PackageBackend):
         texts = {cpu_package.SETTINGS_FILE: cpu_package.settings_text(settings)}
         add_tree_step(self.plan, contributions, {cpu_package.LIBRARY_FILE: library}, texts)
 
-    def _plan_binaries(self, operator: Operator, types: Sequence[DefinedType]) -> dict[str, str]:
-        """Return the file for each path in the tree."""
+    def _plan_binaries(self, operator: Operator, types: Sequence[DefinedType]) -> Contribution:
         plan = self.plan
         forwarding = add_forwarding_headers(plan, sibling_includes(plan, operator.folder, operator.include_dirs("")))
         plan.wait_for(forwarding.paths)
@@ -100,14 +98,16 @@ class CpuPackages(PackageBackend):
 
         soc = plan.toolchain.packages[plan.config.soc.line].soc
         files = {}
+        binary_types = {}
         known_structs = self.known_structs()
         for signature, binary in zip(signatures, binaries, strict=True):
             if image := binary.add_image(known_structs):
                 stem = f"{KERNEL_FOLDER}/{soc}/{snake_case(signature.operator_type)}/{signature.name}"
                 files[stem + plan.toolchain.image_suffix] = image.image
                 files[f"{stem}.json"] = image.json
+                binary_types[f"{stem}.json"] = signature.operator_type
         operator.require_wanted_keys({str(key) for binary in binaries for key in binary.tiling_keys})
-        return files
+        return Contribution(files=files, binary_types=binary_types)
 
     def _is_sanitized(self) -> bool:
         return merge(Settings, users_layers(self.plan, ())).sanitize

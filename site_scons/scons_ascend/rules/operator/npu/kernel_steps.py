@@ -52,19 +52,22 @@ class KernelSteps:
         plan.wait_for([self._layouts, *(each.generated.parameters for each in described)])
 
         tree_folders = {}
+        binary_types = {}
         for each in described:
             name = each.operator_type.name
             for binary in binaries_of(self._operator, name, each.generated.parameters, each.options.has_twins):
                 steps = BinarySteps(plan, self._tools, each.to_build, binary)
                 steps.add_first_step()
                 tree_folders[steps] = f"{KERNEL_FOLDER}/{self._line.soc}/{each.operator_type.file_stem}"
+                binary_types[f"{tree_folders[steps]}/{binary.name}.json"] = name
         first_bundles = [steps.first_bundle for steps in tree_folders]
         plan.wait_for(first_bundles)
         if self._operator.keys.tiling_keys:
             self._operator.require_wanted_keys(self._keys_in(first_bundles))
         bundles = {steps.add_later_steps(): folder for steps, folder in tree_folders.items()}
         # The ops-info of each type has all types of the folder.
-        return Contribution(ops_info=described[0].generated.ops_info, files=self._files, bundles=bundles)
+        ops_info = described[0].generated.ops_info
+        return Contribution(ops_info=ops_info, files=self._files, bundles=bundles, binary_types=binary_types)
 
     def _describe(self, operator_type: OperatorType, ini: str, forwarding: ForwardingHeaders) -> _Described:
         operator = self._operator
