@@ -7,7 +7,8 @@ from random import Random
 import pytest
 
 from scons_ascend.errors import AscendError, Position
-from scons_ascend.manifest.reader import declare
+from scons_ascend.manifest.reader import read_call
+from scons_ascend.manifest.variants import Declaration
 from scons_ascend.rules.registry import KINDS
 
 TEN = list("0123456789")
@@ -32,12 +33,13 @@ def test_rules_keep_what_trying_each_in_turn_would(seed):
         if is_wanted and not matches_any(rules["exclude"], chosen):
             expected.append(".".join(["k", *values]))
 
-    arguments = (KINDS["kernel"], "k", {"sources": "k.cpp", "variants": axes, **rules}, Position("SConstruct", 1), "")
+    keywords = {"sources": "k.cpp", "variants": axes, **rules}
+    written = read_call(KINDS["kernel"], "k", keywords, Position("SConstruct", 1), "")
     if expected:
-        assert [target.name for target in declare(*arguments)] == expected
+        assert [target.name for target in Declaration(written, None, "").targets()] == expected
     else:
         with pytest.raises(AscendError, match="has 0 variants"):
-            declare(*arguments)
+            Declaration(written, None, "").targets()
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from scons_ascend.engine.step import Action, Step
 from scons_ascend.engine.target_kind import TargetKind
-from scons_ascend.manifest.keys import NEEDS_KEY, SOCS_KEY
+from scons_ascend.manifest.keys import FILTER_KEYS, NEEDS_KEY
 from scons_ascend.manifest.schema import PATTERN, TEXT, list_of
 from scons_ascend.rules.common import sources
 
@@ -27,7 +27,7 @@ class Banner(TargetKind):
     method = "AscendBanner"
 
     def keys(self):
-        return {"texts": list_of(PATTERN), "ending": TEXT, **SOCS_KEY, **NEEDS_KEY}
+        return {"texts": list_of(PATTERN), "ending": TEXT, **FILTER_KEYS, **NEEDS_KEY}
 
     def products(self, target, layout, toolchain):
         return (f"{layout.root}/banners/{target.name}.txt",)

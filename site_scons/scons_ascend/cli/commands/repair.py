@@ -30,8 +30,8 @@ def run(arguments: argparse.Namespace) -> int:
     if not importlib.util.find_spec("auditwheel"):
         fix = f"Run {sys.executable} -m pip install auditwheel patchelf."
         raise AscendError("auditwheel is not installed", fix=fix)
-    # auditwheel looks for patchelf on PATH, and pip puts it beside Python.
-    search_path = os.pathsep.join([*os.get_exec_path(), os.path.dirname(sys.executable)])
+    # auditwheel looks for patchelf on PATH, and pip puts it beside Python. The system's may be too old.
+    search_path = os.pathsep.join([os.path.dirname(sys.executable), *os.get_exec_path()])
     command.append(os.path.abspath(arguments.wheel))
     return subprocess.run(command, env={**os.environ, "PATH": search_path}).returncode
 

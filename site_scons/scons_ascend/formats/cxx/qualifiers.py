@@ -7,7 +7,7 @@ import re
 
 from scons_ascend.formats.cxx.lexer import Source
 
-QUALIFIER = r"\[[ \t]*(?:host[ \t]*,[ \t]*)?aicore[ \t]*\]"
+QUALIFIER = r"\[\s*(?:host\s*,\s*)?aicore\s*\]"
 
 
 def without_qualifiers(text: str) -> str:
@@ -17,5 +17,6 @@ def without_qualifiers(text: str) -> str:
     code = Source(text).code
     for qualifier in re.finditer(QUALIFIER, code):
         start, end = qualifier.span()
-        text = text[:start] + " " * (end - start) + text[end:]
+        spaces = re.sub(r"\S", " ", text[start:end])
+        text = text[:start] + spaces + text[end:]
     return text
