@@ -8,7 +8,7 @@ from typing import Any
 from scons_ascend.cli import ci_defaults
 from scons_ascend.errors import AscendError, Position
 from scons_ascend.manifest.matrix import Value, expand
-from scons_ascend.manifest.options import spelled_value
+from scons_ascend.manifest.options import chosen_value, spelled_value
 from scons_ascend.model import SettingsLayer, Soc
 from scons_ascend.toolchain.catalog import Catalog
 from scons_ascend.workspace.workspace import Workspace
@@ -51,7 +51,7 @@ def _option_words(workspace: Workspace, values: Mapping[str, Value]) -> str:
         if name in values:
             words.append(f"{name}={spelled_value(name, option, str(values[name].data), values[name].at)}")
         elif workspace.words.get(name):
-            words.append(f"{name}={spelled_value(name, option, workspace.words[name], at=None)}")
+            words.append(f"{name}={chosen_value(name, option, workspace.words)}")
     return " ".join(words)
 
 
