@@ -39,6 +39,7 @@ PLANTED = {
     "shared_line": ("shared cache line", "bytes 0 to 4", "bytes 60 to 64"),
     "stale_line": ("write left in a cache", "DataCacheCleanAndInvalid"),
     "signal_through_memory": ("cross-core flag on the wrong pipe", "from PIPE_S"),
+    "signal_by_atomic_add": (CORES, "bytes 0 to 256 of the launch's array 1"),
     "set_twice": ("flag set twice", "event 2 of MTE2_V"),
     "left_set": ("flag left set", "event 5 of V_MTE3"),
     "partial_overlap": (OVERLAP, "dst at UB address 0 and src1 at 32"),

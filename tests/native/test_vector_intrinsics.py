@@ -173,7 +173,8 @@ def test_elementwise_with_random_masks_and_strides(bench, call):
         b = bench(kind, seed)
         repeats, dst_block = b.random.integers(1, 5), b.random.integers(1, 3)
         blocks, strides = [dst_block, *b.random.integers(0, 3, 2)], [8 * dst_block + 1, *b.random.integers(0, 20, 2)]
-        if seed // len(kinds) % 2:
+        # A copy takes a count in a way of its own.
+        if seed // len(kinds) % 2 or call.startswith("vcopy"):
             active = np.tile(b.random.random(b.width) < 0.6, (repeats, 1))
             mask, given_repeats = {"lanes": np.flatnonzero(active[0])}, repeats
         else:
@@ -187,6 +188,19 @@ def test_elementwise_with_random_masks_and_strides(bench, call):
         b.run(call, given_repeats, *blocks, *strides, **mask)
         tolerance = 2 * np.finfo(b.dtype).eps if call.startswith(("vexp", "vln")) else 0
         assert_allclose(b.dst, expected, rtol=tolerance, err_msg=f"{kind}, seed {seed}")
+
+
+@pytest.mark.parametrize("kind", ["u16", "u32"])
+@pytest.mark.parametrize(("count", "source_block_stride"), [(5, 1), (200, 0), (200, 2)])
+def test_a_count_is_the_length_of_each_repeat_of_a_copy(bench, kind, count, source_block_stride):
+    b = bench(kind)
+    block, lane = np.divmod(np.arange(count), b.per_block)
+    expected = b.dst.copy()
+    for repeat in range(3):
+        to = (repeat * 60 + block * 2) * b.per_block + lane
+        expected[to] = b.src0[(repeat + block * source_block_stride) * b.per_block + lane]
+    b.run("vcopy" + ONE_SOURCE, 3, 2, source_block_stride, 0, 60, 1, count=count)
+    assert_array_equal(b.dst, expected)
 
 
 def test_halves_are_multiplied_into_floats(bench):

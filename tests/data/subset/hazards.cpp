@@ -186,6 +186,23 @@ KERNEL signal_through_memory(PLANTED) {
     DataCopy(ub<float>(0), data, 64);  // second
 }
 
+KERNEL signal_by_atomic_add(PLANTED) {
+    GlobalTensor<float> data = global<float>(y), counter = global<float>(y)[512];
+    if (GetBlockIdx() == 1) {
+        const LocalTensor<float> ones = filled(0);
+        if (mend) DataCopy(data, ones, 64);
+        SetAtomicAdd<float>();
+        DataCopy(counter, ones, 8);
+        SetAtomicNone();
+        if (!mend) DataCopy(data, ones, 64);  // first
+        return;
+    }
+    do {
+        DataCacheCleanAndInvalid<float, CacheLine::SINGLE_CACHE_LINE>(counter);
+    } while (counter.GetValue(0) == 0);
+    DataCopy(ub<float>(0), data, 64);  // second
+}
+
 KERNEL set_twice(PLANTED) {
     SetFlag<HardEvent::MTE2_V>(EVENT_ID2);  // first
     if (mend) WaitFlag<HardEvent::MTE2_V>(EVENT_ID2);

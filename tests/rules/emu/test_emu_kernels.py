@@ -89,6 +89,47 @@ def test_a_kernel_runs_over_the_toolkits_headers_and_its_mistakes_have_lines(emu
         assert [part for part in parts if part not in str(failure.value)] == [], failure.value
 
 
+RELAY = """
+#include "kernel_operator.h"
+using namespace AscendC;
+
+extern "C" __global__ __aicore__ void relay(GM_ADDR words, bool waits) {
+    const GlobalTensor<float> source = {(__gm__ float*)words};
+    const GlobalTensor<float> target = {source.address + 16}, mailbox = {source.address + 32};
+    const LocalTensor<float> values = {0}, spare = {32};
+    if (block_idx == 1) {
+        DataCopy(values, source, 8);
+        pipe_barrier(PIPE_ALL);
+        DataCopy(target, values, 8);
+        PostMessage(mailbox, spare);
+        return;
+    }
+    if (waits) WaitPreBlockCalc(mailbox, spare);
+    DataCopy(values, target, 8);
+    asc_dump_gm<float>(source.address + 1, 7, 2);
+    asc_dump_ubuf<float>((__ubuf__ float*)values.GetPhyAddr(), 8, 3);
+}
+"""
+
+
+def test_the_toolkits_signals_through_memory_order_cores_and_pointers_can_be_dumped(emu, capfd):
+    emu.write("relay.cpp", RELAY)
+    emu.manifest("kernels: {relay: {sources: relay.cpp, type: aiv_only, dump: true, opt_level: 0}}")
+    emu.scons(*EMU)
+    kernel = runtime.load(emu / OUT / "kernels/relay.json")
+    words = np.zeros(40, np.float32)
+    words[:3] = [4, 5, 6]
+    kernel.launch("relay", 2, words.copy(), True)
+    assert capfd.readouterr().out.splitlines() == [
+        "DumpTensor: desc=7",
+        "5.000000, 6.000000",
+        "DumpTensor: desc=8",
+        "4.000000, 5.000000, 6.000000",
+    ]
+    with pytest.raises(AscendError, match="race between cores"):
+        kernel.launch("relay", 2, words, False)
+
+
 SCALARS = """
 #include "kernel_operator.h"
 extern "C" __global__ __aicore__ void scalars(GM_ADDR words, GM_ADDR reals, GM_ADDR results, uint32_t count) {

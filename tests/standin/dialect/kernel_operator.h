@@ -59,6 +59,11 @@ __aicore__ inline void printf(__gm__ const char* text, Values&&... values) {
     printf_impl(text, values...);
 }
 
+template <typename T>
+__aicore__ inline void asc_dump_gm(__gm__ T* first, uint32_t label, uint32_t count);
+template <typename T>
+__aicore__ inline void asc_dump_ubuf(__ubuf__ T* first, uint32_t label, uint32_t count);
+
 }  // namespace __asc_aicore
 using namespace __asc_aicore;
 
@@ -149,6 +154,20 @@ __aicore__ inline void Muls(LocalTensor<T> dst, LocalTensor<T> src, T factor, ui
     set_mask_norm();
 }
 #pragma end_pipe
+
+// One core tells another that it may go on, with a block of which only the first word has a value.
+__aicore__ inline void PostMessage(GlobalTensor<float> mailbox, LocalTensor<float> spare) {
+    spare.SetValue(0, 1);
+    pipe_barrier(PIPE_ALL);
+    DataCopy(mailbox, spare, 8);
+}
+
+__aicore__ inline void WaitPreBlockCalc(GlobalTensor<float> mailbox, LocalTensor<float> spare) {
+    do {
+        DataCopy(spare, mailbox, 8);
+        pipe_barrier(PIPE_ALL);
+    } while (spare.GetValue(0) == 0);
+}
 
 __aicore__ inline int64_t GetSystemCycle() {
     uint64_t cycles = 0;

@@ -1,6 +1,6 @@
 """Making some functions of the toolkit's headers tell the machine model what no intrinsic shows.
 
-The calls go into the preprocessed text. native/emu/include/scons_ascend/emu/hooks.h has the functions that they call.
+The calls go into the preprocessed text. The functions that they call are in hooks.h and printing.h of native/emu.
 """
 
 from __future__ import annotations
@@ -14,6 +14,7 @@ from scons_ascend.formats.cxx.parameters import read_parameters
 from scons_ascend.formats.cxx.tokens import Tokenizer
 
 _EMU = "::scons_ascend::emu"
+_SIGNALLING = "const ::scons_ascend::machine::Signalling scons_ascend_signalling;"
 #: For each function, the statement that its body is to begin with. A number stands for the name of a parameter.
 _OPENING_STATEMENTS = {
     r"LocalTensor<\w+>::GetValue": _EMU + "::read_element(*this, {0});",
@@ -23,6 +24,9 @@ _OPENING_STATEMENTS = {
     r"GlobalTensor<\w+>::SetValue": _EMU + "::write_element(*this, {0});",
     r"GlobalTensor<\w+>::operator\(\)": _EMU + "::refer_to_element(*this, {0});",
     r"TPipe::ResetPool": _EMU + "::forget_buffers();",
+    # In these, cores signal each other with copies.
+    r"void PostMessage": _SIGNALLING,
+    r"void (?:InitDetermineComputeWorkspace|WaitPreBlock|NotifyNextBlock)Calc": _SIGNALLING,
     r"void scalar_printf_impl": "return " + _EMU + "::print({2}, {1}, {3}...);",
     r"void DumpTensor(?:Local|GM)2GMImpl": "return " + _EMU + "::dump({0}, {1}, {2});",
     # Only the device compiler can tell a kernel's printf from the host's.

@@ -9,11 +9,6 @@ namespace {
 // More than a chip has cores. Without a limit, a launch of many blocks that read one array would take quadratic time.
 constexpr size_t most_later_accesses = 128;
 
-bool is_same_access(const Access& first, const Access& second) {
-    return first.core == second.core && first.number == second.number && first.site == second.site &&
-           first.pipe == second.pipe && first.use == second.use;
-}
-
 }  // namespace
 
 void AccessLog::find_conflicts(Bytes bytes, Use use, std::vector<Conflict>& found) const {
@@ -22,11 +17,11 @@ void AccessLog::find_conflicts(Bytes bytes, Use use, std::vector<Conflict>& foun
     for (; place != spans_.end() && place->first < bytes.end; ++place) {
         const Span& span = place->second;
         const Bytes shared = {std::max(bytes.begin, place->first), std::min(bytes.end, span.end)};
-        if (span.write.use != Use::none) found.push_back({span.write, shared, span.message.get()});
+        if (span.write.access.use != Use::none) found.push_back({span.write.access, shared, span.write.message.get()});
         if (use == Use::read && !span.has_atomics) continue;
-        for (const Access& earlier : span.later) {
+        for (const Entry& earlier : span.later) {
             // Two reads do not conflict, and neither do two atomic writes.
-            if (earlier.use != use) found.push_back({earlier, shared, nullptr});
+            if (earlier.access.use != use) found.push_back({earlier.access, shared, earlier.message.get()});
         }
     }
 }
@@ -34,20 +29,20 @@ void AccessLog::find_conflicts(Bytes bytes, Use use, std::vector<Conflict>& foun
 void AccessLog::record(Bytes bytes, const Access& access, const std::shared_ptr<const Message>& message) {
     const auto beyond = split_at(bytes.end);
     const auto first = span_from(split_at(bytes.begin), bytes);
+    const Entry entry = {access, message};
     if (access.use == Use::write) {
         spans_.erase(std::next(first), beyond);
         Span& span = first->second;
         span.end = bytes.end;
-        span.write = access;
-        span.message = message;
+        span.write = entry;
         span.later.clear();
         span.has_atomics = false;
     } else {
         auto span = first;
-        add_later(span->second, access);
+        add_later(span->second, entry);
         while (span->second.end < bytes.end) {
             span = span_from(std::next(span), {span->second.end, bytes.end});
-            add_later(span->second, access);
+            add_later(span->second, entry);
         }
     }
     // A scalar loop over an array would otherwise leave a span for each element.
@@ -89,16 +84,25 @@ void AccessLog::join_with_previous(Spans::iterator place) {
     spans_.erase(place);
 }
 
-void AccessLog::add_later(Span& span, const Access& access) {
+bool AccessLog::is_same_access(const Entry& first, const Entry& second) {
+    const Access& one = first.access;
+    const Access& other = second.access;
+    return one.core == other.core && one.number == other.number && one.site == other.site && one.pipe == other.pipe &&
+           one.use == other.use;
+}
+
+void AccessLog::add_later(Span& span, const Entry& entry) {
+    const Access& access = entry.access;
     if (access.use == Use::atomic) span.has_atomics = true;
     for (auto known = span.later.rbegin(); known != span.later.rend(); ++known) {
-        if (known->core == access.core && known->pipe == access.pipe && known->use == access.use) {
-            *known = access;
+        const Access& earlier = known->access;
+        if (earlier.core == access.core && earlier.pipe == access.pipe && earlier.use == access.use) {
+            *known = entry;
             return;
         }
     }
     if (span.later.size() == most_later_accesses) span.later.pop_back();
-    span.later.push_back(access);
+    span.later.push_back(entry);
 }
 
 }  // namespace scons_ascend::machine

@@ -39,11 +39,15 @@ public:
     void record(Bytes bytes, const Access& access, const std::shared_ptr<const Message>& message);
 
 private:
+    struct Entry {
+        Access access;
+        std::shared_ptr<const Message> message;
+    };
+
     struct Span {
         uint64_t end = 0;
-        Access write;
-        std::shared_ptr<const Message> message;
-        std::vector<Access> later;  // The last read and the last atomic write of each pipe of each core.
+        Entry write;
+        std::vector<Entry> later;  // The last read and the last atomic write of each pipe of each core.
         bool has_atomics = false;
     };
     using Spans = std::map<uint64_t, Span>;
@@ -53,7 +57,8 @@ private:
     Spans::iterator split_at(uint64_t address);
     Spans::iterator span_from(Spans::iterator next, Bytes bytes);
     void join_with_previous(Spans::iterator span);
-    static void add_later(Span& span, const Access& access);
+    static void add_later(Span& span, const Entry& entry);
+    static bool is_same_access(const Entry& first, const Entry& second);
 };
 
 }  // namespace scons_ascend::machine

@@ -117,9 +117,8 @@ void load_lanes(const LaneAccess& access, Type type, uint32_t repeat, uint32_t w
 
 // A repeat is read in full before any of it is written.
 template <class Number>
-void compute_as(const VectorCall& call, const VectorOperand& dst, const Sources& sources) {
+void compute_as(Instruction& instruction, const VectorCall& call, const VectorOperand& dst, const Sources& sources) {
     const Lanes lanes = Lanes::masked(size_of(dst.type), call.repeats);
-    Instruction instruction(call.name, Pipe::V);
     std::optional<LaneAccess> first, second, previous;
     if (sources.first) first.emplace(instruction, lanes, sources.second ? "src0" : "src", *sources.first, Use::read);
     if (sources.second) second.emplace(instruction, lanes, "src1", *sources.second, Use::read);
@@ -150,17 +149,37 @@ void compute_from(const VectorCall& call, const VectorOperand& dst, const Source
     if (sources.first && size_of(sources.first->type) > size_of(dst.type)) {
         fail(call.name, "the machine model lacks this for a source that is wider than the result");
     }
+    Instruction instruction(call.name, Pipe::V);
     if (is_real(dst.type) && call.operation < Operation::bit_and) {
-        compute_as<float>(call, dst, sources);
+        compute_as<float>(instruction, call, dst, sources);
     } else {
-        compute_as<int64_t>(call, dst, sources);
+        compute_as<int64_t>(instruction, call, dst, sources);
+    }
+}
+
+// One repeat of an operand, as an operand whose blocks go on at the block stride for as long as the count lasts.
+VectorOperand long_repeat(const VectorOperand& operand, uint32_t repeat) {
+    const uint8_t* start = static_cast<const uint8_t*>(operand.address) + repeat * operand.repeat_stride * block_bytes;
+    return {start, operand.type, operand.block_stride, operand.block_stride * repeat_bytes / block_bytes};
+}
+
+// For other operations a count in the mask replaces the repeats. For a copy it is the length of each repeat.
+void copy_counted_repeats(const VectorCall& call, const VectorOperand& dst, const VectorOperand& src) {
+    Instruction instruction(call.name, Pipe::V);
+    for (uint32_t repeat = 0; repeat < call.repeats; ++repeat) {
+        const VectorOperand source = long_repeat(src, repeat);
+        compute_as<int64_t>(instruction, call, long_repeat(dst, repeat), {&source, nullptr, nullptr});
     }
 }
 
 }  // namespace
 
 void compute(const VectorCall& call, const VectorOperand& dst, const VectorOperand& src) {
-    compute_from(call, dst, {&src, nullptr, nullptr});
+    if (call.operation == Operation::copy && registers().get(mask_counts_field)) {
+        copy_counted_repeats(call, dst, src);
+    } else {
+        compute_from(call, dst, {&src, nullptr, nullptr});
+    }
 }
 
 void compute(const VectorCall& call, const VectorOperand& dst, const VectorOperand& src0, const VectorOperand& src1) {

@@ -59,7 +59,8 @@ void Instruction::store(const char* role, void* address, const void* row, uint64
     const Use use = is_atomic() ? Use::atomic : Use::write;
     uint8_t* to = locate(role, Memory::GM, address, length, use);
     touch(Memory::GM, to, length, use, row);
-    if (core_.is_checked() && unwritten && has_unwritten(unwritten, length)) {
+    // A message to another core has fields that it does not use.
+    if (core_.is_checked() && !core_.is_signalling() && unwritten && has_unwritten(unwritten, length)) {
         const Bytes run = first_unwritten(unwritten, length);
         const uintptr_t start = reinterpret_cast<uintptr_t>(to);
         const std::string place = describe_bytes(Memory::GM, {start + run.begin, start + run.end});
@@ -114,18 +115,18 @@ void Instruction::touch(Memory memory, const uint8_t* first, uint64_t length, Us
     if (core_.options.padded_reads) length -= bytes_past_array(first, length);
     const uintptr_t begin = reinterpret_cast<uintptr_t>(first);
     const NewAccess next = {access_, memory, {begin, begin + length}, value};
-    if (use == Use::read && (core_.state->is_signalling || is_fresh_read(next))) {
+    if (use == Use::read && (core_.is_signalling() || is_fresh_read(next))) {
         receive_from_writers(next.bytes);
         return;
     }
-    if (!core_.state->is_signalling) {
+    if (!core_.is_signalling()) {
         check_races(next);
         check_cached_lines(next);
     }
-    if (use == Use::write && access_.pipe != Pipe::S && !message_) {
+    if (use != Use::read && access_.pipe != Pipe::S && !message_) {
         message_ = std::make_shared<const Message>(core_.ordering.message(core_.index, access_.pipe));
     }
-    log_of(memory).record(next.bytes, access_, message_);
+    log_of(memory).record(next.bytes, access_, use == Use::read ? nullptr : message_);
 }
 
 }  // namespace scons_ascend::machine

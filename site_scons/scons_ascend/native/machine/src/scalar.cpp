@@ -43,9 +43,15 @@ void* scalar_reference(const char* api, void* address, uint64_t bytes) {
 }
 
 const void* scalar_view(const char* api, const void* address, uint64_t bytes) {
-    return Instruction(api, Pipe::S).locate(scalar_role, memory_at(address), address, bytes, Use::read, 1);
+    return view_of(api, memory_at(address), address, bytes);
 }
 
-void set_signalling(bool is_signalling) { core().state->is_signalling = is_signalling; }
+const void* view_of(const char* api, Memory memory, const void* address, uint64_t bytes) {
+    return Instruction(api, Pipe::S).locate(scalar_role, memory, address, bytes, Use::read, 1);
+}
+
+void begin_signalling() { ++core().state->signalling_depth; }
+
+void end_signalling() { --core().state->signalling_depth; }
 
 }  // namespace scons_ascend::machine

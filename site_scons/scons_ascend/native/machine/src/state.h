@@ -57,7 +57,7 @@ struct CoreState {
     Event events[pipe_count][pipe_count][event_count];
     std::vector<uint64_t> dirty_lines;
     uint64_t cleaned_line = 0;  // The cache line that was dropped last.
-    bool is_signalling = false;
+    uint32_t signalling_depth = 0;
 };
 
 // A cross-core signal that a core has yet to wait for.
@@ -84,6 +84,7 @@ struct Core {
     SiteId paused_at = 0;
 
     bool is_checked() const { return options.hazards != Hazards::off; }
+    bool is_signalling() const { return state->signalling_depth > 0; }
     bool has_signal(uint32_t flag) const;
 };
 

@@ -7,7 +7,6 @@
 #include <type_traits>
 
 #include "scons_ascend/machine/core.h"
-#include "scons_ascend/printed.h"
 
 namespace scons_ascend::emu {
 
@@ -102,48 +101,11 @@ inline void forget_buffers() {
 inline void toggle_signalling() {
     static thread_local bool is_signalling = false;
     is_signalling = !is_signalling;
-    machine::set_signalling(is_signalling);
-}
-
-// The values of the heading come before those of the text.
-template <class... Values>
-void print(const char* heading, const char* text, const Values&... values) {
-    const Printed printed[] = {Printed(values)..., {}};
-    size_t heading_values = 0;
-    for (const char* letter = heading; *letter; ++letter) heading_values += *letter == '%';
-    scons_ascend::print(heading, printed);
-    scons_ascend::print(text, printed + heading_values);
-}
-
-template <class Tensor>
-void dump(const Tensor& tensor, uint32_t label, uint32_t count) {
-    using Element = typename Tensor::PrimType;
-    constexpr bool is_printable = std::is_convertible_v<Element, float>;
-    if constexpr (is_printable) {
-        print("DumpTensor: desc=%u", "\n", label);
-        for (uint32_t index = 0; index < count; ++index) {
-            const void* address = element_address(tensor, index);
-            if (!address) machine::missing("DumpTensor of L1 or L0C");
-            const char* separator = index + 1 == count ? "\n" : ", ";
-            print("", std::is_integral_v<Element> ? "%d%s" : "%f%s", *static_cast<const Element*>(address), separator);
-        }
+    if (is_signalling) {
+        machine::begin_signalling();
     } else {
-        machine::missing("DumpTensor of this element type");
+        machine::end_signalling();
     }
-}
-
-// These two are declared by their symbols, since the toolkit declares functions of the same names.
-int host_printf(const char* text, ...) __asm__("printf");
-[[noreturn]] void host_assert_fail(const char*, const char*, unsigned, const char*) __asm__("__assert_fail");
-
-template <class... Values>
-void print_on_host(const char* text, const Values&... values) {
-    host_printf(text, values...);
-}
-
-[[noreturn]] inline void fail_assertion(const char* condition, const char* file, unsigned line, const char* function) {
-    if (!is_on_core) host_assert_fail(condition, file, line, function);
-    machine::fail("assert", "%s is false", condition);
 }
 
 }  // namespace scons_ascend::emu

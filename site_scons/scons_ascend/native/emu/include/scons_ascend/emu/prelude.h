@@ -13,6 +13,7 @@
 
 #include "hooks.h"
 #include "other_chips.h"
+#include "printing.h"
 #include "scalar.h"
 #include "unmodelled.h"
 

@@ -71,9 +71,8 @@ T ld_dev(const T* address, int16_t offset) {
 template <class T>
 void st_dev(std::type_identity_t<T> value, T* address, int16_t offset) {
     char* first = reinterpret_cast<char*>(address) + offset;
-    scons_ascend::machine::set_signalling(true);
+    const scons_ascend::machine::Signalling signalling;
     *static_cast<T*>(scons_ascend::machine::scalar_write("st_dev", first, sizeof value)) = value;
-    scons_ascend::machine::set_signalling(false);
     scons_ascend::machine::clean_cache_line(first);
 }
 

@@ -113,9 +113,18 @@ void* scalar_reference(const char* api, void* address, uint64_t bytes);
 
 // The same for a dump, which only checks the bounds.
 const void* scalar_view(const char* api, const void* address, uint64_t bytes);
+const void* view_of(const char* api, Memory memory, const void* address, uint64_t bytes);
 
-// Brackets code in which cores signal through global memory. Its reads order cores, and are no races.
-void set_signalling(bool is_signalling);
+// These bracket code in which cores signal through global memory. Its reads order cores, and are no races.
+void begin_signalling();
+void end_signalling();
+
+// The same for the life of an object.
+struct Signalling {
+    Signalling() { begin_signalling(); }
+    ~Signalling() { end_signalling(); }
+    Signalling(const Signalling&) = delete;
+};
 
 constexpr uint64_t round_up(uint64_t value, uint64_t unit) { return (value + unit - 1) / unit * unit; }
 
