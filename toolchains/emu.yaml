@@ -39,3 +39,6 @@ options:
 
 remedies:
   outside_the_subset: null
+  needs_clang:
+    errors: [explicit specialization in non-namespace scope, internal compiler error]
+    advice: The device compiler is a clang, and g++ cannot read all that it can. Try cxx=clang++

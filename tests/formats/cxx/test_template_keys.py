@@ -48,6 +48,14 @@ def marks(declarations, *selections):
     return written("DECL", declarations) + "\n" + "".join(f"@@{{{written('SEL', each)}}}" for each in selections)
 
 
+def test_a_structs_name_may_be_broken_by_line_markers():
+    """g++ does this where a macro of a system header has an argument from the user's file."""
+    broken = '@@ASCENDC_TPL_TILING_STRUCT_SEL_ns\n# 7 "k.cpp"\n::Big@@ = {}'
+    text = marks(["BOOL FAST 0,1"], ["BOOL FAST 1"]).replace("@@{", "@@{" + broken + ", ")
+    (key,) = read_preprocessed(f'# 1 "k.cpp"\n{text}', lambda path: path).template_keys
+    assert key.tiling_struct == "ns ::Big"
+
+
 def test_the_key_of_a_published_operator():
     """LightningIndexer in vllm-ascend 0.23.0 has an entry with this key."""
     fields = [Field("", "DTYPE", 8, ())] * 3 + [Field("", "BOOL", 1, ())]

@@ -89,6 +89,33 @@ def test_a_kernel_runs_over_the_toolkits_headers_and_its_mistakes_have_lines(emu
         assert [part for part in parts if part not in str(failure.value)] == [], failure.value
 
 
+ODDITIES = r"""
+#include "kernel_operator.h"
+namespace library {
+template <class A, class B>
+int min(const A&, const B&) { return 100; }
+}
+using namespace library;
+
+extern "C" __global__ __aicore__ void odd(__gm__ int* out) {
+    uint64_t place;
+    asm volatile("mov %0, pc \n" : "=l"(place) : :);
+    out[0] = min(1, 2) + max(3, 4u) + (place != 0);
+}
+
+void launch_odd(uint32_t blocks, void* stream, int* out) { odd<<<blocks, nullptr, stream>>>(out); }
+"""
+
+
+def test_a_kernel_may_have_a_launcher_its_own_min_and_a_read_of_the_program_counter(emu):
+    emu.write("odd.cpp", ODDITIES)
+    emu.manifest("kernels: {odd: {sources: odd.cpp, type: mix_aic_1_1, opt_level: 0, hazards: off}}")
+    emu.scons(*EMU)
+    out = np.zeros(1, np.int32)
+    runtime.load(emu / OUT / "kernels/odd.json").launch("odd", 1, out)
+    assert out[0] == 105
+
+
 RELAY = """
 #include "kernel_operator.h"
 using namespace AscendC;

@@ -14,7 +14,7 @@ MAIN = r"""
 
 #include "acl/acl.h"
 #include "kernel_operator.h"
-#include "tiling/platform/platform_ascendc.h"
+#include "platform/platform_ascendc.h"
 
 enum HostType { DT_FLOAT };
 static int greeted = puts("constructed");

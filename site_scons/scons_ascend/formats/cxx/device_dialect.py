@@ -10,6 +10,7 @@ import re
 from collections.abc import Iterator
 
 from scons_ascend.formats.cxx.edits import Edit, apply_edits, blank, insertion
+from scons_ascend.formats.cxx.launches import find_launches
 from scons_ascend.formats.cxx.line_markers import Preprocessed
 from scons_ascend.formats.cxx.qualifiers import QUALIFIER
 from scons_ascend.formats.cxx.tokens import Token, Tokenizer, group_template_arguments
@@ -26,13 +27,26 @@ _WORDS_BEFORE_CASTS = ("", "return", "else", "do")
 _OPERAND_START = re.compile(r"\s*(?!(?:const|volatile|mutable|noexcept|override|final|__attribute__)\b)(?:[\w(&*]|::)")
 _CORE_VARIABLE = re.compile(r"\[\[\s*(?:block_local|workgroup_local)\s*\]\]")
 _CORE_FUNCTION = re.compile(rf"{QUALIFIER}(?=\s*[A-Za-z_])")
-_CLOCK_READ = re.compile(r'asm(?:__)?\s+\w+\s*\(\s*"MOV %0, SYS_CNT[^"]*"\s*:\s*"[^"]*"\s*\((?P<variable>\w+)\)\s*\)')
+_REGISTER_READ = re.compile(
+    r'asm(?:__)?\s+\w+\s*\(\s*"(?:MOV|mov) %0, (?P<register>SYS_CNT|pc)\b[^"]*"'
+    r'\s*:\s*"[^"]*"\s*\((?P<variable>\w+)\)[\s:]*\)'
+)
+_REGISTER_FUNCTIONS = {"SYS_CNT": "::get_sys_cnt", "pc": "::get_pc"}
 _FAILED_ASSERT = re.compile(r"__assert_fail\b(?<!\w__assert_fail)")
 
 
 def as_plain_cxx(text: str) -> str:
     tokenizer = Tokenizer(Preprocessed(text, "<source>"))
     return apply_edits(text, _dialect_edits(tokenizer))
+
+
+def kernel_as_plain_cxx(text: str) -> str:
+    """A kernel's file may hold a host function that launches it. Nothing calls that, so a plain call serves there."""
+    tokenizer = Tokenizer(Preprocessed(text, "<source>"))
+    edits = _dialect_edits(tokenizer)
+    for launch in find_launches(tokenizer):
+        edits.append(blank(tokenizer.code, launch.chevrons.start, launch.chevrons.stop))
+    return apply_edits(text, edits)
 
 
 def _dialect_edits(tokenizer: Tokenizer) -> list[Edit]:
@@ -49,15 +63,26 @@ def _dialect_edits(tokenizer: Tokenizer) -> list[Edit]:
         edits.append(Edit(*attribute.span(), "thread_local"))
     for attribute in _CORE_FUNCTION.finditer(code):
         edits.append(blank(code, *attribute.span()))
-    for assembly in _CLOCK_READ.finditer(tokenizer.source.text):
-        start = assembly.start() - 2 * code.endswith("__", 0, assembly.start())
-        if code[assembly.start()] == "a":
-            edits.append(Edit(start, assembly.end(), f"{assembly['variable']} = ::get_sys_cnt()"))
+    edits += _register_edits(tokenizer)
     for call in _FAILED_ASSERT.finditer(code):
         # The toolkit and the C library each have this function, and only the device compiler can choose.
         if _text_before(code, call.start()).rstrip().endswith(":"):
             edits.append(Edit(*call.span(), "scons_ascend::emu::fail_assertion"))
     return edits
+
+
+def _register_edits(tokenizer: Tokenizer) -> Iterator[Edit]:
+    """Assembly that reads a register becomes a call of the intrinsic that does the same."""
+    code = tokenizer.code
+    for assembly in _REGISTER_READ.finditer(tokenizer.source.text):
+        is_code = code.startswith("asm", assembly.start())
+        if not is_code:
+            continue
+        start = assembly.start()
+        if code.endswith("__", 0, start):
+            start -= len("__")
+        function = _REGISTER_FUNCTIONS[assembly["register"]]
+        yield Edit(start, assembly.end(), f"{assembly['variable']} = {function}()")
 
 
 def _text_before(code: str, offset: int) -> str:

@@ -117,7 +117,9 @@ def _lists_in(source: Source) -> tuple[list[_List], list[list[_List]]]:
         if not mark["kind"]:
             selections.append([])
             continue
-        found = _List(mark["kind"], mark["name"].strip(), mark["items"], source.position(mark.start()))
+        # The preprocessor may have broken a name with a namespace into several lines.
+        name = " ".join(mark["name"].split())
+        found = _List(mark["kind"], name, mark["items"], source.position(mark.start()))
         if mark["use"] == "DECL":
             declarations.append(found)
         elif selections:

@@ -20,9 +20,14 @@ class EmuBackend(CpuBackend):
     def kernel_include_dirs(self) -> tuple[str, ...]:
         """The subset's folder comes last, so that it serves only those headers which the toolkit lacks."""
         for_npu = NpuBackend(self.config)
-        toolkit_folders = (*for_npu.kernel_include_dirs(), *for_npu.host_include_dirs())
+        toolkit_folders = (*for_npu.kernel_include_dirs(), *for_npu.host_include_dirs(), *self._tiling_folder())
         return tuple(dict.fromkeys((EMU_HEADERS, *toolkit_folders, *super().kernel_include_dirs())))
 
     def host_include_dirs(self) -> tuple[str, ...]:
         """A file with both kinds of code needs all of them."""
         return self.kernel_include_dirs()
+
+    def _tiling_folder(self) -> tuple[str, ...]:
+        """The vendor's own CPU mode searches it too, and sources include "platform/platform_ascendc.h" from it."""
+        toolkit = self.config.toolkit
+        return (f"{toolkit.root}/include/tiling",) if toolkit else ()

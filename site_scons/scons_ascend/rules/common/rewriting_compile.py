@@ -25,12 +25,12 @@ class CompileRewritten(Compile):
         return False
 
     def run(self, job: Job) -> None:
-        from scons_ascend.formats.cxx.device_dialect import as_plain_cxx
+        from scons_ascend.formats.cxx.device_dialect import kernel_as_plain_cxx
 
         preprocess, compile_text = job.step.commands
         (preprocessed,) = job.step.temps
         job.run(preprocess)
-        job.write_text(preprocessed, as_plain_cxx(job.read_text(preprocessed)))
+        job.write_text(preprocessed, kernel_as_plain_cxx(job.read_text(preprocessed)))
         job.accept(attempt_with_retries(job, compile_text, self.retry, self.remedies))
         job.require(compile_text)
 

@@ -9,16 +9,20 @@
 
 extern "C" double sqrt(double) noexcept;
 
-template <class A, class B>
-    requires std::is_arithmetic_v<A> && std::is_arithmetic_v<B>
-constexpr std::common_type_t<A, B> min(A first, B second) {
-    return second < first ? second : first;
+// These take a pack of two numbers, so that a library's own min or max is the better match where both are visible.
+
+template <class... Numbers>
+    requires(sizeof...(Numbers) == 2 && (std::is_arithmetic_v<Numbers> && ...))
+constexpr std::common_type_t<Numbers...> min(Numbers... numbers) {
+    const std::common_type_t<Numbers...> both[] = {std::common_type_t<Numbers...>(numbers)...};
+    return both[1] < both[0] ? both[1] : both[0];
 }
 
-template <class A, class B>
-    requires std::is_arithmetic_v<A> && std::is_arithmetic_v<B>
-constexpr std::common_type_t<A, B> max(A first, B second) {
-    return first < second ? second : first;
+template <class... Numbers>
+    requires(sizeof...(Numbers) == 2 && (std::is_arithmetic_v<Numbers> && ...))
+constexpr std::common_type_t<Numbers...> max(Numbers... numbers) {
+    const std::common_type_t<Numbers...> both[] = {std::common_type_t<Numbers...>(numbers)...};
+    return both[0] < both[1] ? both[1] : both[0];
 }
 
 // Bits.
