@@ -100,7 +100,7 @@ using namespace library;
 extern "C" __global__ __aicore__ void odd(__gm__ int* out) {
     uint64_t place;
     asm volatile("mov %0, pc \n" : "=l"(place) : :);
-    out[0] = min(1, 2) + max(3, 4u) + (place != 0);
+    out[0] = min(1, 2) + max(3, 4u) + (place != 0) * __CCE__;
 }
 
 void launch_odd(uint32_t blocks, void* stream, int* out) { odd<<<blocks, nullptr, stream>>>(out); }

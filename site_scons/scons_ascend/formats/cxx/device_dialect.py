@@ -41,11 +41,12 @@ def as_plain_cxx(text: str) -> str:
 
 
 def kernel_as_plain_cxx(text: str) -> str:
-    """A kernel's file may hold a host function that launches it. Nothing calls that, so a plain call serves there."""
+    """A kernel's file may hold a host function that launches it. Nothing calls that, so its launches are left out."""
     tokenizer = Tokenizer(Preprocessed(text, "<source>"))
     edits = _dialect_edits(tokenizer)
     for launch in find_launches(tokenizer):
-        edits.append(blank(tokenizer.code, launch.chevrons.start, launch.chevrons.stop))
+        edits.append(insertion(launch.callee.start, "void()"))
+        edits.append(blank(tokenizer.code, launch.callee.start, launch.end))
     return apply_edits(text, edits)
 
 

@@ -17,6 +17,9 @@
 #include "scalar.h"
 #include "unmodelled.h"
 
+// Libraries such as catlass test this to tell device code from host code.
+#define __CCE__ 1
+
 // Besides those of keywords.h. The build keeps __ubuf__ in the preprocessed text, and rewrites the casts that have it.
 #define __fbuf__
 #define __biasbuf__

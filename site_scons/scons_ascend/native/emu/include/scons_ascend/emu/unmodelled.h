@@ -54,6 +54,7 @@ SCONS_ASCEND_UNMODELLED(create_cbuf_matrix_h)
 SCONS_ASCEND_UNMODELLED(create_cbuf_matrix_ui)
 SCONS_ASCEND_UNMODELLED(get_ffts_base_addr)
 SCONS_ASCEND_UNMODELLED(get_fpc)
+SCONS_ASCEND_UNMODELLED(get_imm)
 SCONS_ASCEND_UNMODELLED(get_overflow_status)
 SCONS_ASCEND_UNMODELLED(get_smmu_tag_ver)
 SCONS_ASCEND_UNMODELLED(get_stack_phy_base)
@@ -67,7 +68,8 @@ SCONS_ASCEND_UNMODELLED(set_lrelu_alpha)
 SCONS_ASCEND_UNMODELLED(vmrgsort4)
 SCONS_ASCEND_UNMODELLED(vreduce)
 
-// Registers that describe the device's own memory and threads.
+// Registers that describe the device's own state.
+SCONS_ASCEND_UNMODELLED(fake_overflow_status_1)
 SCONS_ASCEND_UNMODELLED(get_condition_flag)
 SCONS_ASCEND_UNMODELLED(get_l2_in_main)
 SCONS_ASCEND_UNMODELLED(get_l2_vaddr_base)
@@ -76,6 +78,7 @@ SCONS_ASCEND_UNMODELLED(get_para_base)
 SCONS_ASCEND_UNMODELLED(get_thread_dim)
 SCONS_ASCEND_UNMODELLED(get_thread_id)
 SCONS_ASCEND_UNMODELLED(set_condition_flag)
+SCONS_ASCEND_UNMODELLED(set_lpcnt)
 SCONS_ASCEND_UNMODELLED(set_pcie_rd_ctrl)
 
 // Flags on a memory.
