@@ -1,5 +1,6 @@
 """Timing builds in which every kernel is compiled, or is taken from a cache."""
 
+import statistics
 from functools import partial
 
 import projects
@@ -16,6 +17,23 @@ def clean(work: WorkFolder, rounds: int, size: int = 100, jobs: int = 4) -> None
     found = medians({tool: partial(build, tool) for tool in (SCONS_ASCEND, NINJA)}, rounds)
     title = f"Clean build: {size} kernels, compiles of 0.5 s, -j{jobs}"
     print_table(title, ["Tool", "Wall seconds", "Ratio"], _ratio_rows(found, found[NINJA].wall_seconds))
+
+
+def overhead(work: WorkFolder, rounds: int, size: int = 1000) -> None:
+    """Measure the CPU time of the SCons process itself in a clean build. Its links and its planning count too."""
+    durations = [0] * size
+    print_own_time = "import atexit, time\natexit.register(lambda: print(time.process_time()))\n"
+    rows = []
+    for jobs in (2, 32):
+        seconds = []
+        for _ in range(rounds):
+            work.empty_cache()
+            project = work.new_project(SCONS_ASCEND, durations)
+            projects.write(project.root / "SConstruct", projects.SCONSTRUCT + print_own_time)
+            seconds.append(float(project.build(f"-j{jobs}").text.splitlines()[-1]))
+        per_compile = statistics.median(seconds) / len(projects.compile_durations(durations))
+        rows.append([str(jobs), f"{per_compile * 1000:.1f}"])
+    print_table(f"Our own CPU time in a clean build: {size:,} kernels", ["Jobs", "Milliseconds a compile"], rows)
 
 
 def uneven(work: WorkFolder, rounds: int, size: int = 60, jobs: int = 4) -> None:

@@ -14,6 +14,7 @@ import build_files
 import projects
 
 SCONS = [sys.executable, "-m", "SCons", "-Q"]
+CLI = [sys.executable, "-m", "scons_ascend.cli.main"]
 
 SCONS_ASCEND = "scons-ascend"
 #: Another checkout of scons-ascend.

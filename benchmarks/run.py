@@ -9,14 +9,15 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from full_builds import clean, uneven, warm
+from full_builds import clean, overhead, uneven, warm
 from incremental import incremental
 from launches import launches
 from measuring import BASELINE, CMAKE, NINJA, PLAIN_SCONS, SCONS_ASCEND, WorkFolder
 from operators import KEY_COUNTS, operators
+from questions import questions
 from watch import watch
 
-CASES = ("incremental", "watch", "clean", "uneven", "warm", "operators", "launches")
+CASES = ("incremental", "questions", "watch", "clean", "overhead", "uneven", "warm", "operators", "launches")
 #: The tools of the incremental case, by the word that --tools takes.
 TOOLS = {
     "scons-ascend": SCONS_ASCEND,
@@ -114,8 +115,10 @@ def main() -> None:
         tools_by_size[size] = arguments.tools or default_tools(size, has_baseline=bool(arguments.baseline))
     cases: dict[str, Callable[[WorkFolder, int], None]] = {
         "incremental": partial(incremental, tools_by_size=tools_by_size),
+        "questions": questions,
         "watch": watch,
         "clean": clean,
+        "overhead": overhead,
         "uneven": uneven,
         "warm": warm,
         "operators": lambda work, rounds: operators(work, arguments.toolkit, arguments.keys or KEY_COUNTS),

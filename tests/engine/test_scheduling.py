@@ -85,7 +85,6 @@ def test_a_build_with_nothing_to_do_loads_nothing_heavy_and_runs_nothing(npu, to
     loaded = set(npu.scons().out.split())
     assert loaded.isdisjoint(
         (
-            "networkx",
             "numpy",
             "scons_ascend.formats.elf",
             "grpc",

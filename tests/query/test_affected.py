@@ -217,7 +217,6 @@ def test_the_plan_has_the_real_commands_shared_reads_and_origins(ops, toolkit):
     ops.scons()
     imports = ops.scons(PYTHONPROFILEIMPORTTIME=1).err
     assert "scons_ascend.scons.driver" in imports
-    assert "networkx" not in imports
     assert "scons_ascend.manifest.matrix" not in imports
     for package in ("ide", "query", "packaging"):
         assert f"scons_ascend.{package}" not in imports

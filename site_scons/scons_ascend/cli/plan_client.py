@@ -17,6 +17,7 @@ from typing import Any, NamedTuple
 
 from scons_ascend.cli.scons_process import run_scons
 from scons_ascend.errors import AscendError, Position
+from scons_ascend.garbage import collect_seldom
 from scons_ascend.model import NOTHING
 from scons_ascend.query.graph_nodes import PlanJson
 
@@ -58,6 +59,7 @@ class _PlanRun(NamedTuple):
 
 def load_plan(root: str, words: Mapping[str, str], settings: Mapping[str, str] = NOTHING) -> ProjectPlan:
     """Return the plan, and print SCons' warnings. If planning fails, return the offline plan."""
+    collect_seldom()
     notes = []
     run = _run_plan(root, words, settings)
     if run.plan is None:

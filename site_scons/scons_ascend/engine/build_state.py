@@ -99,6 +99,10 @@ class BuildState(PlanContext):
         self.skipped[name] = compiles
         return None
 
+    def was_up_to_date(self) -> bool:
+        """Tell whether every target of the project was up to date when this build began, and still is."""
+        return not self.plans and not self.customised and all(map(self._is_marked_up_to_date, self.project.kinds))
+
     def plan_again(self, name: str) -> Plan:
         """Replace a provisional plan, now that what it waited for has been built."""
         self._drop_plan(name)
@@ -201,6 +205,9 @@ class BuildState(PlanContext):
         for name in list(self.plans):
             self._mark_after_build(name, visited)
         self.tracker.save()
+        # The runner exists only if a step had to be looked at.
+        if "runner" in vars(self):
+            self.runner.close()
 
     def _mark_after_build(self, name: str, visited: set[str]) -> None:
         plan = self.plans.get(name)

@@ -62,6 +62,7 @@ class Cache:
         self.limit = limit
         self._disk = CacheFolder(folder, notify)
         self._stored_shared_ids: set[str] = set()
+        self._loaded_shared_reads: dict[str, bytes] = {}
 
     @property
     def problem(self) -> str:
@@ -177,7 +178,9 @@ class Cache:
             self._disk.mark_used(self._shared_path(record.shared_id))
 
     def _load_shared_reads(self, shared_id: str) -> bytes:
-        return read_checksummed(self._shared_path(shared_id))
+        if shared_id not in self._loaded_shared_reads:
+            self._loaded_shared_reads[shared_id] = read_checksummed(self._shared_path(shared_id))
+        return self._loaded_shared_reads[shared_id]
 
     def _store_shared_reads(self, shared_id: str, data: bytes) -> None:
         """Each build writes them once, which also replaces a damaged file."""

@@ -92,6 +92,8 @@ class Records:
     def __init__(self, layout: OutputLayout) -> None:
         self._layout = layout
         self._loaded: dict[str, Record | None] = {}
+        #: The shared reads that this build has found whole, or has written.
+        self._stored_shared_ids: set[str] = set()
 
     def path(self, step: Step) -> str:
         name = digest_of(step.main_output.removeprefix(self._layout.root))[:16]
@@ -111,8 +113,9 @@ class Records:
         return self._loaded[path]
 
     def put(self, step: Step, record: Record) -> None:
-        write_atomically(self.path(step), with_checksum(encode(record)))
-        self._loaded[self.path(step)] = record
+        path = self.path(step)
+        write_atomically(path, with_checksum(encode(record)))
+        self._loaded[path] = record
 
     def files_of_target(self, name: str) -> list[str]:
         folder = self._layout.obj(name)
@@ -136,7 +139,10 @@ class Records:
         return read_checksummed(f"{self._layout.shared_reads}/{shared_id}")
 
     def put_shared_reads(self, shared_id: str, data: bytes) -> None:
+        if shared_id in self._stored_shared_ids:
+            return
         try:
             self.shared_reads(shared_id)
         except (OSError, ValueError):
             write_atomically(f"{self._layout.shared_reads}/{shared_id}", with_checksum(data))
+        self._stored_shared_ids.add(shared_id)

@@ -7,8 +7,8 @@ import os
 import shlex
 import shutil
 import time
-from collections.abc import Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from collections.abc import Mapping
+from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -22,6 +22,7 @@ from scons_ascend.engine.recording import entry_of_finished_job
 from scons_ascend.engine.records import Fingerprint, Records
 from scons_ascend.engine.removal import Remover
 from scons_ascend.engine.reuse import find_earlier_result
+from scons_ascend.engine.scratch import ScratchFolders
 from scons_ascend.engine.services import Services
 from scons_ascend.engine.step import Step
 from scons_ascend.errors import AscendError
@@ -55,6 +56,7 @@ class Runner:
         self._records = records
         self._services = services
         self._remover = Remover(config, tracker, records)
+        self._scratch = ScratchFolders(config.layout.scratch, self._remover.folder)
         self.reasons = RebuildReasons(config, tracker, records)
 
     def reasons_with(self, step: Step, changes: ScriptChanges) -> list[str]:
@@ -70,17 +72,21 @@ class Runner:
             self._tracker.refresh(path)
         reasons = self.reasons_with(step, changes)
         known = fingerprint(step, self._config, self._tracker, changes.added_inputs)
-        turn = self._services.turn_of(known.key) if step.cacheable else nullcontext()
+        key = known.key
+        turn = self._services.turn_of(key) if step.cacheable else nullcontext()
         with turn:
             earlier = Lookup(None)
             if step.cacheable and not changes.forced_because:
-                earlier = find_earlier_result(step, known.key, self.reasons, self._services)
+                earlier = find_earlier_result(step, key, self.reasons, self._services)
             result = self._announce(step, reasons, changes.line, earlier)
             self._produce(step, known, earlier.entry, result)
         self.reasons.renewed.add(step.main_output)
 
     def show_without_running(self, step: Step, reasons: list[str], changes: ScriptChanges) -> None:
         self._announce(step, reasons, changes.line, Lookup(None))
+
+    def close(self) -> None:
+        self._scratch.close()
 
     def _remove_old_outputs(self, step: Step) -> int:
         """Remove what the step wrote last time. Return the memory that it needed then, or 0."""
@@ -98,7 +104,8 @@ class Runner:
         messages = ""
         try:
             old_peak_rss = self._remove_old_outputs(step)
-            with self._scratch_folder(step) as folder:
+            _make_folders_for(step)
+            with self._scratch.lend() as folder:
                 job = Job(step, self._config.for_target(step.owner), folder, self._services.console.colour)
                 try:
                     if earlier:
@@ -211,21 +218,12 @@ class Runner:
 
         return Scanner(self._config, self._tracker, self.reasons.reads)
 
-    @contextmanager
-    def _scratch_folder(self, step: Step) -> Iterator[str]:
-        # The folders of the real paths are made too, so that a failed command can be pasted and run.
-        for path in step.written:
-            folder = os.path.dirname(path) or "."
-            if not os.path.isdir(folder):
-                os.makedirs(folder, exist_ok=True)
-        scratch = f"{self._config.layout.scratch}/{os.urandom(8).hex()}"
-        os.makedirs(scratch)
-        try:
-            yield scratch
-        finally:
-            # The next build removes what is left.
-            with suppress(OSError):
-                self._remover.folder.remove_private(scratch)
+
+def _make_folders_for(step: Step) -> None:
+    """Those of temporary files are made too, so that a failed command can be pasted and run."""
+    for folder in {os.path.dirname(path) or "." for path in step.written}:
+        if not os.path.isdir(folder):
+            os.makedirs(folder, exist_ok=True)
 
 
 def _move(source: str, destination: str) -> None:

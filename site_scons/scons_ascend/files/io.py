@@ -17,7 +17,9 @@ def digest_of(*parts: object) -> str:
 def write_atomically(path: str, data: bytes) -> None:
     """Replace a file so that a reader, or a kill, finds the old content or the new."""
     temporary = f"{path}.{os.getpid()}.{threading.get_ident()}.tmp"
-    os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
+    folder = os.path.dirname(path) or "."
+    if not os.path.isdir(folder):
+        os.makedirs(folder, exist_ok=True)
     try:
         with open(temporary, "wb") as file:
             file.write(data)

@@ -120,6 +120,13 @@ class Folder:
             self.unlock(folder)
             shutil.rmtree(folder)
 
+    def empty_private(self, folder: str) -> None:
+        """Remove the files in a private folder. Raises OSError if it is a link, or has a folder in it."""
+        if self.link_out(folder) or os.path.islink(folder):
+            raise NotADirectoryError(folder)
+        for name in os.listdir(folder):
+            os.unlink(f"{folder}/{name}")
+
     def unlock(self, folder: str) -> None:
         """Give a folder that we made, and those in it, the permissions that it takes to empty them."""
         if self.link_out(folder) or os.path.islink(folder) or not os.path.isdir(folder):

@@ -4,17 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-import networkx
-
 from scons_ascend.query.graph import Graph
-from scons_ascend.query.graph_edges import DiGraph
 from scons_ascend.query.graph_nodes import GraphNode, target_node
 from scons_ascend.query.last_build import TimedStep
 from scons_ascend.rules.check.kind import Check
 from scons_ascend.rules.generator.action import Generate
 from scons_ascend.rules.kernel.scan_action import Scan
 
-#: This stands before every step, so that the first step of a chain has an edge for its time too.
+#: This stands before the first step of every chain.
 _BUILD_START = -1
 #: A step that took no measurable time still belongs to its chain.
 _LEAST_SECONDS = 1e-6
@@ -23,12 +20,20 @@ _LEAST_SECONDS = 1e-6
 def critical_path(graph: Graph, steps: Sequence[TimedStep]) -> list[int]:
     """``steps`` are in the order of their start. Return the indexes of those in the chain."""
     waits = _Waits(graph, steps)
-    digraph: DiGraph = networkx.DiGraph()
+    # For each step, the time of the longest chain that ends with it, and the step before it in that chain.
+    seconds = {_BUILD_START: 0.0}
+    previous = {}
     for index, step in enumerate(steps):
-        for earlier in [_BUILD_START, *waits.of(step)]:
-            if earlier < index:
-                digraph.add_edge(earlier, index, weight=step.seconds + _LEAST_SECONDS)
-    return [index for index in networkx.dag_longest_path(digraph) if index != _BUILD_START]
+        awaited = [earlier for earlier in waits.of(step) if earlier < index]
+        previous[index] = max(awaited, key=seconds.__getitem__, default=_BUILD_START)
+        seconds[index] = seconds[previous[index]] + step.seconds + _LEAST_SECONDS
+
+    backwards = []
+    index = max(seconds, key=seconds.__getitem__)
+    while index != _BUILD_START:
+        backwards.append(index)
+        index = previous[index]
+    return backwards[::-1]
 
 
 class _Waits:

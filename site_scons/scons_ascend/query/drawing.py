@@ -5,10 +5,8 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Sequence
 
-import networkx
-
+from scons_ascend.query.digraph import DiGraph
 from scons_ascend.query.graph import Graph
-from scons_ascend.query.graph_edges import DiGraph
 from scons_ascend.query.graph_nodes import (
     GROUP,
     STEP,
@@ -36,12 +34,13 @@ def draw(graph: Graph, targets: Sequence[GraphNode] = (), with_steps: bool = Tru
         picture.add_steps_and_files()
     else:
         picture.add_uses(graph.targets)
+    digraph = picture.digraph
     if targets:
-        picture.keep_what_leads_to(targets)
+        digraph = digraph.part_leading_to(targets)
 
-    ids = {node: f"n{number}" for number, node in enumerate(picture.digraph)}
+    ids = {node: f"n{number}" for number, node in enumerate(digraph)}
     nodes = [_node_json(graph, node, node_id) for node, node_id in ids.items()]
-    edges = [{"from": ids[cause], "to": ids[effect]} for cause, effect in picture.digraph.edges]
+    edges = [{"from": ids[cause], "to": ids[effect]} for cause, effect in digraph.pairs()]
     return {"nodes": nodes, "edges": edges}
 
 
@@ -80,8 +79,7 @@ class _Picture:
 
     def __init__(self, graph: Graph) -> None:
         self._graph = graph
-        self.digraph: DiGraph = networkx.DiGraph()
-        self.digraph.add_nodes_from(graph.targets)
+        self.digraph = DiGraph(graph.targets)
         #: The step that writes each file.
         self._writers: dict[str, GraphNode] = {}
         for node, step in graph.steps.items():
@@ -110,12 +108,6 @@ class _Picture:
         for path, sources in self._graph.plan["other_builders"]["files"].items():
             for source in sources:
                 self.digraph.add_edge(self._node_for(source), file_node(path))
-
-    def keep_what_leads_to(self, targets: Sequence[GraphNode]) -> None:
-        kept = set(targets)
-        for target in targets:
-            kept.update(networkx.ancestors(self.digraph, target))
-        self.digraph.remove_nodes_from(set(self.digraph) - kept)
 
     def _node_for(self, path: str) -> GraphNode:
         return self._makers.get(path, file_node(path))

@@ -12,7 +12,8 @@ from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 from scons_ascend.files import globs
-from scons_ascend.query.graph_edges import DiGraph, uses_toolchain
+from scons_ascend.query.digraph import DiGraph
+from scons_ascend.query.graph_edges import uses_toolchain
 from scons_ascend.query.graph_nodes import (
     FILE,
     GraphNode,
@@ -61,7 +62,14 @@ class FirstEffects:
             yield FirstEffect(node)
 
     def _resolve(self, path: str) -> str:
-        return os.path.realpath(os.path.join(self._plan["root"], path))
+        """This is realpath, but thousands of files share the work on their folders."""
+        folder, _, name = path.rpartition("/")
+        if not folder or name in ("", ".", ".."):
+            return os.path.realpath(os.path.join(self._plan["root"], path))
+        in_real_folder = os.path.join(self._real(folder), name)
+        if os.path.islink(in_real_folder):
+            return os.path.realpath(in_real_folder)
+        return in_real_folder
 
     def _match(self, path: str, pattern: str) -> bool:
         """A pattern may be absolute, or start from the project's folder."""
@@ -127,9 +135,8 @@ class FirstEffects:
                 all_reads.append(step["reads"])
         names = set()
         for reads in all_reads:
-            for name in [*reads["found"], *reads["probed"]]:
-                names.add(os.path.basename(name))
-        return names
+            names.update(reads["found"], reads["probed"])
+        return {name.rpartition("/")[2] for name in names}
 
     def _on_searches(self, path: str, own_nodes: list[GraphNode]) -> Iterator[FirstEffect]:
         """Find the steps that looked for a header here, and then found it elsewhere or nowhere."""

@@ -1,16 +1,16 @@
-"""Questions about a plan.json, put to networkx. A build never imports this module."""
+"""Questions about a plan.json. A build never imports this module."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
-import networkx
-
 from scons_ascend.errors import AscendError, suggest
+from scons_ascend.query.digraph import DiGraph, Edge
 from scons_ascend.query.first_effects import FirstEffects
-from scons_ascend.query.graph_edges import DiGraph, add_edge, digraph_of, without_guesses
+from scons_ascend.query.graph_edges import digraph_of
 from scons_ascend.query.graph_nodes import (
     FILE,
     STEP,
@@ -48,8 +48,14 @@ class Graph:
         for target in plan["targets"]:
             self.targets[target_node(target["name"], target["soc"])] = target
         self.steps: dict[GraphNode, StepJson] = {step_node(step): step for step in plan["steps"]}
-        self._digraph = digraph_of(plan)
-        self._first_effects = FirstEffects(plan, self._digraph)
+
+    @cached_property
+    def _digraph(self) -> DiGraph:
+        return digraph_of(self.plan)
+
+    @cached_property
+    def _first_effects(self) -> FirstEffects:
+        return FirstEffects(self.plan, self._digraph)
 
     def named(self, name: str) -> list[GraphNode]:
         """Return a target, or the variants of a kernel, on every SoC."""
@@ -63,15 +69,15 @@ class Graph:
             raise AscendError(f"there is no target '{name}' for {socs}", fix=fix)
         return found
 
-    def recorded(self) -> DiGraph:
-        """Return the graph without its guesses."""
-        return without_guesses(self._digraph)
+    def recorded_effects(self, node: GraphNode) -> Iterable[GraphNode]:
+        """Return all that a node leads to, directly or not, without a guess."""
+        return self._digraph.reached_from([node], with_guesses=False)
 
     def affected(self, paths: Iterable[str]) -> AffectedTargets:
         """``paths`` are absolute. They need not exist, and a folder stands for all that is in it."""
         self._set_change(paths)
-        reached = networkx.descendants(self._digraph, _CHANGE)
-        certainly_reached = networkx.descendants(self.recorded(), _CHANGE)
+        reached = self._digraph.reached_from([_CHANGE])
+        certainly_reached = self._digraph.reached_from([_CHANGE], with_guesses=False)
         targets = []
         guessed = []
         for node, target in self.targets.items():
@@ -103,40 +109,41 @@ class Graph:
 
     def _set_change(self, paths: Iterable[str]) -> None:
         # This takes away the edges of an earlier question.
-        self._digraph.remove_nodes_from([_CHANGE])
-        self._digraph.add_node(_CHANGE)
+        self._digraph.remove_edges_from(_CHANGE)
         for path in paths:
             for effect in self._first_effects.of(path):
                 # A guess must not replace an edge that is certain.
                 if effect.is_guess and self._digraph.has_edge(_CHANGE, effect.node):
                     continue
-                add_edge(self._digraph, _CHANGE, effect.node, effect.how, effect.is_guess)
+                self._digraph.add_edge(_CHANGE, effect.node, Edge(effect.how, effect.is_guess))
 
     def _how(self, cause: GraphNode, effect: GraphNode) -> str:
-        return str(self._digraph[cause][effect]["how"])
+        return self._digraph.edge(cause, effect).how
 
     def _way_to(self, target: GraphNode) -> list[GraphNode]:
         """Return the nodes that follow the change on a way to a target. A way without guesses is preferred."""
-        digraph = self.recorded()
-        if not networkx.has_path(digraph, _CHANGE, target):
-            digraph = self._digraph
-        if not networkx.has_path(digraph, _CHANGE, target):
+        reached = self._digraph.reached_from([_CHANGE], with_guesses=False)
+        if target not in reached:
+            reached = self._digraph.reached_from([_CHANGE])
+        if target not in reached:
             return []
-        nodes: list[GraphNode] = networkx.shortest_path(digraph, _CHANGE, target)
-        before_target = nodes[-2]
-        final_steps = self._final_steps_reached(digraph, target)
-        if before_target.kind == STEP and final_steps:
+        node = reached[target]
+        final_steps = self._final_steps_among(reached, target)
+        if node.kind == STEP and final_steps:
             # The way goes on through the last step, so that it shows how the product is reached.
-            nodes = [*networkx.shortest_path(digraph, _CHANGE, min(final_steps)), target]
-        nodes.remove(_CHANGE)
-        return nodes
+            node = min(final_steps)
+        backwards = [target]
+        while node != _CHANGE:
+            backwards.append(node)
+            node = reached[node]
+        return backwards[::-1]
 
-    def _final_steps_reached(self, digraph: DiGraph, target: GraphNode) -> list[GraphNode]:
-        """Return the steps that the change reaches and that write a product of the target."""
+    def _final_steps_among(self, nodes: Iterable[GraphNode], target: GraphNode) -> list[GraphNode]:
+        """Return the steps that write a product of the target."""
         products = self.targets[target]["products"]
         steps = []
-        for node in networkx.descendants(digraph, _CHANGE):
-            if node in self.steps and digraph.has_edge(node, target) and node.name in products:
+        for node in nodes:
+            if node in self.steps and self._digraph.has_edge(node, target) and node.name in products:
                 steps.append(node)
         return steps
 

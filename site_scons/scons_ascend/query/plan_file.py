@@ -12,8 +12,9 @@ from scons_ascend.engine.step import Step
 from scons_ascend.query.ci_key import digests
 from scons_ascend.query.plan_steps import History, StepTable
 from scons_ascend.query.plan_targets import TargetEntries
-from scons_ascend.query.possible_inputs import InputFinder, SConsFacts
+from scons_ascend.query.possible_inputs import InputFinder
 from scons_ascend.query.project_paths import project_path, project_paths
+from scons_ascend.query.scons_facts import SConsFacts
 from scons_ascend.query.toolchain_files import toolchain_files, toolchain_globs
 from scons_ascend.workspace.configuration import Configuration
 

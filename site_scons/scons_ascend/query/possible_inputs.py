@@ -20,6 +20,7 @@ from scons_ascend.query.possible_flags import PossibleFlags
 from scons_ascend.query.possible_includes import Includes, Request
 from scons_ascend.query.possible_patterns import as_glob, patterns_by_key, possible_files
 from scons_ascend.query.project_paths import project_path, project_paths
+from scons_ascend.query.scons_facts import SConsFacts
 from scons_ascend.rules.common.header_search import Folder
 from scons_ascend.rules.common.patterns import matching_files
 from scons_ascend.rules.common.sources import HEADER_SUFFIXES, needs_of
@@ -27,17 +28,6 @@ from scons_ascend.rules.registry import KINDS
 from scons_ascend.toolchain import outside_packages
 from scons_ascend.workspace.configuration import Configuration
 from scons_ascend.workspace.settings import TargetKeys, merge, possible_layers
-
-
-class SConsFacts(NamedTuple):
-    """What only SCons knows."""
-
-    #: The SConstruct, the SConscripts and the project's Python modules that they import.
-    scripts: list[str]
-    #: For each file that another builder makes, the files that it is made from.
-    external: Mapping[str, list[str]]
-    #: For each of our files, those that a SConscript made it depend on.
-    depends: Mapping[str, list[str]]
 
 
 class PossibleInputs(NamedTuple):

@@ -8,8 +8,6 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
-import networkx
-
 from scons_ascend.query.critical_path import critical_path
 from scons_ascend.query.graph import Graph
 from scons_ascend.query.graph_nodes import GraphNode, StepJson, owner_node, target_node
@@ -107,11 +105,10 @@ def _count_up_to_date_compiles(graph: Graph, steps: Sequence[TimedStep]) -> Coun
 
 def _header_rows(graph: Graph) -> list[_Row]:
     """Rank the project's headers by the recorded time of all the steps that an edit would run."""
-    recorded = graph.recorded()
 
     @cache
     def with_later_steps(step: GraphNode) -> list[GraphNode]:
-        later_steps = [node for node in networkx.descendants(recorded, step) if node in graph.steps]
+        later_steps = [node for node in graph.recorded_effects(step) if node in graph.steps]
         return [step, *later_steps]
 
     rows = []

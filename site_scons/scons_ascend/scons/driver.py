@@ -298,29 +298,36 @@ class _Build:
             from scons_ascend.scons.goals.install import install
 
             install([state.config for state in self._states], self._console)
-        if "ide" in goals or "plan" in goals:
-            if not self._scons.has_failed:
-                self._plan_everything()
-            if self._scons.has_failed:
-                return
-        if "plan" in goals:
+        if "plan" in goals and not self._scons.has_failed:
             from scons_ascend.scons.goals.plan import write_plan
 
-            write_plan(self._states, self._session, self._selection.graph, self._step_nodes)
+            write_plan(self._states, self._session, self._selection.graph, self._plan_everything)
+        elif "ide" in goals and not self._scons.has_failed:
+            self._inspect_sources()
+        if goals & {"ide", "plan"} and self._scons.has_failed:
+            return
         if "ide" in goals or _has_editor_view(self._session):
             from scons_ascend.scons.goals.ide import update_editor
 
             update_editor(self._states, self._session, asked="ide" in goals)
 
-    def _plan_everything(self) -> None:
-        """Plan every target, as far as that goes without compiling. A source with errors in it is no obstacle."""
-        self._step_nodes.forgives_inspections = True
+    def _plan_everything(self) -> StepNodes | None:
+        """Give a plan also to the targets that are up to date. Return None after a failure."""
         for state in self._states:
             state.unskippable.update(self._project.kinds)
             state.skipped.clear()
+        self._inspect_sources()
+        return None if self._scons.has_failed else self._step_nodes
+
+    def _inspect_sources(self) -> None:
+        """Plan each target that needs it, as far as that goes without compiling. Errors in a source are no obstacle."""
         if not self._plan({state: list(self._project.kinds) for state in self._states}):
             return
-        gates = self._new_scheduler(compiles=False).schedule(self._take_new_plans())
+        plans = self._take_new_plans()
+        if not plans:
+            return
+        self._step_nodes.forgives_inspections = True
+        gates = self._new_scheduler(compiles=False).schedule(plans)
         if gates:
             self._scons.build([self._step_nodes.under_one_alias(gates)])
 

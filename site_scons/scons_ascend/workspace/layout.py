@@ -32,6 +32,9 @@ class BuildLayout:
         #: The result of the last build that ran a step, which is what the report shows.
         self.last_work = f"{self.state}/last-build.json"
         self.plan_file = f"{root}/plan.json"
+        #: A copy of the last plan, and the files that it rests on.
+        self.saved_plan = f"{self.state}/plan"
+        self.saved_plan_inputs = f"{self.state}/plan.files"
         self.report = f"{root}/report.html"
         self.install_prefix = f"{root}/install"
         #: The view that 'scons ide' chose. Builds keep the editor's database current while this file exists.

@@ -77,7 +77,9 @@ class StatSnapshot:
     """The status of the external headers that many steps read. One stat of each shows whether it still holds."""
 
     def __init__(self, paths: Sequence[str], refresh: Callable[[str], os.stat_result | None]) -> None:
+        self._checked_at = time.monotonic_ns()
         self.statuses = {path: refresh(path) for path in paths}
+        self._encoded_paths = [os.fsencode(path) for path in self.statuses]
         self._stamps = [status and _STAMP(status) for status in self.statuses.values()]
         #: The newest file of each folder, and every link.
         #: If any file was written after a given moment, or its folder was replaced, one of these shows it.
@@ -85,11 +87,21 @@ class StatSnapshot:
         #: For each memoized answer about these files, the other paths that it depends on.
         self.other_inputs: dict[str, set[str]] = {}
 
-    def is_intact(self) -> bool:
+    def held_after(self, moment: int) -> bool:
+        """Tell whether it held at some time after a moment of the monotonic clock.
+
+        Steps that end together share one check, so the check does not limit a machine with many processors.
+        """
+        if self._checked_at > moment:
+            return True
+        now = time.monotonic_ns()
         try:
-            return self._stamps == [_STAMP(os.stat(path)) for path in self.statuses]
+            if self._stamps != list(map(_STAMP, map(os.stat, self._encoded_paths))):
+                return False
         except OSError:
             return False
+        self._checked_at = now
+        return True
 
     def _newest_of_each_folder(self) -> Iterable[str]:
         newest = {}

@@ -16,6 +16,7 @@ import hashlib
 import json
 import os
 import threading
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -78,9 +79,10 @@ class Reads:
 
     def observe(self, step: Step, paths: Sequence[str], start: Start) -> Observation:
         """Record what a step read. ``paths`` are those of its depfiles."""
+        end = time.monotonic_ns()
         # One step at a time, so that steps which end together do not each trace the same headers.
         with self._lock:
-            return self._observe(step, paths, start)
+            return self._observe(step, paths, start, end)
 
     def observe_link(self, step: Step, paths: Sequence[str], start: Start) -> Observation:
         """Record what a link read besides its inputs, and where it would have found a library sooner."""
@@ -109,8 +111,8 @@ class Reads:
         data = json.dumps(shared, sort_keys=True)
         return Observation(own, digest_of(data), data.encode(), start.written_since([*files, *passed_over]))
 
-    def _observe(self, step: Step, paths: Sequence[str], start: Start) -> Observation:
-        files = self._step_files(paths)
+    def _observe(self, step: Step, paths: Sequence[str], start: Start, end: int) -> Observation:
+        files = self._step_files(paths, end)
         snapshot = self._snapshots[files.external_key]
 
         # What the tracker knows of a folder may be older than the step. A first trace shows which folders matter.
@@ -133,12 +135,12 @@ class Reads:
         unstable = start.written_since(met) or start.removed_since(trace.tested)
         return Observation(own, shared.id, shared.data, unstable)
 
-    def _step_files(self, paths: Sequence[str]) -> StepFiles:
+    def _step_files(self, paths: Sequence[str], end: int) -> StepFiles:
         """Part a step's own files from the external ones, and bring the status of each up to date."""
         external = list(filter(self._is_external, paths))
         key = hashlib.sha256(os.fsencode("\0".join(external))).hexdigest()
         snapshot = self._snapshots.get(key)
-        if snapshot is None or not snapshot.is_intact():
+        if snapshot is None or not snapshot.held_after(end):
             snapshot = StatSnapshot(external, self._tracker.refresh)
             self._snapshots[key] = snapshot
         own = sorted(set(paths) - snapshot.statuses.keys())

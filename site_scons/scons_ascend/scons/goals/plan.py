@@ -1,46 +1,57 @@
-"""scons plan"""
+"""scons plan. The code that makes a plan is imported only if the saved one does not hold."""
 
 from __future__ import annotations
 
-import json
 import os
 import sys
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING
 
 from scons_ascend import PACKAGE
 from scons_ascend.engine.build_state import BuildState
-from scons_ascend.engine.step import Step
 from scons_ascend.errors import AscendError
 from scons_ascend.files.io import write_atomically
-from scons_ascend.query.plan_file import PlanFile
-from scons_ascend.query.plan_steps import History
-from scons_ascend.query.possible_inputs import SConsFacts
+from scons_ascend.query.scons_facts import SConsFacts
 from scons_ascend.scons import node_access
+from scons_ascend.scons.goals.saved_plan import SavedPlan
 from scons_ascend.scons.node_access import Node
 from scons_ascend.scons.script_graph import ScriptGraph
 from scons_ascend.scons.session import Session
-from scons_ascend.scons.step_nodes import StepNodes
 from scons_ascend.workspace.configuration import Configuration
 
+if TYPE_CHECKING:
+    from scons_ascend.scons.step_nodes import StepNodes
 
-def write_plan(states: Sequence[BuildState], session: Session, graph: ScriptGraph, nodes: StepNodes) -> None:
-    file = _new_file([state.config for state in states], session, graph)
-    for state in states:
-        file.add(state.config, state.plans, _Histories(state, nodes).of)
-    _write(file, session)
+
+def write_plan(
+    states: Sequence[BuildState], session: Session, graph: ScriptGraph, plan_everything: Callable[[], StepNodes | None]
+) -> None:
+    """``plan_everything`` gives every target a plan. It returns None after a failure."""
+    workspace = session.workspace
+    facts = _facts([state.config for state in states], session, graph)
+    saved = SavedPlan(workspace, states, facts)
+    content = saved.load()
+    if content is None:
+        from scons_ascend.scons.goals.plan_content import full_plan
+
+        nodes = plan_everything()
+        if nodes is None:
+            return
+        with workspace.tracker.watch() as uses:
+            content = full_plan(states, facts, nodes)
+        # A plan has the lines of declarations, which no build depends on.
+        declaring_files = [*workspace.project.listed_by, *facts.scripts]
+        saved.save(content, [*workspace.tracker.paths_of(uses), *declaring_files])
+    _write(content, session)
 
 
 def write_offline_plan(configs: Sequence[Configuration], session: Session, graph: ScriptGraph) -> None:
-    """Write the plan of paper=1, which has no steps."""
-    file = _new_file(configs, session, graph)
-    for config in configs:
-        file.add(config, {}, lambda step: None)
-    file.data["manifests"] = [path for path, listers in session.workspace.project.listed_by.items() if not listers]
-    _write(file, session)
+    from scons_ascend.scons.goals.plan_content import offline_plan
+
+    _write(offline_plan(configs, _facts(configs, session, graph)), session)
 
 
-def _new_file(configs: Sequence[Configuration], session: Session, graph: ScriptGraph) -> PlanFile:
+def _facts(configs: Sequence[Configuration], session: Session, graph: ScriptGraph) -> SConsFacts:
     made_from = {path: _paths(graph.children[node], session, graph) for path, node in graph.external_nodes.items()}
 
     added_dependencies = {}
@@ -50,8 +61,7 @@ def _new_file(configs: Sequence[Configuration], session: Session, graph: ScriptG
             added_dependencies[path] = _paths(node_access.added_dependencies(session.file(path)), session, graph)
 
     scripts = {*_paths(node_access.sconscripts(), session, graph), *_project_modules(session)}
-    facts = SConsFacts(sorted(scripts), made_from, added_dependencies)
-    return PlanFile(session.root, session.workspace.layout.root, facts, session.variables.paper)
+    return SConsFacts(sorted(scripts), made_from, added_dependencies)
 
 
 def _paths(nodes: Iterable[Node], session: Session, graph: ScriptGraph) -> list[str]:
@@ -80,39 +90,10 @@ def _project_modules(session: Session) -> list[str]:
     return paths
 
 
-class _Histories:
-    """What the records say of each step's last run."""
-
-    def __init__(self, state: BuildState, nodes: StepNodes) -> None:
-        self._state = state
-        self._nodes = nodes
-        self._shared_reads: dict[str, Any] = {}
-
-    def of(self, step: Step) -> History | None:
-        records = self._state.records
-        record = records.get(step)
-        if record is None:
-            return None
-        if record.shared_id and record.shared_id not in self._shared_reads:
-            try:
-                self._shared_reads[record.shared_id] = json.loads(records.shared_reads(record.shared_id))
-            except (OSError, ValueError):
-                return None
-        return History(
-            is_current=self._nodes.is_up_to_date(self._state, step),
-            seconds=record.seconds,
-            peak_rss=record.peak_rss,
-            wrote=record.outputs,
-            reads=record.reads,
-            shared_id=record.shared_id,
-            shared=self._shared_reads.get(record.shared_id),
-        )
-
-
-def _write(file: PlanFile, session: Session) -> None:
+def _write(content: bytes, session: Session) -> None:
     path = os.path.join(session.root, session.variables.plan_file or session.workspace.layout.plan_file)
     try:
-        write_atomically(path, file.encode())
+        write_atomically(path, content)
     except OSError as error:
         raise AscendError(f"cannot write {path}: {error.strerror}", fix="Choose another plan_file=.") from None
     session.console.say(f"ascend: wrote {session.relative(path)}")

@@ -1,0 +1,56 @@
+"""The private folders in which steps write, until their outputs are put in place."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from scons_ascend.files.ownership import Folder
+
+
+class ScratchFolders:
+    """Making and removing a folder costs more than the rest of a cached step, so later steps use it again."""
+
+    def __init__(self, parent: str, owner: Folder) -> None:
+        self._parent = parent
+        self._owner = owner
+        self._idle: list[str] = []
+
+    @contextmanager
+    def lend(self) -> Iterator[str]:
+        """Yield an empty folder. After a failure it is not used again, since a process may still write there."""
+        folder = self._take()
+        try:
+            yield folder
+        except BaseException:
+            self._remove(folder)
+            raise
+        self._take_back(folder)
+
+    def close(self) -> None:
+        while self._idle:
+            self._remove(self._idle.pop())
+
+    def _take(self) -> str:
+        with suppress(IndexError, FileNotFoundError):
+            folder = self._idle.pop()
+            # The folder's time is the start of the step.
+            os.utime(folder)
+            return folder
+        folder = f"{self._parent}/{os.urandom(8).hex()}"
+        os.makedirs(folder)
+        return folder
+
+    def _take_back(self, folder: str) -> None:
+        try:
+            self._owner.empty_private(folder)
+        except OSError:
+            self._remove(folder)
+        else:
+            self._idle.append(folder)
+
+    def _remove(self, folder: str) -> None:
+        # The next build removes what is left.
+        with suppress(OSError):
+            self._owner.remove_private(folder)
