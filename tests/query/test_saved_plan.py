@@ -63,3 +63,17 @@ def test_a_build_between_two_plans_and_an_option_are_seen(built):
     assert "-DFAST" in plan(built, "fast=1")[0]
     (built / "build/.state/plan").write_text("damaged")
     assert "-DFAST" in plan(built, "fast=1")[0]
+
+
+def test_a_target_that_a_script_no_longer_declares_leaves_the_plan(built):
+    built.write("extra.cpp", kernel_source("extra"))
+    built.sconstruct("""
+        import os
+        env.AscendProject("ascend.yaml")
+        if os.environ.get("EXTRA"):
+            env.AscendKernel("extra", "extra.cpp", type="aiv_only")
+    """)
+    built.scons()
+    built.scons("plan", EXTRA=1)
+    assert "extra.cpp" in (built / "build/plan.json").read_text()
+    assert "extra.cpp" not in plan(built)[0]

@@ -100,7 +100,7 @@ class BuildState(PlanContext):
         return None
 
     def was_up_to_date(self) -> bool:
-        """Tell whether every target of the project was up to date when this build began, and still is."""
+        """Tell whether every target of the project is up to date, and this build has not had to plan any."""
         return not self.plans and not self.customised and all(map(self._is_marked_up_to_date, self.project.kinds))
 
     def plan_again(self, name: str) -> Plan:

@@ -15,6 +15,7 @@ class ScratchFolders:
     def __init__(self, parent: str, owner: Folder) -> None:
         self._parent = parent
         self._owner = owner
+        #: Several threads use this list, which is safe for pop and append.
         self._idle: list[str] = []
 
     @contextmanager
@@ -33,13 +34,15 @@ class ScratchFolders:
             self._remove(self._idle.pop())
 
     def _take(self) -> str:
-        with suppress(IndexError, FileNotFoundError):
+        try:
             folder = self._idle.pop()
+        except IndexError:
+            folder = f"{self._parent}/{os.urandom(8).hex()}"
+        if os.path.isdir(folder):
             # The folder's time is the start of the step.
             os.utime(folder)
-            return folder
-        folder = f"{self._parent}/{os.urandom(8).hex()}"
-        os.makedirs(folder)
+        else:
+            os.makedirs(folder)
         return folder
 
     def _take_back(self, folder: str) -> None:

@@ -66,11 +66,6 @@ class Editor:
         """Make these configurations the view, and return the number of files in it."""
         view = view_of(configs)
         write_atomically(self._view_file, json.dumps(view).encode())
-        if self._tracker.is_valid(_ANSWER, self._extra_key(view)):
-            file_count, has_taken_over = self._tracker.value(_ANSWER)
-            if has_taken_over:
-                self._tracker.save()
-                return int(file_count)
         return self._write_database(view, take_over=True)
 
     def refresh(self) -> None:
@@ -101,20 +96,17 @@ class Editor:
             write_atomically(DATABASE, b"[]\n")
         description, inputs = target_views.describe(workspace, self._external, repr(view))
         written = database.write(workspace, description, take_over)
-        file_count = len(description.commands())
-        self._mark_current(view, inputs, written, outcome=(file_count, take_over))
-        return file_count
+        self._mark_current(view, inputs, written)
+        return len(description.commands())
 
-    def _mark_current(
-        self, view: dict[str, str], inputs: set[str], written: set[str], outcome: tuple[int, bool]
-    ) -> None:
+    def _mark_current(self, view: dict[str, str], inputs: set[str], written: set[str]) -> None:
         """Record that the database is current until one of these files changes."""
         with self._tracker.watch() as watched:
             for path in (*inputs, *written):
                 self._tracker.refresh(path, ours=path in written)
                 self._tracker.digest(path)
         self._tracker.invalidate()
-        self._tracker.keep(_ANSWER, self._extra_key(view), watched, outcome)
+        self._tracker.keep(_ANSWER, self._extra_key(view), watched)
         self._tracker.save()
 
     def _extra_key(self, view: dict[str, str]) -> str:

@@ -54,7 +54,10 @@ class DiGraph:
                 yield cause, effect
 
     def reached_from(self, starts: Collection[GraphNode], with_guesses: bool = True) -> dict[GraphNode, GraphNode]:
-        """Return each node that the starts lead to, with the node before it on a shortest way there."""
+        """Return each node that the starts lead to, with the node before it on a shortest way there.
+
+        A start is among them only if an edge leads back to it.
+        """
         reached = {}
         pending = list(starts)
         # The list grows while this loop goes through it.

@@ -294,16 +294,8 @@ class _Build:
 
     def _reach_goals(self) -> None:
         goals = self._selection.goals
-        if "install" in goals and not self._scons.has_failed:
-            from scons_ascend.scons.goals.install import install
-
-            install([state.config for state in self._states], self._console)
-        if "plan" in goals and not self._scons.has_failed:
-            from scons_ascend.scons.goals.plan import write_plan
-
-            write_plan(self._states, self._session, self._selection.graph, self._plan_everything)
-        elif "ide" in goals and not self._scons.has_failed:
-            self._inspect_sources()
+        if not self._scons.has_failed:
+            self._install_and_plan()
         if goals & {"ide", "plan"} and self._scons.has_failed:
             return
         if "ide" in goals or _has_editor_view(self._session):
@@ -311,15 +303,28 @@ class _Build:
 
             update_editor(self._states, self._session, asked="ide" in goals)
 
+    def _install_and_plan(self) -> None:
+        goals = self._selection.goals
+        if "install" in goals:
+            from scons_ascend.scons.goals.install import install
+
+            install([state.config for state in self._states], self._console)
+        if "plan" in goals:
+            from scons_ascend.scons.goals.plan import write_plan
+
+            write_plan(self._states, self._session, self._selection.graph, self._plan_everything)
+        elif "ide" in goals:
+            self._plan_without_compiling()
+
     def _plan_everything(self) -> StepNodes | None:
         """Give a plan also to the targets that are up to date. Return None after a failure."""
         for state in self._states:
             state.unskippable.update(self._project.kinds)
             state.skipped.clear()
-        self._inspect_sources()
+        self._plan_without_compiling()
         return None if self._scons.has_failed else self._step_nodes
 
-    def _inspect_sources(self) -> None:
+    def _plan_without_compiling(self) -> None:
         """Plan each target that needs it, as far as that goes without compiling. Errors in a source are no obstacle."""
         if not self._plan({state: list(self._project.kinds) for state in self._states}):
             return

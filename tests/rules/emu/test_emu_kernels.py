@@ -120,6 +120,9 @@ RELAY = """
 #include "kernel_operator.h"
 using namespace AscendC;
 
+// Only the toolkit's function of this name is a signal.
+__aicore__ inline void PostMessage(LocalTensor<float> to, GlobalTensor<float> from) { DataCopy(to, from, 8); }
+
 extern "C" __global__ __aicore__ void relay(GM_ADDR words, bool waits) {
     const GlobalTensor<float> source = {(__gm__ float*)words};
     const GlobalTensor<float> target = {source.address + 16}, mailbox = {source.address + 32};
@@ -128,11 +131,11 @@ extern "C" __global__ __aicore__ void relay(GM_ADDR words, bool waits) {
         DataCopy(values, source, 8);
         pipe_barrier(PIPE_ALL);
         DataCopy(target, values, 8);
-        PostMessage(mailbox, spare);
+        PostMessage((__gm__ KfcMsg*)mailbox.address, spare);
         return;
     }
     if (waits) WaitPreBlockCalc(mailbox, spare);
-    DataCopy(values, target, 8);
+    PostMessage(values, target);
     asc_dump_gm<float>(source.address + 1, 7, 2);
     asc_dump_ubuf<float>((__ubuf__ float*)values.GetPhyAddr(), 8, 3);
 }

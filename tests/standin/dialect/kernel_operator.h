@@ -155,11 +155,13 @@ __aicore__ inline void Muls(LocalTensor<T> dst, LocalTensor<T> src, T factor, ui
 }
 #pragma end_pipe
 
+struct KfcMsg;
+
 // One core tells another that it may go on, with a block of which only the first word has a value.
-__aicore__ inline void PostMessage(GlobalTensor<float> mailbox, LocalTensor<float> spare) {
+__aicore__ inline void PostMessage(__gm__ KfcMsg* mailbox, LocalTensor<float> spare) {
     spare.SetValue(0, 1);
     pipe_barrier(PIPE_ALL);
-    DataCopy(mailbox, spare, 8);
+    DataCopy({(__gm__ float*)mailbox}, spare, 8);
 }
 
 __aicore__ inline void WaitPreBlockCalc(GlobalTensor<float> mailbox, LocalTensor<float> spare) {

@@ -25,7 +25,7 @@ _OPENING_STATEMENTS = {
     r"GlobalTensor<\w+>::operator\(\)": _EMU + "::refer_to_element(*this, {0});",
     r"TPipe::ResetPool": _EMU + "::forget_buffers();",
     # In these, cores signal each other with copies.
-    r"void PostMessage": _SIGNALLING,
+    r"void PostMessage(?=\([^()]*\bKfcMsg\b)": _SIGNALLING,
     r"void (?:InitDetermineComputeWorkspace|WaitPreBlock|NotifyNextBlock)Calc": _SIGNALLING,
     r"void scalar_printf_impl": "return " + _EMU + "::print({2}, {1}, {3}...);",
     r"void DumpTensor(?:Local|GM)2GMImpl": "return " + _EMU + "::dump({0}, {1}, {2});",

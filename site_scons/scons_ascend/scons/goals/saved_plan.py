@@ -24,6 +24,8 @@ class SavedPlan:
         self._extra_key = digest_of(
             scons_facts,
             workspace.root,
+            workspace.project.sums,
+            workspace.project.environment_numbers,
             workspace.variables._replace(plan_file="", result_file=""),
             [workspace.words.get(name) for name in workspace.project.options],
             [environment.settings for environment in workspace.environments],
@@ -41,6 +43,7 @@ class SavedPlan:
 
     def save(self, plan: bytes, inputs: Iterable[str]) -> None:
         """``inputs`` are the paths that were read for the plan, through the workspace's tracker."""
+        # Closing writes the state files, which must be final before they become inputs.
         for state in self._states:
             state.close()
         # Failing to save is no error: the next run plans again.

@@ -124,6 +124,7 @@ struct Signalling {
     Signalling() { begin_signalling(); }
     ~Signalling() { end_signalling(); }
     Signalling(const Signalling&) = delete;
+    Signalling& operator=(const Signalling&) = delete;
 };
 
 constexpr uint64_t round_up(uint64_t value, uint64_t unit) { return (value + unit - 1) / unit * unit; }
