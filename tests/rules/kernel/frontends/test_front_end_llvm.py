@@ -7,18 +7,11 @@ import sys
 
 import pytest
 
+from front_end_tools import IR_COMPILER
 from harness import CHECKOUT, need
 from scons_ascend.formats.llvm15 import rewrite
 from scripts import script
 
-# The stand-in compiler reads no IR. This one compiles it with LLVM 15, and relabels the object as the stand-in does.
-COMPILER = """
-[[ " $* " == *" -x ir "* ]] || exec "{compiler}" "$@"
-echo "$*" >> ir.log
-while [[ $1 != ir ]]; do shift; done
-"{llc}" -opaque-pointers -filetype=obj "$2" -o "$4" || exit
-exec "{python}" -c 'import sys; file = open(sys.argv[1], "r+b"); file.seek(18); file.write(bytes([0x29, 0x10]))' "$4"
-"""
 ENTRY = "define void @{}(ptr writable %x, i32 range(i32 0, 9) %n) memory(argmem: write) {{\n  ret void\n}}\n"
 
 
@@ -97,7 +90,7 @@ def test_random_modules_assemble_and_keep_their_strings_names_and_lines():
 
 @pytest.fixture
 def ir(npu, toolkit, tmp_path):
-    text = COMPILER.format(compiler=toolkit.compiler, llc=need("llc-15"), python=sys.executable)
+    text = IR_COMPILER.format(compiler=toolkit.compiler, llc=need("llc-15"), python=sys.executable)
     npu.environment["PYASC_COMPILER"] = script(tmp_path / "ir/bisheng", text)
     return npu
 

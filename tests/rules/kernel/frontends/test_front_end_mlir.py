@@ -8,30 +8,13 @@ import shutil
 import pytest
 
 import published
+from front_end_tools import HIVMC
 from harness import A2, CHECKOUT
 from scripts import script
 
 pytestmark = [pytest.mark.slow, pytest.mark.installs]
 
 A5 = "build/ascend950dt_9582/release"
-
-# Keeps the lowered module, and has the stand-in toolkit build an empty function for each entry in it.
-HIVMC = r"""
-[[ $1 == --version ]] && echo "hivmc 0.2.0 (0123456789ab 2026-07-29)" && exit
-echo "${0##*/} $*" >> hivmc.log
-module=$1
-cp "$module" lowered.mlir
-while [[ $1 != -o ]]; do shift; done
-[[ $MODE == idle ]] && exit
-tools=$ASCEND_HOME_PATH/bin
-sed -nE 's/.*func.func @(\w+).*hacc.entry.*/extern "C" __global__ void \1() {}/p' "$module" > "$2.cpp"
-"$tools/bisheng" -c -x cce "$2.cpp" --cce-aicore-arch=dav-c220-vec --cce-aicore-only -o "$2.part"
-case $MODE in
-    object) mv "$2.part" "$2";;
-    old) mv "$2.part" "$2"; "$tools/ld.lld" -m aicorelinux -Ttext=0 "$2" -static -o "${2%.o}_reloc.o";;
-    *) "$tools/ld.lld" -m aicorelinux -Ttext=0 "$2.part" -static -o "$2";;
-esac
-"""
 
 
 @pytest.fixture
