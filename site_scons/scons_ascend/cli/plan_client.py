@@ -41,7 +41,7 @@ class _PlanRun(NamedTuple):
     def error(self) -> AscendError:
         """Say why there is no plan."""
         if not self.result.get("failures"):
-            advice = "Check that the SConstruct calls AscendProject, AscendKernel or their like."
+            advice = "Check that the project declares a target, in a manifest that AscendProject reads or in a script."
             return AscendError("SCons wrote no plan", fix=f"{self.stderr}{advice}")
         failure = self.result["failures"][0]
         at = Position(**failure["at"]) if failure["at"] else None
