@@ -26,7 +26,8 @@ class SavedPlan:
             workspace.root,
             workspace.project.sums,
             workspace.project.environment_numbers,
-            workspace.variables._replace(plan_file="", result_file=""),
+            # The folders below name the SoCs, however the user has spelt them.
+            workspace.variables._replace(soc="", plan_file="", result_file=""),
             [workspace.words.get(name) for name in workspace.project.options],
             [environment.settings for environment in workspace.environments],
             [state.config.layout.root for state in states],
