@@ -94,6 +94,9 @@ ODDITIES = r"""
 namespace library {
 template <class A, class B>
 int min(const A&, const B&) { return 100; }
+struct Guard {
+    [aicore] ~Guard() {}
+};
 }
 using namespace library;
 

@@ -26,7 +26,7 @@ _WORDS_BEFORE_CASTS = ("", "return", "else", "do")
 #: The words that are ruled out may follow a list of parameters.
 _OPERAND_START = re.compile(r"\s*(?!(?:const|volatile|mutable|noexcept|override|final|__attribute__)\b)(?:[\w(&*]|::)")
 _CORE_VARIABLE = re.compile(r"\[\[\s*(?:block_local|workgroup_local)\s*\]\]")
-_CORE_FUNCTION = re.compile(rf"{QUALIFIER}(?=\s*[A-Za-z_])")
+_CORE_FUNCTION = re.compile(rf"{QUALIFIER}(?=\s*[A-Za-z_~])")
 _REGISTER_READ = re.compile(
     r'asm(?:__)?\s+\w+\s*\(\s*"(?:MOV|mov) %0, (?P<register>SYS_CNT|pc)\b[^"]*"'
     r'\s*:\s*"[^"]*"\s*\((?P<variable>\w+)\)[\s:]*\)'
