@@ -133,7 +133,7 @@ class FirstEffects:
         for step in self._plan["steps"]:
             if step["reads"]:
                 all_reads.append(step["reads"])
-        names = set()
+        names: set[str] = set()
         for reads in all_reads:
             names.update(reads["found"], reads["probed"])
         return {name.rpartition("/")[2] for name in names}
