@@ -26,6 +26,7 @@ from scons_ascend.engine.scratch import ScratchFolders
 from scons_ascend.engine.services import Services
 from scons_ascend.engine.step import Step
 from scons_ascend.errors import AscendError
+from scons_ascend.files.io import make_folder_for
 from scons_ascend.files.tracker import FileTracker
 from scons_ascend.model import NOTHING
 from scons_ascend.workspace.configuration import Configuration
@@ -104,7 +105,9 @@ class Runner:
         messages = ""
         try:
             old_peak_rss = self._remove_old_outputs(step)
-            _make_folders_for(step)
+            # The folders of temporary files are made too, so that a failed command can be pasted and run.
+            for path in step.written:
+                make_folder_for(path)
             with self._scratch.lend() as folder:
                 job = Job(step, self._config.for_target(step.owner), folder, self._services.console.colour)
                 try:
@@ -217,13 +220,6 @@ class Runner:
         from scons_ascend.engine.remote.inputs import Scanner
 
         return Scanner(self._config, self._tracker, self.reasons.reads)
-
-
-def _make_folders_for(step: Step) -> None:
-    """Those of temporary files are made too, so that a failed command can be pasted and run."""
-    for folder in {os.path.dirname(path) or "." for path in step.written}:
-        if not os.path.isdir(folder):
-            os.makedirs(folder, exist_ok=True)
 
 
 def _move(source: str, destination: str) -> None:

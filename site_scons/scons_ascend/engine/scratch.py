@@ -10,7 +10,7 @@ from scons_ascend.files.ownership import Folder
 
 
 class ScratchFolders:
-    """Making and removing a folder costs more than the rest of a cached step, so later steps use it again."""
+    """Making and removing a folder is a large part of a cached step's cost, so later steps use it again."""
 
     def __init__(self, parent: str, owner: Folder) -> None:
         self._parent = parent

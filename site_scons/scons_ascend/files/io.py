@@ -14,12 +14,17 @@ def digest_of(*parts: object) -> str:
     return hashlib.sha256(repr(parts).encode("utf-8", "backslashreplace")).hexdigest()
 
 
-def write_atomically(path: str, data: bytes) -> None:
-    """Replace a file so that a reader, or a kill, finds the old content or the new."""
-    temporary = f"{path}.{os.getpid()}.{threading.get_ident()}.tmp"
+def make_folder_for(path: str) -> None:
+    """The folder is nearly always there, and looking is cheaper than trying to make it."""
     folder = os.path.dirname(path) or "."
     if not os.path.isdir(folder):
         os.makedirs(folder, exist_ok=True)
+
+
+def write_atomically(path: str, data: bytes) -> None:
+    """Replace a file so that a reader, or a kill, finds the old content or the new."""
+    temporary = f"{path}.{os.getpid()}.{threading.get_ident()}.tmp"
+    make_folder_for(path)
     try:
         with open(temporary, "wb") as file:
             file.write(data)

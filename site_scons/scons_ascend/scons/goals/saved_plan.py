@@ -8,6 +8,7 @@ from contextlib import suppress
 from scons_ascend.engine.build_state import BuildState
 from scons_ascend.files.io import digest_of, write_atomically
 from scons_ascend.files.tracker import FileTracker
+from scons_ascend.query.scons_facts import SConsFacts
 from scons_ascend.workspace.workspace import Workspace
 
 _ANSWER = "plan"
@@ -16,7 +17,7 @@ _ANSWER = "plan"
 class SavedPlan:
     """It has a tracker of its own, so that builds need not look at the files which only the plan rests on."""
 
-    def __init__(self, workspace: Workspace, states: Sequence[BuildState], scons_facts: object) -> None:
+    def __init__(self, workspace: Workspace, states: Sequence[BuildState], scons_facts: SConsFacts) -> None:
         self._workspace = workspace
         self._states = states
         self._file = workspace.layout.saved_plan
