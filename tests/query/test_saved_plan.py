@@ -1,4 +1,6 @@
-"""A plan of a project that has not changed is not made again, and any change gives the plan of a fresh start."""
+"""A target that has not changed is not described again, and any change gives the plan of a fresh start."""
+
+import json
 
 import pytest
 
@@ -6,19 +8,23 @@ from harness import kernel_source
 
 pytestmark = pytest.mark.slow
 
+SAVED = "build/ascend910b1/release/obj/.plan"
 MANIFEST = """\
 socs: [a2]
 toolchains: [chains]
 options: {fast: {default: false}}
 defaults: {include_dirs: [first, common]}
 kernels:
+  before: {sources: before.cpp, type: aiv_only}
   k: {sources: k.cpp, type: aiv_only, defines: {TILE: 1}, when: [{options: {fast: true}, defines: [FAST]}]}
 """
+INCLUDES = '#include "tile.h"\n#ifdef NEVER\n#include "never.h"\n#endif\n'
 #: A file and its new text. Most of these rebuild nothing, and each shows in the plan.
 CHANGES = {
+    "a source": ("k.cpp", kernel_source("k", before=f'#include "other.h"\n{INCLUDES}')),
     "a line above a declaration": ("ascend.yaml", f"# A comment.\n{MANIFEST}"),
     "a setting": ("ascend.yaml", MANIFEST.replace("TILE: 1", "TILE: 2")),
-    "a header that only a condition would read": ("common/never.h", '#include "other.h"\n'),
+    "a header that only a condition would read": ("common/never.h", '#include "unused.h"\n'),
     "a header that hides another": ("first/tile.h", ""),
     "a toolchain file": ("chains/c220.yaml", "extends: c220\n"),
     "an output": ("build/ascend910b1/release/kernels/k.o", "damaged"),
@@ -28,13 +34,21 @@ CHANGES = {
 def plan(project, *words):
     """Return the plan's text, and whether it had to be made."""
     imports = project.scons("plan", *words, PYTHONPROFILEIMPORTTIME=1).err
-    return (project / "build/plan.json").read_text(), "scons_ascend.query.plan_file" in imports
+    return (project / "build/plan.json").read_text(), "scons_ascend.query.plan_parts" in imports
+
+
+def fresh_plan(project):
+    (project / SAVED).unlink()
+    text, was_made = plan(project)
+    assert was_made
+    return text
 
 
 @pytest.fixture
 def built(npu):
     npu.manifest(MANIFEST)
-    npu.write("k.cpp", kernel_source("k", before='#include "tile.h"\n#ifdef NEVER\n#include "never.h"\n#endif\n'))
+    for name in ("before", "k"):
+        npu.write(f"{name}.cpp", kernel_source(name, before=INCLUDES))
     for path in ("common/tile.h", "common/never.h", "common/other.h", "first/unused.h", "chains/README"):
         npu.write(path, "")
     npu.scons()
@@ -49,9 +63,11 @@ def test_each_change_is_seen_before_and_after_its_build(built):
         before_build, was_made = plan(built)
         assert was_made, what
         assert before_build != previous, what
+        assert before_build == fresh_plan(built), what
         built.scons()
         previous, _ = plan(built)
-        assert '"state": "current"' in previous, what
+        assert {target["state"] for target in json.loads(previous)["targets"]} == {"current"}, what
+        assert previous == fresh_plan(built), what
     assert plan(built) == (previous, False)
 
 
@@ -59,10 +75,27 @@ def test_a_build_between_two_plans_and_an_option_are_seen(built):
     plan(built)
     built.write("k.cpp", kernel_source("k"))
     built.scons()
-    assert "common/tile.h" not in plan(built)[0]
+    before, k = json.loads(plan(built)[0])["targets"]
+    assert "common/tile.h" in before["might_read"]
+    assert "common/tile.h" not in k["might_read"]
     assert "-DFAST" in plan(built, "fast=1")[0]
-    (built / "build/.state/plan").write_text("damaged")
+    (built / SAVED).write_text("damaged")
     assert "-DFAST" in plan(built, "fast=1")[0]
+
+
+def test_a_target_that_has_not_changed_keeps_its_part(built):
+    plan(built)
+    # Only a new description of 'before' would miss its records.
+    for record in (built / "build/ascend910b1/release/obj/before").glob("*.record"):
+        record.unlink()
+    built.write("k.cpp", kernel_source("k"))
+    built.manifest(MANIFEST.replace("TILE: 1", "TILE: 2"))
+    built.scons("k")
+    text, was_made = plan(built)
+    assert was_made
+    assert "-DTILE=2" in text
+    assert [target["state"] for target in json.loads(text)["targets"]] == ["current", "current"]
+    assert [target["state"] for target in json.loads(fresh_plan(built))["targets"]] == ["unbuilt", "current"]
 
 
 def test_a_target_that_a_script_no_longer_declares_leaves_the_plan(built):

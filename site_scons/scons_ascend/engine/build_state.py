@@ -6,6 +6,7 @@ While they stay the same, later builds neither plan the target nor read its reco
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
@@ -58,7 +59,7 @@ class BuildState(PlanContext):
         #: The files that this build has dealt with, whether it had to write them or not.
         self.finished: set[str] = set()
         self._get_services = get_services
-        self._plan_keys = PlanKeys(config, external)
+        self.plan_keys = PlanKeys(config, external)
         self._new_plans: list[Plan] = []
         #: What the planner of each target looked at.
         self._planned_from: dict[str, Uses] = {}
@@ -92,16 +93,19 @@ class BuildState(PlanContext):
         if name in self.unskippable or not self._is_marked_up_to_date(name):
             self._chain.work_on(name, self._plan)
             return self.plans[name]
-        compiles, used = self.tracker.value(_tracker_key(name))
+        compiles, used, _ = self.tracker.value(_tracker_key(name))
         if used:
             self._chain.work_on(name, self._skip_unless_it_uses_a_plan)
             return self.plans.get(name)
         self.skipped[name] = compiles
         return None
 
-    def was_up_to_date(self) -> bool:
-        """Tell whether every target of the project is up to date, and this build has not had to plan any."""
-        return not self.plans and not self.customised and all(map(self._is_marked_up_to_date, self.project.kinds))
+    def up_to_date_since(self, name: str) -> int | None:
+        """Return when a target was last planned and found up to date, if it still is. No step of it has run since."""
+        if name in self.customised or not self._is_marked_up_to_date(name):
+            return None
+        _, _, marked_at = self.tracker.value(_tracker_key(name))
+        return int(marked_at)
 
     def plan_again(self, name: str) -> Plan:
         """Replace a provisional plan, now that what it waited for has been built."""
@@ -226,7 +230,7 @@ class BuildState(PlanContext):
             self._mark_if_up_to_date(plan)
 
     def _skip_unless_it_uses_a_plan(self, name: str) -> None:
-        compiles, used = self.tracker.value(_tracker_key(name))
+        compiles, used, _ = self.tracker.value(_tracker_key(name))
         for other in used:
             if self._chain.cycle_through(other) or self.include(other):
                 self._plan(name)
@@ -250,7 +254,7 @@ class BuildState(PlanContext):
                 self.producers.pop(path, None)
 
     def _is_marked_up_to_date(self, name: str) -> bool:
-        return self.tracker.is_valid(_tracker_key(name), self._plan_keys.of(name))
+        return self.tracker.is_valid(_tracker_key(name), self.plan_keys.of(name))
 
     def _mark_if_up_to_date(self, plan: Plan) -> None:
         name = plan.target.name
@@ -263,7 +267,7 @@ class BuildState(PlanContext):
             self._is_stale[step.main_output] = False
         compiles = sum(step.action.is_compile for step in plan.steps)
         uses.update(self._planned_from[name])
-        self.tracker.keep(_tracker_key(name), self._plan_keys.of(name), uses, (compiles, plan.used))
+        self.tracker.keep(_tracker_key(name), self.plan_keys.of(name), uses, (compiles, plan.used, time.time_ns()))
 
     def _has_nothing_to_do(self, plan: Plan) -> bool:
         # Only SCons can tell whether an external file is up to date, and it has to be asked in every build.

@@ -63,6 +63,11 @@ class PlanKeys:
             return self._environment_keys[number] + self._project.sums[name]
         return self._environment_keys[number] + self._all_declarations
 
+    def of_all(self) -> str:
+        """Return one hash for all the targets together."""
+        settings = [environment.settings for environment in self._config.workspace.environments]
+        return digest_of(self._shared, settings, self._project.environment_numbers, self._all_declarations)
+
     @cached_property
     def _all_declarations(self) -> str:
         return digest_of("".join(self._project.sums.values()))[:_KEY_LENGTH]

@@ -120,6 +120,11 @@ class FileTracker(FileDigests):
         finally:
             self._thread.uses = outer
 
+    def use_again(self, uses: Uses) -> None:
+        """Make what ``watch`` has collected count also for the answer that is being worked out."""
+        for name, used_at in uses.items():
+            self._use(name, used_at)
+
     def have_changed(self, uses: Uses) -> bool:
         """Tell whether any of the inputs that ``watch`` collected has changed since it was used."""
         self._refresh_doubted(uses)

@@ -10,20 +10,20 @@ from scons_ascend.workspace.workspace import Workspace
 
 
 class DeclaringFiles:
-    def __init__(self, workspace: Workspace, scripts: list[str]) -> None:
+    def __init__(self, workspace: Workspace, scripts: list[str], targets: Iterable[Target]) -> None:
         self._workspace = workspace
         self._project = workspace.project
         self._scripts = scripts
-        self._for_every_target = self._scripts_without_targets()
-        self._for_every_target += [pattern.at.file for pattern in self._project.toolchains]
+        self.for_every_target = self._scripts_without(targets)
+        self.for_every_target += [pattern.at.file for pattern in self._project.toolchains]
         # A new default may change any condition.
-        self._for_every_target += [option.at.file for option in self._project.options.values()]
+        self.for_every_target += [option.at.file for option in self._project.options.values()]
 
     def of(self, target: Target, layers: Iterable[SettingsLayer]) -> list[str]:
         listed_by = self._project.listed_by
         files = [target.at.file]
         files += [layer.at.file for layer in layers if layer.at.file in listed_by]
-        files += self._for_every_target
+        files += self.for_every_target
         listing_manifests: list[str] = []
         for path in files:
             listing_manifests += listed_by.get(path, ())
@@ -38,11 +38,11 @@ class DeclaringFiles:
         folders = _folder_and_parents(target.folder)
         return [script for script in self._scripts if os.path.dirname(script) in folders]
 
-    def _scripts_without_targets(self) -> list[str]:
+    def _scripts_without(self, targets: Iterable[Target]) -> list[str]:
         """A script with no target at or below it matters only by what it hands to the others."""
         declaring = set()
         folders_with_targets = set()
-        for target in self._project.targets():
+        for target in targets:
             declaring.add(target.at.file)
             folders_with_targets.update(_folder_and_parents(target.folder))
         scripts = []

@@ -1,4 +1,4 @@
-"""The steps in plan.json, and the two tables that they refer to."""
+"""The steps in plan.json, and the sets of toolkit and system headers that they refer to."""
 
 from __future__ import annotations
 
@@ -25,52 +25,38 @@ class History(NamedTuple):
     shared: Mapping[str, Any] | None
 
 
-class StepTable:
-    def __init__(self) -> None:
-        self.entries: list[dict[str, Any]] = []
-        #: Each include path, with the index by which steps refer to it.
-        self.search_paths: dict[tuple[str, ...], int] = {}
-        #: Each set of toolkit and system headers, by the name by which steps refer to it.
-        self.shared_reads: dict[str, dict[str, Any]] = {}
+def step_entry(config: Configuration, target_name: str, step: Step, history: History | None) -> dict[str, Any]:
+    entry: dict[str, Any] = {
+        "target": target_name,
+        "soc": config.soc.name,
+        "kind": step.action.name,
+        "label": step.label,
+        "commands": [command.argv for command in step.commands],
+        "inputs": project_paths(config, step.inputs),
+        "after": project_paths(config, step.after),
+        "outputs": _outputs(config, step, history),
+        "current": False,
+        "seconds": None,
+        "memory": None,
+        "reads": None,
+    }
+    if history:
+        entry["current"] = history.is_current
+        entry["seconds"] = history.seconds
+        entry["memory"] = history.peak_rss
+        if history.reads:
+            shared_name = shared_reads_name(config, history) if history.shared else None
+            entry["reads"] = {**_reads_entry(config, history.reads), "shared": shared_name}
+    return entry
 
-    def add(self, config: Configuration, target_name: str, step: Step, history: History | None) -> None:
-        entry: dict[str, Any] = {
-            "target": target_name,
-            "soc": config.soc.name,
-            "kind": step.action.name,
-            "label": step.label,
-            "commands": [command.argv for command in step.commands],
-            "inputs": project_paths(config, step.inputs),
-            "after": project_paths(config, step.after),
-            "outputs": _outputs(config, step, history),
-            "search_path": self._search_path_index(config, step),
-            "current": False,
-            "seconds": None,
-            "memory": None,
-            "reads": None,
-        }
-        if history:
-            entry["current"] = history.is_current
-            entry["seconds"] = history.seconds
-            entry["memory"] = history.peak_rss
-            shared_name = self._shared_reads_name(config, history)
-            if history.reads:
-                entry["reads"] = {**_reads_entry(config, history.reads), "shared": shared_name}
-        self.entries.append(entry)
 
-    def _search_path_index(self, config: Configuration, step: Step) -> int | None:
-        if not step.search:
-            return None
-        folders = tuple(project_paths(config, step.search))
-        return self.search_paths.setdefault(folders, len(self.search_paths))
+def shared_reads_name(config: Configuration, history: History) -> str:
+    return f"{config.soc.name}-{history.shared_id[:_SHARED_ID_LENGTH]}"
 
-    def _shared_reads_name(self, config: Configuration, history: History) -> str | None:
-        if not history.shared:
-            return None
-        name = f"{config.soc.name}-{history.shared_id[:_SHARED_ID_LENGTH]}"
-        if name not in self.shared_reads:
-            self.shared_reads[name] = _reads_entry(config, history.shared)
-        return name
+
+def shared_reads_entry(config: Configuration, history: History) -> dict[str, Any]:
+    assert history.shared
+    return _reads_entry(config, history.shared)
 
 
 def _outputs(config: Configuration, step: Step, history: History | None) -> list[str]:

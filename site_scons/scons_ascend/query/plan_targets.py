@@ -20,10 +20,10 @@ from scons_ascend.rules.registry import KINDS
 class TargetEntries:
     """Describes the targets of one SoC."""
 
-    def __init__(self, finder: InputFinder) -> None:
+    def __init__(self, finder: InputFinder, declaring_files: DeclaringFiles) -> None:
         self._finder = finder
         self._config = finder.config
-        self._declaring_files = DeclaringFiles(finder.config.workspace, finder.facts.scripts)
+        self._declaring_files = declaring_files
 
     def public_name(self, name: str) -> str:
         """A target whose output the user chose goes by the path of that output."""

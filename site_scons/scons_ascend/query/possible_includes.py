@@ -143,6 +143,9 @@ class Includes:
                 elif include.macro:
                     directives.name_macros.append(include.macro)
             self._known[path] = directives
+        elif not self._is_made(path):
+            # The caller's answer rests on the file, although another caller has read it.
+            self._tracker.digest(path)
         return self._known[path]
 
     def _text(self, path: str) -> str:

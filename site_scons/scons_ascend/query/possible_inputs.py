@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from scons_ascend.engine.plan import Plan, PlanContext
 from scons_ascend.files import globs
+from scons_ascend.files.tracker import Uses
 from scons_ascend.formats.cxx.includes import Include
 from scons_ascend.model import Pattern, SettingsLayer, Target
 from scons_ascend.query.possible_flags import PossibleFlags
@@ -59,8 +60,9 @@ class InputFinder:
         self.config = config
         self.facts = facts
         workspace = config.workspace
+        self.declared = workspace.project.targets()
         #: The targets that are built for this SoC, by name.
-        self.targets = {target.name: target for target in workspace.project.targets() if config.builds(target)}
+        self.targets = {target.name: target for target in self.declared if config.builds(target)}
         #: The files that the build makes, whether they are there yet or not.
         self.made_files = set(facts.external)
         for target in self.targets.values():
@@ -70,13 +72,18 @@ class InputFinder:
         external = dict.fromkeys(facts.external, _no_targets)
         self._context = PlanContext(config, workspace.tracker, external)
         self._known: dict[str, PossibleInputs] = {}
+        #: What was looked at to find the inputs of each target.
+        self._uses: dict[str, Uses] = {}
 
     def of(self, name: str) -> PossibleInputs:
+        tracker = self._context.tracker
         if name not in self._known:
             # Targets that need each other get this empty answer. The build reports the cycle.
             self._known[name] = PossibleInputs()
             plan = Plan(self.targets[name], self._context)
-            self._known[name] = _TargetInputs(self, plan).find()
+            with tracker.watch() as self._uses[name]:
+                self._known[name] = _TargetInputs(self, plan).find()
+        tracker.use_again(self._uses[name])
         return self._known[name]
 
     def targets_named(self, names: Iterable[str]) -> list[str]:

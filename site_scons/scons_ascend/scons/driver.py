@@ -25,6 +25,7 @@ from scons_ascend.workspace.layout import DATABASE
 
 if TYPE_CHECKING:
     from scons_ascend.engine.services import Services
+    from scons_ascend.engine.step import Step
     from scons_ascend.scons.scheduler import Scheduler
     from scons_ascend.scons.step_nodes import StepNodes
 
@@ -312,29 +313,28 @@ class _Build:
         if "plan" in goals:
             from scons_ascend.scons.goals.plan import write_plan
 
-            write_plan(self._states, self._session, self._selection.graph, self._plan_everything)
+            write_plan(
+                self._states, self._session, self._selection.graph, self._plan_without_compiling, self._is_up_to_date
+            )
         elif "ide" in goals:
             self._plan_without_compiling()
 
-    def _plan_everything(self) -> StepNodes | None:
-        """Give a plan also to the targets that are up to date. Return None after a failure."""
-        for state in self._states:
-            state.unskippable.update(self._project.kinds)
-            state.skipped.clear()
-        self._plan_without_compiling()
-        return None if self._scons.has_failed else self._step_nodes
+    def _is_up_to_date(self, state: BuildState, step: Step) -> bool:
+        return self._step_nodes.is_up_to_date(state, step)
 
-    def _plan_without_compiling(self) -> None:
-        """Plan each target that needs it, as far as that goes without compiling. Errors in a source are no obstacle."""
+    def _plan_without_compiling(self) -> bool:
+        """Plan each target that needs it, as far as that goes without compiling. Return whether that has succeeded.
+
+        Errors in a source are no obstacle.
+        """
         if not self._plan({state: list(self._project.kinds) for state in self._states}):
-            return
-        plans = self._take_new_plans()
-        if not plans:
-            return
-        self._step_nodes.forgives_inspections = True
-        gates = self._new_scheduler(compiles=False).schedule(plans)
-        if gates:
-            self._scons.build([self._step_nodes.under_one_alias(gates)])
+            return False
+        if plans := self._take_new_plans():
+            self._step_nodes.forgives_inspections = True
+            gates = self._new_scheduler(compiles=False).schedule(plans)
+            if gates:
+                self._scons.build([self._step_nodes.under_one_alias(gates)])
+        return not self._scons.has_failed
 
     def _save(self) -> None:
         for state in self._states:

@@ -32,9 +32,6 @@ class BuildLayout:
         #: The result of the last build that ran a step, which is what the report shows.
         self.last_work = f"{self.state}/last-build.json"
         self.plan_file = f"{root}/plan.json"
-        #: A copy of the last plan, and the files that it rests on.
-        self.saved_plan = f"{self.state}/plan"
-        self.saved_plan_inputs = f"{self.state}/plan.files"
         self.report = f"{root}/report.html"
         self.install_prefix = f"{root}/install"
         #: The view that 'scons ide' chose. Builds keep the editor's database current while this file exists.
@@ -76,9 +73,11 @@ class OutputLayout:
         self.set_aside = f"{root}/set-aside"
         self.all_obj = f"{root}/obj"
         self.all_gen = f"{root}/gen"
-        # The next three start with a dot, which the name of a target cannot.
+        # The next four start with a dot, which the name of a target cannot.
         #: The file tracker's answers about targets.
         self.state = f"{self.all_obj}/.state"
+        #: What each target adds to plan.json.
+        self.saved_plan = f"{self.all_obj}/.plan"
         #: Holds a folder for each running step.
         self.scratch = f"{self.all_obj}/.scratch"
         #: Holds the lists of toolkit headers that the records of many steps refer to.

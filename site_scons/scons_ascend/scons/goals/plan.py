@@ -1,4 +1,4 @@
-"""scons plan. The code that makes a plan is imported only if the saved one does not hold."""
+"""scons plan. The code that describes a target is imported only if some saved part does not hold."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from scons_ascend import PACKAGE
 from scons_ascend.engine.build_state import BuildState
 from scons_ascend.errors import AscendError
 from scons_ascend.files.io import write_atomically
+from scons_ascend.query.plan_file import PlanFile
 from scons_ascend.query.scons_facts import SConsFacts
 from scons_ascend.scons import node_access
 from scons_ascend.scons.goals.saved_plan import SavedPlan
@@ -20,35 +21,52 @@ from scons_ascend.scons.session import Session
 from scons_ascend.workspace.configuration import Configuration
 
 if TYPE_CHECKING:
-    from scons_ascend.scons.step_nodes import StepNodes
+    from scons_ascend.engine.step import Step
+    from scons_ascend.query.plan_parts import PlanParts
 
 
 def write_plan(
-    states: Sequence[BuildState], session: Session, graph: ScriptGraph, plan_everything: Callable[[], StepNodes | None]
+    states: Sequence[BuildState],
+    session: Session,
+    graph: ScriptGraph,
+    plan_targets: Callable[[], bool],
+    is_up_to_date: Callable[[BuildState, Step], bool],
 ) -> None:
-    """``plan_everything`` gives every target a plan. It returns None after a failure."""
-    workspace = session.workspace
+    """``plan_targets`` plans those that are unskippable or not up to date, and tells whether it has succeeded."""
     facts = _facts([state.config for state in states], session, graph)
-    saved = SavedPlan(workspace, states, facts)
-    content = saved.load()
-    if content is None:
-        from scons_ascend.scons.goals.plan_content import full_plan
 
-        nodes = plan_everything()
-        if nodes is None:
-            return
-        with workspace.tracker.watch() as uses:
-            content = full_plan(states, facts, nodes)
-        # A plan has the lines of declarations, which no build depends on.
-        declaring_files = [*workspace.project.listed_by, *facts.scripts]
-        saved.save(content, [*workspace.tracker.paths_of(uses), *declaring_files])
-    _write(content, session)
+    def new_parts(state: BuildState) -> PlanParts:
+        from scons_ascend.query.plan_parts import PlanParts
+        from scons_ascend.scons.goals.histories import Histories
+
+        return PlanParts(state.config, facts, Histories(state, is_up_to_date).of)
+
+    saved_plans = []
+    for state in states:
+        saved = SavedPlan(state, facts, new_parts)
+        state.unskippable.update(saved.undescribed_targets())
+        state.skipped.clear()
+        saved_plans.append(saved)
+    if not plan_targets():
+        return
+    file = PlanFile(session.root, session.workspace.layout.root, facts, is_offline=False)
+    for saved in saved_plans:
+        saved.add_to(file)
+    _write(file.encode(), session)
 
 
 def write_offline_plan(configs: Sequence[Configuration], session: Session, graph: ScriptGraph) -> None:
-    from scons_ascend.scons.goals.plan_content import offline_plan
+    """Write the plan of paper=1, which has no steps."""
+    from scons_ascend.query.plan_parts import PlanParts
 
-    _write(offline_plan(configs, _facts(configs, session, graph)), session)
+    project = session.workspace.project
+    facts = _facts(configs, session, graph)
+    file = PlanFile(session.root, session.workspace.layout.root, facts, is_offline=True)
+    for config in configs:
+        parts = PlanParts(config, facts, history_of=lambda step: None)
+        file.add(parts.configuration(), [parts.target(name, plan=None) for name in project.kinds], shared_reads={})
+    file.manifests = [path for path, listers in project.listed_by.items() if not listers]
+    _write(file.encode(), session)
 
 
 def _facts(configs: Sequence[Configuration], session: Session, graph: ScriptGraph) -> SConsFacts:

@@ -1,68 +1,103 @@
-"""The last plan.json of a project that was up to date. While nothing changes, it answers in the place of a new one."""
+"""The parts of plan.json for one SoC, kept between runs. A target is described again only after it has changed."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Callable
+from functools import cached_property
+from typing import TYPE_CHECKING, TypeVar
 
 from scons_ascend.engine.build_state import BuildState
-from scons_ascend.files.io import digest_of, write_atomically
+from scons_ascend.files.io import digest_of
 from scons_ascend.files.tracker import FileTracker
+from scons_ascend.query.plan_file import PlanFile, TargetPart
 from scons_ascend.query.scons_facts import SConsFacts
-from scons_ascend.workspace.workspace import Workspace
 
-_ANSWER = "plan"
+if TYPE_CHECKING:
+    from scons_ascend.query.plan_parts import PlanParts
+
+T = TypeVar("T")
+
+_OVERVIEW = "overview"
+_SHARED_READS = "shared reads"
+
+
+def _tracker_key(name: str) -> str:
+    return f"part {name}"
 
 
 class SavedPlan:
     """It has a tracker of its own, so that builds need not look at the files which only the plan rests on."""
 
-    def __init__(self, workspace: Workspace, states: Sequence[BuildState], scons_facts: SConsFacts) -> None:
-        self._workspace = workspace
-        self._states = states
-        self._file = workspace.layout.saved_plan
-        self._tracker = FileTracker(workspace.layout.saved_plan_inputs, workspace.version)
-        self._extra_key = digest_of(
-            scons_facts,
-            workspace.root,
-            workspace.project.sums,
-            workspace.project.environment_numbers,
-            # The folders below name the SoCs, however the user has spelt them.
-            workspace.variables._replace(soc="", plan_file="", result_file=""),
-            [workspace.words.get(name) for name in workspace.project.options],
-            [environment.settings for environment in workspace.environments],
-            [state.config.layout.root for state in states],
-        )
+    def __init__(self, state: BuildState, facts: SConsFacts, new_parts: Callable[[BuildState], PlanParts]) -> None:
+        self._state = state
+        self._workspace = state.config.workspace
+        self._new_parts = new_parts
+        self._tracker = FileTracker(state.config.layout.saved_plan, self._workspace.version)
+        self._configuration, self._surroundings = self._overview(facts)
+        self._shared_reads: dict[str, str] = {}
+        if self._tracker.is_valid(_SHARED_READS, self._surroundings):
+            self._shared_reads = self._tracker.value(_SHARED_READS)
 
-    def load(self) -> bytes | None:
-        # A SoC's state file says why each target is up to date. It is among the inputs, so no step has run since.
-        if not self._tracker.is_valid(_ANSWER, self._extra_key):
-            return None
-        if not all(state.was_up_to_date() for state in self._states):
-            return None
-        with open(self._file, "rb") as file:
-            return file.read()
+    def undescribed_targets(self) -> list[str]:
+        """Return the targets that need a plan, because no saved part holds for them."""
+        names = []
+        for name in self._state.project.kinds:
+            extra_key = self._extra_key(name)
+            if not extra_key or not self._tracker.is_valid(_tracker_key(name), extra_key):
+                names.append(name)
+        return names
 
-    def save(self, plan: bytes, inputs: Iterable[str]) -> None:
-        """``inputs`` are the paths that were read for the plan, through the workspace's tracker."""
-        # Closing writes the state files, which must be final before they become inputs.
-        for state in self._states:
-            state.close()
-        # Failing to save is no error: the next run plans again.
-        with suppress(OSError):
-            self._tracker.forget(_ANSWER)
-            write_atomically(self._file, plan)
-            self._keep(inputs)
-            self._tracker.save()
+    def add_to(self, file: PlanFile) -> None:
+        """Add the SoC to a plan, and save the new parts. The undescribed targets must have plans by now."""
+        parts = [self._part(name) for name in self._state.project.kinds]
+        shared_reads = {}
+        for part in parts:
+            for name in part.shared_reads:
+                shared_reads[name] = self._shared_reads.get(name) or self._parts.shared_reads[name]
+        file.add(self._configuration, parts, shared_reads)
+        if shared_reads != self._shared_reads:
+            self._tracker.keep(_SHARED_READS, self._surroundings, uses={}, value=shared_reads)
+        self._tracker.save()
 
-    def _keep(self, inputs: Iterable[str]) -> None:
+    @cached_property
+    def _parts(self) -> PlanParts:
+        return self._new_parts(self._state)
+
+    def _overview(self, facts: SConsFacts) -> tuple[str, str]:
+        """Return the entry of the SoC itself, and the hash of what surrounds each target."""
+        project = self._workspace.project
+        extra_key = digest_of(facts, self._state.plan_keys.of_all(), project.listed_by, project.toolchains)
+        if self._tracker.is_valid(_OVERVIEW, extra_key):
+            overview: tuple[str, str] = self._tracker.value(_OVERVIEW)
+            return overview
+        return self._make(_OVERVIEW, extra_key, lambda: (self._parts.configuration(), self._parts.surroundings()))
+
+    def _extra_key(self, name: str) -> str:
+        """It is empty for a target that is not up to date. The part of such a target is not saved."""
+        since = self._state.up_to_date_since(name)
+        if since is None:
+            return ""
+        return f"{self._surroundings[:24]} {since}"
+
+    def _part(self, name: str) -> TargetPart:
+        plan = self._state.plans.get(name)
+        if plan is None:
+            saved: TargetPart = self._tracker.value(_tracker_key(name))
+            return saved
+        return self._make(_tracker_key(name), self._extra_key(name), lambda: self._parts.target(name, plan))
+
+    def _make(self, key: str, extra_key: str, compute: Callable[[], T]) -> T:
+        """Work out a value, which reads files through the workspace's tracker, and keep it in ours."""
+        reader = self._workspace.tracker
+        with reader.watch() as read:
+            value = compute()
+        self._tracker.forget(key)
+        if not extra_key or reader.have_changed(read):
+            return value
         with self._tracker.watch() as uses:
-            for path in (self._file, *(state.config.layout.state for state in self._states)):
-                self._tracker.refresh(path, ours=True)
-                self._tracker.digest(path)
-            for path in inputs:
-                self._tracker.refresh(path)
-                has_changed_since_it_was_read = self._tracker.digest(path) != self._workspace.tracker.digest(path)
+            for path in reader.paths_of(read):
+                has_changed_since_it_was_read = self._tracker.digest(path) != reader.digest(path)
                 if has_changed_since_it_was_read:
-                    return
-        self._tracker.keep(_ANSWER, self._extra_key, uses)
+                    return value
+        self._tracker.keep(key, extra_key, uses, value)
+        return value
