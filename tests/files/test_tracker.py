@@ -15,6 +15,8 @@ class Folder:
     def __init__(self, path):
         self.path = path
         self.computed = []
+        #: How many more files each answer looks at. None of them exists.
+        self.absent_inputs = 0
         self.reopen()
 
     def reopen(self):
@@ -27,15 +29,21 @@ class Folder:
             (self.path / name).unlink(missing_ok=True)
         self.tracker.wrote(str(self.path / name))
 
+    def look_at_absent_files(self):
+        for number in range(self.absent_inputs):
+            self.tracker.digest(f"{self.path}/absent{number}")
+
     def text(self, name):
         def read():
             self.computed.append(name)
+            self.look_at_absent_files()
             return self.tracker.read(str(self.path / name))
 
         return self.tracker.memoize(f"text {name}", "", read)
 
     def all_texts(self):
         def read_all():
+            self.look_at_absent_files()
             return {name: self.text(name) for name in self.tracker.listing(str(self.path))}
 
         return self.tracker.memoize("all", "", read_all)
@@ -48,7 +56,9 @@ def folder(tmp_path):
 
 
 @pytest.mark.parametrize("seed", range(10))
-def test_answers_follow_random_writes_within_a_run_and_across_runs(folder, seed):
+@pytest.mark.parametrize("absent_inputs", [0, 300])
+def test_answers_follow_random_writes_within_a_run_and_across_runs(folder, absent_inputs, seed):
+    folder.absent_inputs = absent_inputs
     rng = random.Random(seed)
     for _ in range(150):
         move = rng.choice(["write", "write", "ask one", "ask all", "next run"])

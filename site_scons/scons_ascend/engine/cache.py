@@ -102,6 +102,7 @@ class Cache:
         """Prune if this build's entries may have taken the cache past its limit."""
         if not self._disk.has_grown:
             return
+        self._disk.count_writes()
         size = self._disk.counted_size()
         if size is None or size > self.limit:
             self.prune()

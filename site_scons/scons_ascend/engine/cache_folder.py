@@ -2,13 +2,14 @@
 
 Each file has a checksum and gets its name by one rename. Nothing is locked, which also suits NFS.
 
-The file 'size' has a line for each write, with its number of bytes. A line that starts with '=' has the total
-that the last pruning left. A build adds these up, so it seldom has to list the whole cache.
+The file 'size' has lines with the numbers of bytes that builds have written. A line that starts with '=' has the
+total that the last pruning left. A build adds these up, so it seldom has to list the whole cache.
 """
 
 import os
 import re
 import stat
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
@@ -20,6 +21,8 @@ from scons_ascend.errors import diagnostic
 _OUR_FILE = r"v\d+/(shared|[0-9a-f]{2}/[0-9a-f]{64})/[0-9a-f]{64}(\.[0-9a-f]{32}\.tmp)?"
 _WRITE_TRIES = 3
 _MAX_SIZE_LINES = 100_000
+#: A build that is killed leaves at most this many bytes out of the count.
+_MAX_UNCOUNTED = 1 << 20
 #: The permission bits that a file takes from the top folder: all but those to execute.
 _FILE_PERMISSIONS = 0o666
 
@@ -49,6 +52,8 @@ class CacheFolder:
         #: The first failure to write. It is reported once.
         self.problem = ""
         self.has_grown = False
+        self._uncounted = 0
+        self._counting = threading.Lock()
 
     def files(self) -> Iterator[CacheFile]:
         """Yield the files that a cache wrote, and no others."""
@@ -72,7 +77,17 @@ class CacheFolder:
                 if attempt == _WRITE_TRIES:
                     raise
         self.has_grown = True
-        self._add_size_line(str(len(data)))
+        with self._counting:
+            self._uncounted += len(data)
+        if self._uncounted > _MAX_UNCOUNTED:
+            self.count_writes()
+
+    def count_writes(self) -> None:
+        """Add what this build has written to the file 'size'."""
+        with self._counting:
+            if self._uncounted:
+                self._add_size_line(str(self._uncounted))
+            self._uncounted = 0
 
     def mark_used(self, path: str) -> None:
         with suppress(OSError):
@@ -119,9 +134,10 @@ class CacheFolder:
         self._add_size_line(f"={total}")
 
     def _add_size_line(self, line: str) -> None:
-        with suppress(OSError), open(self._size_file, "a") as file:
-            file.write(f"{line}\n")
-            _try_chmod(self._size_file, os.stat(self._top).st_mode & _FILE_PERMISSIONS)
+        with suppress(OSError), open(self._size_file, "ab", buffering=0) as file:
+            if file.tell() == 0:
+                _try_chmod(self._size_file, os.stat(self._top).st_mode & _FILE_PERMISSIONS)
+            file.write(f"{line}\n".encode())
 
     def _write_once(self, path: str, data: bytes) -> None:
         temporary = f"{path}.{os.urandom(16).hex()}.tmp"
@@ -140,12 +156,16 @@ class CacheFolder:
         """Give a new folder the permissions of the top folder, whatever the umask is. Return them."""
         if folder == self._top:
             os.makedirs(folder, 0o750, exist_ok=True)
-            return stat.S_IMODE(os.stat(folder).st_mode) & ~stat.S_ISVTX
-        mode = self._make_folder(os.path.dirname(folder))
+            return self._folder_mode()
+        parent = os.path.dirname(folder)
+        mode = self._folder_mode() if os.path.isdir(parent) else self._make_folder(parent)
         with suppress(FileExistsError):
             os.mkdir(folder)
             _try_chmod(folder, mode)
         return mode
+
+    def _folder_mode(self) -> int:
+        return stat.S_IMODE(os.stat(self._top).st_mode) & ~stat.S_ISVTX
 
 
 def files_in(folder: str) -> list[CacheFile]:

@@ -8,7 +8,7 @@ import os
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
-from scons_ascend.files.io import digest_of, write_atomically
+from scons_ascend.files.io import digest_of, read_bytes, write_atomically
 from scons_ascend.files.portable_paths import PortablePaths
 from scons_ascend.workspace.layout import OutputLayout
 
@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 #: Raise this when the meaning of a record or a cache entry changes. Those of another format are then ignored.
 FORMAT = 2
 _MARK = b"scons-ascend %d " % FORMAT
+#: The mark, a SHA-256 in hex, and the end of the line.
+_HEAD_LENGTH = len(_MARK) + 65
 _SUFFIX = ".record"
 
 
@@ -62,10 +64,9 @@ def with_checksum(body: bytes) -> bytes:
 
 def read_checksummed(path: str) -> bytes:
     """Return the body of a file. Raises OSError if there is none, and ValueError if it is damaged or not ours."""
-    with open(path, "rb") as file:
-        head = file.readline(200)
-        body = file.read()
-    if head != _head_for(body):
+    content = read_bytes(path)
+    body = content[_HEAD_LENGTH:]
+    if content[:_HEAD_LENGTH] != _head_for(body):
         raise ValueError(path)
     return body
 
@@ -91,13 +92,17 @@ class Records:
 
     def __init__(self, layout: OutputLayout) -> None:
         self._layout = layout
+        self._paths: dict[tuple[str, str], str] = {}
         self._loaded: dict[str, Record | None] = {}
         #: The shared reads that this build has found whole, or has written.
         self._stored_shared_ids: set[str] = set()
 
     def path(self, step: Step) -> str:
-        name = digest_of(step.main_output.removeprefix(self._layout.root))[:16]
-        return f"{self._layout.obj(step.owner)}/{name}{_SUFFIX}"
+        key = (step.owner, step.main_output)
+        if key not in self._paths:
+            name = digest_of(step.main_output.removeprefix(self._layout.root))[:16]
+            self._paths[key] = f"{self._layout.obj(step.owner)}/{name}{_SUFFIX}"
+        return self._paths[key]
 
     def get(self, step: Step) -> Record | None:
         return self.load(self.path(step))

@@ -8,7 +8,7 @@ from scons_ascend.engine.cache import Blob, Entry, Lookup
 from scons_ascend.engine.rebuild_reasons import RebuildReasons
 from scons_ascend.engine.services import Services
 from scons_ascend.engine.step import Step
-from scons_ascend.files.io import is_executable
+from scons_ascend.files.io import is_executable, read_bytes
 
 
 def find_earlier_result(step: Step, key: str, reasons: RebuildReasons, services: Services) -> Lookup:
@@ -52,5 +52,4 @@ def _from_equal_step(step: Step, key: str, reasons: RebuildReasons, services: Se
 
 
 def read_blob(path: str) -> Blob:
-    with open(path, "rb") as file:
-        return Blob(file.read(), is_executable(path))
+    return Blob(read_bytes(path), is_executable(path))

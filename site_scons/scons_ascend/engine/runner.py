@@ -7,7 +7,7 @@ import os
 import shlex
 import shutil
 import time
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, NamedTuple
@@ -91,7 +91,7 @@ class Runner:
 
     def _remove_old_outputs(self, step: Step) -> int:
         """Remove what the step wrote last time. Return the memory that it needed then, or 0."""
-        for path in (*step.written, step.output_folder):
+        for path in _one_for_each_folder([*step.written, step.output_folder]):
             self._remover.folder.require_inside(path)
         record_files = [self._records.path(step)]
         self._remover.planned(step.outputs, step.output_folder, record_files)
@@ -106,7 +106,7 @@ class Runner:
         try:
             old_peak_rss = self._remove_old_outputs(step)
             # The folders of temporary files are made too, so that a failed command can be pasted and run.
-            for path in step.written:
+            for path in _one_for_each_folder(step.written):
                 make_folder_for(path)
             with self._scratch.lend() as folder:
                 job = Job(step, self._config.for_target(step.owner), folder, self._services.console.colour)
@@ -220,6 +220,14 @@ class Runner:
         from scons_ascend.engine.remote.inputs import Scanner
 
         return Scanner(self._config, self._tracker, self.reasons.reads)
+
+
+def _one_for_each_folder(paths: Iterable[str]) -> Iterable[str]:
+    """Return the first path in each folder. Empty paths are left out."""
+    first_paths: dict[str, str] = {}
+    for path in filter(None, paths):
+        first_paths.setdefault(os.path.dirname(path), path)
+    return first_paths.values()
 
 
 def _move(source: str, destination: str) -> None:

@@ -7,8 +7,9 @@ import os
 import stat
 import time
 from contextlib import suppress
+from functools import lru_cache
 
-from scons_ascend.files.io import digest_of
+from scons_ascend.files.io import digest_of, read_bytes
 from scons_ascend.files.source_size import refuse_if_too_large
 
 #: Two signatures that no stat gives. The second makes the next look hash the file, whatever its stat says.
@@ -40,6 +41,15 @@ def clock_tick(status: os.stat_result) -> int:
 def may_change_unseen(status: os.stat_result) -> bool:
     """Tell whether a second write could still fall in the same tick of the file system's clock."""
     return abs(time.time_ns() - status.st_ctime_ns) < clock_tick(status)
+
+
+@lru_cache(maxsize=1024)
+def _folders_around(folder: str) -> tuple[str, ...]:
+    """Return a folder and all that lie above it."""
+    parent = os.path.dirname(folder) or "."
+    if parent == folder:
+        return (folder,)
+    return (folder, *_folders_around(parent))
 
 
 class FileDigests:
@@ -75,8 +85,7 @@ class FileDigests:
         refuse_if_too_large(path)
         known = self.digest(path)
         try:
-            with open(path, "rb") as file:
-                data = file.read()
+            data = read_bytes(path)
         except OSError:
             if known and not os.path.isdir(path):
                 self._learn(path, UNTRUSTED, None)
@@ -158,10 +167,9 @@ class FileDigests:
         """Take note of a file that this build has just written or removed."""
         self.refresh(path, ours=True)
         self._earlier_looks.pop(path, None)
-        while (parent := os.path.dirname(path) or ".") != path:
-            path = parent
-            if path in self._digests:
-                self._doubted.add(path)
+        for folder in _folders_around(os.path.dirname(path) or "."):
+            if folder in self._digests:
+                self._doubted.add(folder)
 
     def first_look(self, path: str) -> Look:
         """Return how this run first saw a path. Whatever it built may rest on that."""

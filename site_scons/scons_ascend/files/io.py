@@ -14,6 +14,12 @@ def digest_of(*parts: object) -> str:
     return hashlib.sha256(repr(parts).encode("utf-8", "backslashreplace")).hexdigest()
 
 
+def read_bytes(path: str) -> bytes:
+    """A buffer would only cost system calls here, and each of them lets another thread take Python's lock."""
+    with open(path, "rb", buffering=0) as file:
+        return file.read()
+
+
 def make_folder_for(path: str) -> None:
     """The folder is nearly always there, and looking is cheaper than trying to make it."""
     folder = os.path.dirname(path) or "."

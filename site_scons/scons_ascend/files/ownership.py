@@ -41,6 +41,7 @@ class Folder:
 
     def __init__(self, root: str) -> None:
         self.root = os.path.abspath(root)
+        self._inside = os.path.join(self.root, "")
 
     def link_out(self, path: str) -> str:
         """Return the link, among the folders of a path, that leads out of this folder. It is empty if none does.
@@ -48,7 +49,7 @@ class Folder:
         A path that is not spelled as one below this folder is a place that the user chose, and has no such link.
         """
         parent = os.path.dirname(os.path.abspath(path))
-        while parent.startswith(os.path.join(self.root, "")) and parent != self.root:
+        while parent.startswith(self._inside) and parent != self.root:
             if os.path.islink(parent) and not self.surrounds(parent):
                 return parent
             parent = os.path.dirname(parent)
@@ -67,7 +68,7 @@ class Folder:
 
     def is_unchanged(self, path: str, digests: Collection[str]) -> bool:
         """Tell whether a file holds what we wrote, which is one of ``digests``. We write no links."""
-        if os.path.islink(path) or self.link_out(path):
+        if not os.path.isfile(path) or os.path.islink(path) or self.link_out(path):
             return False
         return content_digest(path) in digests
 
@@ -103,7 +104,7 @@ class Folder:
 
     def remove_file(self, path: str) -> None:
         """Remove whatever file is at a path that is ours."""
-        if not self.link_out(path):
+        if os.path.lexists(path) and not self.link_out(path):
             with suppress(FileNotFoundError, NotADirectoryError):
                 os.unlink(path)
 

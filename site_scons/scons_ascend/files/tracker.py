@@ -31,6 +31,7 @@ _QUESTION = "//?"
 _ANSWER = "//="
 #: A time before the start of this run.
 _LONG_AGO = -1
+_MANY_INPUTS = 200
 
 #: The inputs that something has used, each with the time of its first use.
 Uses = dict[str, int]
@@ -41,6 +42,16 @@ _Answer = tuple[str, tuple[str, ...], bytes]
 class _ThreadState(threading.local):
     #: The inputs of the answer that this thread is working out, if any.
     uses: Uses | None = None
+
+
+class _LongInputList:
+    """Each step asks about answers with hundreds of inputs. It is quicker to go through the few latest changes."""
+
+    def __init__(self, inputs: tuple[str, ...]) -> None:
+        self.inputs = inputs
+        self.names = frozenset(inputs)
+        #: How many changes of this run, from the first on, the answer is known to have outlived.
+        self.outlived = 0
 
 
 class FileTracker(FileDigests):
@@ -57,6 +68,9 @@ class FileTracker(FileDigests):
         #: When each input last changed in this run, and when each answer was kept in it.
         self._changed_at: dict[str, int] = {}
         self._kept_at: dict[str, int] = {}
+        #: The inputs that have changed in this run, in order. One may stand here several times.
+        self._change_log: list[str] = []
+        self._long_input_lists: dict[str, _LongInputList] = {}
         #: For an answer, the keys of the other answers among its inputs.
         self._inner_keys: dict[str, list[str]] = {}
         #: The inputs that are questions to the probe.
@@ -248,6 +262,7 @@ class FileTracker(FileDigests):
         self.invalidate()
         # Every answer that is left holds, so that nothing has to be checked until a file changes again.
         self._changed_at.clear()
+        self._change_log.clear()
         self._earlier_looks.clear()
 
     def _head_for(self, body: bytes | memoryview) -> bytes:
@@ -265,8 +280,7 @@ class FileTracker(FileDigests):
             if answer is None:
                 return False
             _, inputs, _ = answer
-            self._refresh_doubted(inputs)
-            if self._has_newer_input(key, inputs):
+            if self._is_outdated(key, inputs):
                 return False
             for inner_key in self._inner_keys_of(key, inputs):
                 if inner_key not in seen:
@@ -280,6 +294,23 @@ class FileTracker(FileDigests):
             inner_keys = [name.removeprefix(_ANSWER) for name in inputs if name.startswith(_ANSWER)]
             self._inner_keys[key] = inner_keys
         return inner_keys
+
+    def _is_outdated(self, key: str, inputs: tuple[str, ...]) -> bool:
+        """Tell whether one of an answer's own inputs has changed."""
+        if len(inputs) < _MANY_INPUTS:
+            self._refresh_doubted(inputs)
+            return self._has_newer_input(key, inputs)
+        long_list = self._long_input_lists.get(key)
+        if long_list is None or long_list.inputs is not inputs:
+            long_list = _LongInputList(inputs)
+            self._long_input_lists[key] = long_list
+        self._refresh_doubted(long_list.names)
+        change_count = len(self._change_log)
+        latest_changes = self._change_log[long_list.outlived : change_count]
+        if self._has_newer_input(key, long_list.names.intersection(latest_changes)):
+            return True
+        long_list.outlived = change_count
+        return False
 
     def _has_newer_input(self, key: str, inputs: Iterable[str]) -> bool:
         kept_at = self._kept_at.get(key, _LONG_AGO)
@@ -302,3 +333,4 @@ class FileTracker(FileDigests):
 
     def _on_change(self, name: str) -> None:
         self._changed_at[name] = next(self._clock)
+        self._change_log.append(name)

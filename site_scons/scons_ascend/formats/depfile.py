@@ -74,7 +74,7 @@ def read_linker_depfile(path: str) -> list[str]:
     with an empty rule for each file.
     """
     try:
-        with open(path, "rb") as file:
+        with open(path, "rb", buffering=0) as file:
             text = os.fsdecode(file.read())
     except OSError:
         return []
@@ -97,7 +97,7 @@ def linker_depfile_text(files: Iterable[str]) -> str:
 def read_depfile(path: str) -> list[str] | None:
     """Return the files in order, without repeats. Return None if there is no rule to read."""
     try:
-        with open(path, "rb") as file:
+        with open(path, "rb", buffering=0) as file:
             text = os.fsdecode(file.read())
     except OSError:
         return None

@@ -30,6 +30,9 @@ class _StepFile(SCons.Node.FS.File):  # type: ignore[misc]
     def is_up_to_date(self) -> bool:
         return bool(self.attributes.ascend_is_current())
 
+    def make_ready(self) -> None:
+        """SCons would collect the signatures of the action and the sources here."""
+
     def prepare(self) -> None:
         # Of all that SCons does here, only its error for a missing dependency is wanted.
         if any(child.missing() for child in self.depends):

@@ -83,7 +83,7 @@ class StatSnapshot:
         self._stamps = [status and _STAMP(status) for status in self.statuses.values()]
         #: The newest file of each folder, and every link.
         #: If any file was written after a given moment, or its folder was replaced, one of these shows it.
-        self.representatives = {*self._newest_of_each_folder(), *filter(os.path.islink, paths)}
+        self.representatives = {*self._newest_of_each_folder(), *_links_among(self.statuses)}
         #: For each memoized answer about these files, the other paths that it depends on.
         self.other_inputs: dict[str, set[str]] = {}
 
@@ -115,6 +115,18 @@ class StatSnapshot:
         if status is None:
             return math.inf
         return status.st_ctime_ns
+
+
+def _links_among(paths: Collection[str]) -> list[str]:
+    """A folder's listing tells which of its entries are links, with no system call for each."""
+    links = []
+    for folder in {path.rpartition("/")[0] for path in paths}:
+        try:
+            with os.scandir(f"{folder}/") as entries:
+                links += [entry.path for entry in entries if entry.is_symlink() and entry.path in paths]
+        except OSError:
+            links += [path for path in paths if path.startswith(f"{folder}/")]
+    return links
 
 
 def _nearest_folder(path: str) -> str:

@@ -18,6 +18,7 @@ import os
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import filterfalse
 from typing import NamedTuple
 
 from scons_ascend.engine.deps.libraries import places_tried
@@ -48,6 +49,7 @@ class Reads:
         self._tracer = Tracer(tracker, roots)
         self._lock = threading.Lock()
         self._snapshots: dict[str, StatSnapshot] = {}
+        self._external_files: set[str] = set()
         own_folders = []
         external_folders = []
         for name, folder in roots.folders.items():
@@ -120,7 +122,7 @@ class Reads:
         with self._tracker.watch() as seen:
             shared = self._tracer.shared_group(files, step.search)
             trace = self._tracer.own_trace(step, files, shared)
-        self._refresh_inputs(seen - files.statuses.keys(), snapshot)
+        self._refresh_inputs([name for name in seen if name not in files.statuses], snapshot)
         if self._tracker.changes != changes_before:
             shared = self._tracer.shared_group(files, step.search)
             trace = self._tracer.own_trace(step, files, shared)
@@ -130,24 +132,31 @@ class Reads:
         own = self._tracer.group([*files.own, *unlisted], trace)
 
         # This comes last, so that it covers the digests above.
-        met = trace.present - snapshot.statuses.keys()
+        met = {path for path in trace.present if path not in snapshot.statuses}
         met.update(files.own, unlisted, snapshot.representatives, shared.passed)
         unstable = start.written_since(met) or start.removed_since(trace.tested)
         return Observation(own, shared.id, shared.data, unstable)
 
     def _step_files(self, paths: Sequence[str], end: int) -> StepFiles:
         """Part a step's own files from the external ones, and bring the status of each up to date."""
-        external = list(filter(self._is_external, paths))
+        # Steps share hundreds of external files, so only the paths that are new to this build are sorted out.
+        own = []
+        for path in filterfalse(self._external_files.__contains__, paths):
+            if self._is_external(path):
+                self._external_files.add(path)
+            else:
+                own.append(path)
+        own.sort()
+        external = list(filter(self._external_files.__contains__, paths))
         key = hashlib.sha256(os.fsencode("\0".join(external))).hexdigest()
         snapshot = self._snapshots.get(key)
         if snapshot is None or not snapshot.held_after(end):
             snapshot = StatSnapshot(external, self._tracker.refresh)
             self._snapshots[key] = snapshot
-        own = sorted(set(paths) - snapshot.statuses.keys())
-        statuses = dict(snapshot.statuses)
+        statuses = snapshot.statuses.copy()
         for path in own:
             statuses[path] = self._tracker.refresh(path)
-        return StepFiles(own, list(snapshot.statuses), key, statuses)
+        return StepFiles(own, external, key, statuses)
 
     def _is_external(self, path: str) -> bool:
         # A toolkit may lie inside the project.
@@ -160,7 +169,7 @@ class Reads:
         paths: set[str] = set()
         for name in seen:
             if name not in snapshot.other_inputs:
-                snapshot.other_inputs[name] = self._tracker.paths_of([name]) - snapshot.statuses.keys()
+                snapshot.other_inputs[name] = self._tracker.paths_of([name]).difference(snapshot.statuses)
             paths |= snapshot.other_inputs[name]
         for path in paths:
             self._tracker.refresh(path)
