@@ -99,9 +99,12 @@ def _defines_from_tensors(tensors: dict[str, dict[str, str]], _: YamlNode) -> di
     return defines
 
 
+_KERNEL_TYPE_NAME = choice(*KERNEL_TYPES)
+
+
 def _read_kernel_type(node: YamlNode) -> Located:
     name = TEXT.read(node).strip().lower().removeprefix("kernel_type_")
-    return Located(choice(*KERNEL_TYPES).read(node._replace(value=name)), node.at)
+    return Located(_KERNEL_TYPE_NAME.read(node._replace(value=name)), node.at)
 
 
 def _split_at_commas(words: tuple[Located, ...], _: YamlNode) -> tuple[Located, ...]:

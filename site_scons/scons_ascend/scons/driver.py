@@ -145,7 +145,8 @@ class _Build:
     def _step_nodes(self) -> StepNodes:
         from scons_ascend.scons.step_nodes import StepNodes
 
-        nodes = StepNodes(self._session, shows_sources=self._wants_all_nodes)
+        has_other_builders = bool(self._selection.graph.external_nodes)
+        nodes = StepNodes(self._session, self._wants_all_nodes, has_other_builders)
         if GetOption("interactive"):
             self._cleanups.callback(nodes.detach_all)
         if not self._is_dry:

@@ -48,6 +48,23 @@ class _StepFile(SCons.Node.FS.File):  # type: ignore[misc]
         pass
 
 
+class _NoSignature(SCons.Node.FS.FileNodeInfo):  # type: ignore[misc]
+    __slots__ = ()
+
+    def update(self, node: Node) -> None:
+        pass
+
+
+class _UnsignedStepFile(_StepFile):
+    """SCons hashes each built file for the builders that use it, and starts no other step meanwhile. This has none."""
+
+    __slots__ = ()
+    NodeInfo = _NoSignature
+
+    def visited(self) -> None:
+        pass
+
+
 class Gate(SCons.Node.Alias.Alias):  # type: ignore[misc]
     """A node that learns its children in stages. It takes the next stage once all of the last has been built.
 
@@ -92,12 +109,23 @@ def plain_environment() -> Any:
     return env
 
 
-def attach(builder: Any, env: Any, files: list[Node], sources: list[Node], is_current: Callable[[], bool]) -> None:
-    """Give files a builder, and keep the actions that a SConscript has already added to them."""
+def attach(
+    builder: Any,
+    env: Any,
+    files: list[Node],
+    sources: list[Node],
+    is_current: Callable[[], bool],
+    *,
+    is_signed: bool = True,
+) -> None:
+    """Give files a builder, and keep the actions that a SConscript has already added to them.
+
+    Only other builders' files need ours to be signed.
+    """
     actions = _added_actions(files)
     builder(env, files, sources)
     for file in files:
-        file.__class__ = _StepFile
+        file.__class__ = _StepFile if is_signed else _UnsignedStepFile
         file.clear_memoized_values()
         file.implicit = None
         file.attributes.ascend_is_current = is_current

@@ -29,10 +29,11 @@ class SocStep(NamedTuple):
 
 
 class StepNodes:
-    def __init__(self, session: Session, shows_sources: bool) -> None:
+    def __init__(self, session: Session, shows_sources: bool, has_other_builders: bool) -> None:
         """With ``shows_sources``, source files get nodes too, as --tree needs."""
         self._session = session
         self._shows_sources = shows_sources
+        self._has_other_builders = has_other_builders
         self._is_dry = is_dry_run()
         self._env = node_access.plain_environment()
         self._step_builder = Builder(action=Action(self._execute, strfunction=self._show))
@@ -143,7 +144,7 @@ class StepNodes:
             node_access.detach(files)
 
     def _attach(self, builder: Any, files: list[Node], sources: list[Node], is_current: Callable[[], bool]) -> None:
-        node_access.attach(builder, self._env, files, sources, is_current)
+        node_access.attach(builder, self._env, files, sources, is_current, is_signed=self._has_other_builders)
         self._attached.append(files)
 
     def _wait_for_equal_step(self, soc_step: SocStep) -> None:
