@@ -68,8 +68,8 @@ def test_the_tutorial_runs(project):
 
 @pytest.mark.slow
 def test_the_operator_tutorial_ends_with_a_wheel_that_runs(project, tmp_path):
-    (build,) = follow("first-operator.md", project)
-    assert build.ran("check") == ["my_scale_ops"]
+    builds = follow("first-operator.md", project)
+    assert [build.ran("check") for build in builds] == [["my_scale_ops"]] * 2
     (wheel,) = (project / "dist").iterdir()
     zipfile.ZipFile(wheel).extractall(tmp_path / "site")
     page = (CHECKOUT / "docs/first-operator.md").read_text()
@@ -77,6 +77,10 @@ def test_the_operator_tutorial_ends_with_a_wheel_that_runs(project, tmp_path):
     (tmp_path / "site/session.txt").write_text(session)
     run = project.command(sys.executable, "-m", "doctest", "-v", "session.txt", cwd=tmp_path / "site")
     assert "2 passed" in run.out
+
+    package = runtime.load_package(project / "build/host/release/vendors/my_scale_ops")
+    with pytest.raises(runtime.AscendError, match="x and r must have the same shape"):
+        package.run("MyScale", numpy.zeros(4, numpy.float32), numpy.zeros(5, numpy.float32))
 
     project.replace("ops/my_scale/op_host/my_scale.cpp", "GetFloat(1)", "GetFloat(2)")
     assert "null pointer for an input or an attribute" in project.scons("check", "soc=host", fails=True).err
