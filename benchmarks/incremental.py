@@ -24,7 +24,7 @@ def incremental(work: WorkFolder, rounds: int, tools_by_size: dict[int, list[str
         for tool in tools:
             no_op = _cpu_cell(found[tool, _NO_OP], ninja=found.get((NINJA, _NO_OP)))
             edit = _cpu_cell(found[tool, _EDIT], ninja=found.get((NINJA, _EDIT)))
-            _edit(built[tool])
+            edit_one_kernel(built[tool])
             megabytes = built[tool].peak_megabytes()
             rows.append([f"{size:,}", tool, no_op, edit, f"{megabytes:.0f}"])
     columns = ["Kernels", "Tool", "No-op", "One-file edit", "Peak MB"]
@@ -50,13 +50,13 @@ def _builds_to_time(work: WorkFolder, built: dict[str, ToolProject]) -> dict[tup
     return builds
 
 
-def _edit(project: ToolProject) -> None:
+def edit_one_kernel(project: ToolProject) -> None:
     source = projects.source_of("k1", edit=next(_edit_numbers))
     projects.write(project.root / "kernels/k1/k1.cpp", source)
 
 
 def _edit_and_build(project: ToolProject) -> Sample:
-    _edit(project)
+    edit_one_kernel(project)
     return project.build()
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 import projects
+from incremental import edit_one_kernel
 from measuring import CLI, SCONS, SCONS_ASCEND, Sample, WorkFolder, measure, medians, print_table
 
 _NO_OP = "scons"
@@ -25,7 +26,15 @@ def questions(work: WorkFolder, rounds: int, size: int = 1000) -> None:
     for name, argv in _COMMANDS.items():
         runs[name] = partial(measure, argv, project.root, project.environment)
     found = medians(runs, rounds)
-    found["scons plan, the first after a build"] = first_plan
+    found["scons plan, the first in a build folder"] = first_plan
+
+    def ask_after_edit(name: str) -> Sample:
+        edit_one_kernel(project)
+        project.build()
+        return runs[name]()
+
+    asked = ("scons plan", "scons-ascend affected FILE")
+    found |= medians({f"{name}, after an edit and its build": partial(ask_after_edit, name) for name in asked}, rounds)
 
     # These come last, because every later build keeps the editor's files current.
     found["scons ide, the first"] = project.build("ide")
