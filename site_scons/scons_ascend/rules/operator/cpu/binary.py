@@ -146,7 +146,7 @@ class BinarySteps:
         names = [*(tensor.name for tensor in tensors), "workspace", "tiling"]
         if len(entry.parameters) != len(names):
             message = f"'{wanted}' has {len(entry.parameters)} parameters, but {defined.name} passes {len(names)}"
-            raise AscendError(message, entry.at, f"It gets a GM_ADDR for each of: {', '.join(names)}.")
+            raise AscendError(message, entry.at, f"Give it one GM_ADDR for each of: {', '.join(names)}.")
         if entry.is_template and not declared.template_keys:
             fix = "Declare them with ASCENDC_TPL_ARGS_DECL, and choose their values with ASCENDC_TPL_SEL."
             raise AscendError(f"nothing selects the template arguments of '{wanted}'", entry.at, fix)
