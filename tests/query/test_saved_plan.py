@@ -1,6 +1,7 @@
 """A target that has not changed is not described again, and any change gives the plan of a fresh start."""
 
 import json
+import shutil
 
 import pytest
 
@@ -84,6 +85,8 @@ def test_a_build_between_two_plans_and_an_option_are_seen(built):
 
 
 def test_a_target_that_has_not_changed_keeps_its_part(built):
+    # A new file beside the sources might hide a header, so SCons must not write its own there.
+    built.sconstruct('SConsignFile("build/signatures")\nenv.AscendProject("ascend.yaml")')
     plan(built)
     # Only a new description of 'before' would miss its records.
     for record in (built / "build/ascend910b1/release/obj/before").glob("*.record"):
@@ -110,3 +113,36 @@ def test_a_target_that_a_script_no_longer_declares_leaves_the_plan(built):
     built.scons("plan", EXTRA=1)
     assert "extra.cpp" in (built / "build/plan.json").read_text()
     assert "extra.cpp" not in plan(built)[0]
+
+
+def test_an_option_that_moves_to_another_manifest_is_seen(built):
+    options = "options: {slow: {default: false}}"
+    built.manifest(f"manifests: [a.yaml, b.yaml]\n{MANIFEST}")
+    for first, second in ((options, "{}"), ("{}", options)):
+        built.write("a.yaml", first)
+        built.write("b.yaml", second)
+        built.scons()
+        plan(built)
+    assert built.cli("affected", "b.yaml").out.split() == ["before", "k"]
+
+
+def test_a_toolkit_that_moves_is_seen(built, toolkit, tmp_path):
+    plan(built)
+    built.environment["ASCEND_HOME_PATH"] = str(shutil.copytree(toolkit.root, tmp_path / "moved", symlinks=True))
+    built.scons()
+    text, _ = plan(built)
+    assert f"{toolkit.root}/" not in text
+    assert text == fresh_plan(built)
+
+
+def test_a_library_waits_for_the_headers_of_kernels_that_were_not_planned(built):
+    built.manifest(f"{MANIFEST}libraries:\n  ops: {{kernels: [k, before], host_sources: host.cpp}}\n")
+    built.write("host.cpp", "int first;")
+    built.scons()
+    plan(built)
+    built.write("host.cpp", "int second;")
+    built.scons()
+    text, _ = plan(built)
+    (step,) = [step for step in json.loads(text)["steps"] if step["inputs"] == ["host.cpp"]]
+    assert [path.rpartition("/")[2] for path in step["after"]] == ["aclrtlaunch_k.h", "aclrtlaunch_before.h"]
+    assert text == fresh_plan(built)

@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from scons_ascend.engine.plan import ExternalFiles, Plan, PlanContext
 from scons_ascend.engine.planning import PlanKeys, plan_target
@@ -27,6 +27,16 @@ if TYPE_CHECKING:
     from scons_ascend.engine.runner import Runner
     from scons_ascend.engine.services import Services
     from scons_ascend.engine.step import Step
+
+
+class _Mark(NamedTuple):
+    """What is kept of a target that is up to date. It is stored as a plain tuple, which loads faster."""
+
+    compiles: int
+    used: list[str]
+    public_headers: list[str]
+    #: When the target was planned and found up to date, in nanoseconds.
+    since: int
 
 
 def _tracker_key(name: str) -> str:
@@ -93,19 +103,18 @@ class BuildState(PlanContext):
         if name in self.unskippable or not self._is_marked_up_to_date(name):
             self._chain.work_on(name, self._plan)
             return self.plans[name]
-        compiles, used, _ = self.tracker.value(_tracker_key(name))
-        if used:
+        mark = self._mark_of(name)
+        if mark.used:
             self._chain.work_on(name, self._skip_unless_it_uses_a_plan)
             return self.plans.get(name)
-        self.skipped[name] = compiles
+        self.skipped[name] = mark.compiles
         return None
 
     def up_to_date_since(self, name: str) -> int | None:
         """Return when a target was last planned and found up to date, if it still is. No step of it has run since."""
         if name in self.customised or not self._is_marked_up_to_date(name):
             return None
-        _, _, marked_at = self.tracker.value(_tracker_key(name))
-        return int(marked_at)
+        return self._mark_of(name).since
 
     def plan_again(self, name: str) -> Plan:
         """Replace a provisional plan, now that what it waited for has been built."""
@@ -148,6 +157,15 @@ class BuildState(PlanContext):
                 message = f"'{first.name}' ({first.at}) and '{second.name}' both write {self.config.roots.shown(path)}"
                 raise AscendError(message, second.at, "Rename one of them, or the entry that the file is named for.")
             self.producers[path] = step
+
+    def public_headers(self, name: str) -> list[str]:
+        plan = self.plans.get(name)
+        if plan is None:
+            return self._mark_of(name).public_headers if name in self.skipped else []
+        headers = []
+        for step in plan.steps:
+            headers += [path for path in step.outputs if path.startswith(f"{self.config.layout.include}/")]
+        return headers
 
     def is_current(self, path: str) -> bool:
         if path in self.finished:
@@ -230,12 +248,12 @@ class BuildState(PlanContext):
             self._mark_if_up_to_date(plan)
 
     def _skip_unless_it_uses_a_plan(self, name: str) -> None:
-        compiles, used, _ = self.tracker.value(_tracker_key(name))
-        for other in used:
+        mark = self._mark_of(name)
+        for other in mark.used:
             if self._chain.cycle_through(other) or self.include(other):
                 self._plan(name)
                 return
-        self.skipped[name] = compiles
+        self.skipped[name] = mark.compiles
 
     def _plan(self, name: str) -> None:
         with self.tracker.watch() as uses:
@@ -256,6 +274,9 @@ class BuildState(PlanContext):
     def _is_marked_up_to_date(self, name: str) -> bool:
         return self.tracker.is_valid(_tracker_key(name), self.plan_keys.of(name))
 
+    def _mark_of(self, name: str) -> _Mark:
+        return _Mark._make(self.tracker.value(_tracker_key(name)))
+
     def _mark_if_up_to_date(self, plan: Plan) -> None:
         name = plan.target.name
         with self.tracker.watch() as uses:
@@ -267,7 +288,8 @@ class BuildState(PlanContext):
             self._is_stale[step.main_output] = False
         compiles = sum(step.action.is_compile for step in plan.steps)
         uses.update(self._planned_from[name])
-        self.tracker.keep(_tracker_key(name), self.plan_keys.of(name), uses, (compiles, plan.used, time.time_ns()))
+        mark = _Mark(compiles, plan.used, self.public_headers(name), since=time.time_ns())
+        self.tracker.keep(_tracker_key(name), self.plan_keys.of(name), uses, tuple(mark))
 
     def _has_nothing_to_do(self, plan: Plan) -> bool:
         # Only SCons can tell whether an external file is up to date, and it has to be asked in every build.

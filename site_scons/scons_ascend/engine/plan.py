@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from scons_ascend.errors import Position, diagnostic
@@ -40,6 +40,10 @@ class PlanContext:
 
     def register(self, step: Step) -> None:
         """Take note of a step that a planner has added."""
+
+    def public_headers(self, name: str) -> Sequence[str]:
+        """Return the files that a target writes into the include folder. It must be in the build already."""
+        return ()
 
     def is_current(self, path: str) -> bool:
         """Tell whether a file is as the build would leave it."""

@@ -15,7 +15,7 @@ def digest_of(*parts: object) -> str:
 
 
 def read_bytes(path: str) -> bytes:
-    """A buffer would only cost system calls here, and each of them lets another thread take Python's lock."""
+    """Return the content of a file. A buffer would only add system calls, and threads slow each other at each one."""
     with open(path, "rb", buffering=0) as file:
         return file.read()
 

@@ -45,7 +45,7 @@ class _ThreadState(threading.local):
 
 
 class _LongInputList:
-    """Each step asks about answers with hundreds of inputs. It is quicker to go through the few latest changes."""
+    """The inputs of an answer that has hundreds. Each step asks about it, so only the latest changes are checked."""
 
     def __init__(self, inputs: tuple[str, ...]) -> None:
         self.inputs = inputs

@@ -56,10 +56,14 @@ class PlanParts:
         return json.dumps(entry)
 
     def surroundings(self) -> str:
-        """Return a hash of what the part of any target may rest on, besides its plan and the files that it reads."""
+        """Return a hash of what the part of any target may rest on, besides its plan and the files that it reads.
+
+        The hash is saved too. Its key, in scons/goals/saved_plan.py, must cover all that is read here.
+        """
         workspace = self._config.workspace
         return digest_of(
             self._finder.facts,
+            self._config.roots.folders,
             list(self._finder.targets),
             sorted(self._finder.made_files),
             workspace.project.listed_by,

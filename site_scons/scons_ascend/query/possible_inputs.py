@@ -81,7 +81,8 @@ class InputFinder:
             # Targets that need each other get this empty answer. The build reports the cycle.
             self._known[name] = PossibleInputs()
             plan = Plan(self.targets[name], self._context)
-            with tracker.watch() as self._uses[name]:
+            with tracker.watch() as uses:
+                self._uses[name] = uses
                 self._known[name] = _TargetInputs(self, plan).find()
         tracker.use_again(self._uses[name])
         return self._known[name]

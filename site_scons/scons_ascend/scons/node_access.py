@@ -23,7 +23,7 @@ class DeclaringBuilder(SCons.Builder.BuilderBase):  # type: ignore[misc]
 
 
 class _StepFile(SCons.Node.FS.File):  # type: ignore[misc]
-    """A file whose step decides whether it is up to date. SCons neither signs it nor removes it beforehand."""
+    """A file whose step decides whether it is up to date. SCons does not remove it beforehand, or store its state."""
 
     __slots__ = ()
 
@@ -56,7 +56,10 @@ class _NoSignature(SCons.Node.FS.FileNodeInfo):  # type: ignore[misc]
 
 
 class _UnsignedStepFile(_StepFile):
-    """SCons hashes each built file for the builders that use it, and starts no other step meanwhile. This has none."""
+    """A step's file in a project with no other builders.
+
+    SCons hashes each built file for the builders that use it, and starts no other step meanwhile.
+    """
 
     __slots__ = ()
     NodeInfo = _NoSignature

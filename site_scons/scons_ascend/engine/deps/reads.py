@@ -18,7 +18,6 @@ import os
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import filterfalse
 from typing import NamedTuple
 
 from scons_ascend.engine.deps.libraries import places_tried
@@ -141,13 +140,12 @@ class Reads:
         """Part a step's own files from the external ones, and bring the status of each up to date."""
         # Steps share hundreds of external files, so only the paths that are new to this build are sorted out.
         own = []
-        for path in filterfalse(self._external_files.__contains__, paths):
+        for path in sorted(set(paths) - self._external_files):
             if self._is_external(path):
                 self._external_files.add(path)
             else:
                 own.append(path)
-        own.sort()
-        external = list(filter(self._external_files.__contains__, paths))
+        external = [path for path in paths if path in self._external_files]
         key = hashlib.sha256(os.fsencode("\0".join(external))).hexdigest()
         snapshot = self._snapshots.get(key)
         if snapshot is None or not snapshot.held_after(end):

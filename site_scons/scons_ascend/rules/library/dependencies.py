@@ -65,19 +65,14 @@ def linked_libraries(plan: Plan, keys: TargetKeys) -> list[Dependency]:
 
 
 def generated_headers(plan: Plan, kernels: Sequence[Target], libraries: Sequence[Dependency]) -> list[str]:
-    """Return the headers that these kernels and libraries write, and their own kernels too.
-
-    Only the steps of this build are searched. A target that is up to date needs no waiting for.
-    """
+    """Return the headers that these kernels and libraries write, and their own kernels too."""
     writers = list(kernels)
     for library in libraries:
         writers.append(library.target)
         writers += library.kernels
-    writer_names = {target.name for target in writers}
-    headers = []
-    for path, step in plan.context.producers.items():
-        if path.startswith(f"{plan.layout.include}/") and step.owner in writer_names:
-            headers.append(path)
+    headers: list[str] = []
+    for name in dict.fromkeys(target.name for target in writers):
+        headers += plan.context.public_headers(name)
     return headers
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from scons_ascend.engine.build_state import BuildState
 from scons_ascend.files.io import digest_of
@@ -21,12 +21,22 @@ _OVERVIEW = "overview"
 _SHARED_READS = "shared reads"
 
 
+class _Overview(NamedTuple):
+    #: The entry of the SoC itself.
+    configuration: str
+    #: A hash of what surrounds each target. Most changes to a manifest leave it as it is, so other parts survive them.
+    surroundings: str
+
+
 def _tracker_key(name: str) -> str:
     return f"part {name}"
 
 
 class SavedPlan:
-    """It has a tracker of its own, so that builds need not look at the files which only the plan rests on."""
+    """The saved parts of one SoC, and the overview that they all rest on.
+
+    They are in a tracker of their own, so that builds need not look at the files which only the plan rests on.
+    """
 
     def __init__(self, state: BuildState, facts: SConsFacts, new_parts: Callable[[BuildState], PlanParts]) -> None:
         self._state = state
@@ -43,7 +53,7 @@ class SavedPlan:
         names = []
         for name in self._state.project.kinds:
             extra_key = self._extra_key(name)
-            if not extra_key or not self._tracker.is_valid(_tracker_key(name), extra_key):
+            if extra_key is None or not self._tracker.is_valid(_tracker_key(name), extra_key):
                 names.append(name)
         return names
 
@@ -63,20 +73,21 @@ class SavedPlan:
     def _parts(self) -> PlanParts:
         return self._new_parts(self._state)
 
-    def _overview(self, facts: SConsFacts) -> tuple[str, str]:
-        """Return the entry of the SoC itself, and the hash of what surrounds each target."""
-        project = self._workspace.project
-        extra_key = digest_of(facts, self._state.plan_keys.of_all(), project.listed_by, project.toolchains)
+    def _overview(self, facts: SConsFacts) -> _Overview:
+        manifests = {path: self._workspace.tracker.digest(path) for path in self._workspace.project.listed_by}
+        extra_key = digest_of(facts, manifests, self._state.plan_keys.of_all(), self._state.config.roots.folders)
         if self._tracker.is_valid(_OVERVIEW, extra_key):
-            overview: tuple[str, str] = self._tracker.value(_OVERVIEW)
+            overview: _Overview = self._tracker.value(_OVERVIEW)
             return overview
-        return self._make(_OVERVIEW, extra_key, lambda: (self._parts.configuration(), self._parts.surroundings()))
+        return self._make(
+            _OVERVIEW, extra_key, lambda: _Overview(self._parts.configuration(), self._parts.surroundings())
+        )
 
-    def _extra_key(self, name: str) -> str:
-        """It is empty for a target that is not up to date. The part of such a target is not saved."""
+    def _extra_key(self, name: str) -> str | None:
+        """Return what a target's part rests on besides files. A target that is not up to date has no such key."""
         since = self._state.up_to_date_since(name)
         if since is None:
-            return ""
+            return None
         return f"{self._surroundings[:24]} {since}"
 
     def _part(self, name: str) -> TargetPart:
@@ -86,13 +97,13 @@ class SavedPlan:
             return saved
         return self._make(_tracker_key(name), self._extra_key(name), lambda: self._parts.target(name, plan))
 
-    def _make(self, key: str, extra_key: str, compute: Callable[[], T]) -> T:
-        """Work out a value, which reads files through the workspace's tracker, and keep it in ours."""
+    def _make(self, key: str, extra_key: str | None, compute: Callable[[], T]) -> T:
+        """Work out a value, which reads files through the workspace's tracker. Keep it in ours if it has a key."""
         reader = self._workspace.tracker
         with reader.watch() as read:
             value = compute()
         self._tracker.forget(key)
-        if not extra_key or reader.have_changed(read):
+        if extra_key is None or reader.have_changed(read):
             return value
         with self._tracker.watch() as uses:
             for path in reader.paths_of(read):
