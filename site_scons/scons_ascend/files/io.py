@@ -27,13 +27,13 @@ def make_folder_for(path: str) -> None:
         os.makedirs(folder, exist_ok=True)
 
 
-def write_atomically(path: str, data: bytes) -> None:
+def write_atomically(path: str, *pieces: bytes) -> None:
     """Replace a file so that a reader, or a kill, finds the old content or the new."""
     temporary = f"{path}.{os.getpid()}.{threading.get_ident()}.tmp"
     make_folder_for(path)
     try:
         with open(temporary, "wb") as file:
-            file.write(data)
+            file.writelines(pieces)
         os.replace(temporary, path)
     except OSError:
         with suppress(OSError):

@@ -230,17 +230,16 @@ class FileTracker(FileDigests):
             return
         # Equal names become one object, which marshal then writes only once.
         names: dict[str, str] = {}
-        answers = {}
         for key, (extra_key, inputs, stored) in self._answers.items():
-            answers[key] = (extra_key, tuple(map(names.setdefault, inputs, inputs)), stored)
+            self._answers[key] = (extra_key, tuple(map(names.setdefault, inputs, inputs)), stored)
         # The other names are those of answers.
         paths = list(filter(self._digests.__contains__, names))
         signatures = list(map(self._signatures.__getitem__, paths))
         digests = list(map(self._digests.__getitem__, paths))
         executables = list(filter(self._executables.__contains__, paths))
-        body = marshal.dumps((paths, signatures, digests, executables, answers))
+        body = marshal.dumps((paths, signatures, digests, executables, self._answers))
         with suppress(OSError):
-            write_atomically(self._file, self._head_for(body) + body)
+            write_atomically(self._file, self._head_for(body), body)
         self._needs_saving = False
 
     def _load(self) -> None:
