@@ -38,6 +38,7 @@ def summary(images):
     return rows
 
 
+@pytest.mark.slow
 def test_images_are_described_bare_and_embedded(npu, show):
     npu.write("k.cpp", kernel_source("f"))
     npu.write("main.cpp", '#include "aclrtlaunch_f.h"\nint main() { return aclrtlaunch_f(1, nullptr, nullptr); }')

@@ -294,6 +294,7 @@ def mutated(text, rng):
 
 
 @pytest.mark.parametrize("file", ["ascend.yaml", "chips/mine.yaml"])
+@pytest.mark.slow
 def test_a_mutated_file_builds_a_plan_or_gives_our_error(plan, file):
     shipped = [(CHECKOUT / "toolchains" / name).read_text() for name in ("c220.yaml", "cce.yaml")]
     chip = shipped[0] + shipped[1][shipped[1].index("probed:") :] + "settings: {opt_level: 3}\nambiguous: {x: [a2]}\n"
