@@ -15,7 +15,7 @@ from scons_ascend.engine.lock import locked
 from scons_ascend.engine.plan import Plan
 from scons_ascend.errors import AscendError
 from scons_ascend.rules.registry import KINDS
-from scons_ascend.scons.node_access import Node
+from scons_ascend.scons.node_access import Node, open_signatures
 from scons_ascend.scons.patches import SConsBuild
 from scons_ascend.scons.script_graph import SocTarget
 from scons_ascend.scons.selection import Selection
@@ -150,6 +150,7 @@ class _Build:
         if GetOption("interactive"):
             self._cleanups.callback(nodes.detach_all)
         if not self._is_dry:
+            open_signatures(self._session.env.fs)
             self._cleanups.callback(nodes.remove_unfinished_outputs)
             self._cleanups.enter_context(self._services.supervising(self._workspace.layout.process_mark))
         return nodes

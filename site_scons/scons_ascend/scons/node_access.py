@@ -307,6 +307,14 @@ def file_system() -> Any:
     return SCons.Node.FS.get_default_fs()
 
 
+def open_signatures(fs: Any) -> None:
+    """Have SCons create its file of signatures now, and not when it first needs one.
+
+    A new file in the project's folder makes a running compile doubt each __has_include that has looked there.
+    """
+    fs.Top.sconsign()
+
+
 def all_paths(fs: Any) -> list[Node]:
     """Return every file and folder that has a node."""
     nodes: dict[Node, None] = {}
