@@ -76,10 +76,11 @@ class PlanParts:
         if name not in self._finder.targets:
             return TargetPart()
         config = self._config
+        planned_steps = plan.steps if plan else []
         histories = []
         steps = []
         shared_names: dict[str, None] = {}
-        for step in plan.steps if plan else ():
+        for step in planned_steps:
             history = self._history_of(step)
             histories.append(history)
             entry = step_entry(config, self._targets.public_name(step.owner), step, history)
