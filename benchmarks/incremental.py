@@ -24,7 +24,7 @@ def incremental(work: WorkFolder, rounds: int, tools_by_size: dict[int, list[str
         for tool in tools:
             no_op = _cpu_cell(found[tool, _NO_OP], ninja=found.get((NINJA, _NO_OP)))
             edit = _cpu_cell(found[tool, _EDIT], ninja=found.get((NINJA, _EDIT)))
-            edit_one_kernel(built[tool])
+            _edit(built[tool])
             megabytes = built[tool].peak_megabytes()
             rows.append([f"{size:,}", tool, no_op, edit, f"{megabytes:.0f}"])
     columns = ["Kernels", "Tool", "No-op", "One-file edit", "Peak MB"]
@@ -46,17 +46,17 @@ def _builds_to_time(work: WorkFolder, built: dict[str, ToolProject]) -> dict[tup
     builds: dict[tuple[str, str], Callable[[], Sample]] = {(_EMPTY_SCONS, _NO_OP): empty.build}
     for tool, project in built.items():
         builds[tool, _NO_OP] = project.build
-        builds[tool, _EDIT] = partial(_edit_and_build, project)
+        builds[tool, _EDIT] = partial(edit_and_build, project)
     return builds
 
 
-def edit_one_kernel(project: ToolProject) -> None:
+def _edit(project: ToolProject) -> None:
     source = projects.source_of("k1", edit=next(_edit_numbers))
     projects.write(project.root / "kernels/k1/k1.cpp", source)
 
 
-def _edit_and_build(project: ToolProject) -> Sample:
-    edit_one_kernel(project)
+def edit_and_build(project: ToolProject) -> Sample:
+    _edit(project)
     return project.build()
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 import projects
-from incremental import edit_one_kernel
+from incremental import edit_and_build
 from measuring import CLI, SCONS, SCONS_ASCEND, Sample, WorkFolder, measure, medians, print_table
 
 _NO_OP = "scons"
@@ -29,8 +29,7 @@ def questions(work: WorkFolder, rounds: int, size: int = 1000) -> None:
     found["scons plan, the first in a build folder"] = first_plan
 
     def ask_after_edit(name: str) -> Sample:
-        edit_one_kernel(project)
-        project.build()
+        edit_and_build(project)
         return runs[name]()
 
     asked = ("scons plan", "scons-ascend affected FILE")

@@ -10,6 +10,7 @@ import numpy
 import pytest
 
 from harness import CHECKOUT
+from manual import blocks
 from scons_ascend import runtime
 from scons_ascend.manifest import keys, yaml_tree
 from scons_ascend.rules.registry import KINDS
@@ -39,7 +40,8 @@ def follow(page, project):
     """Write the files and run the commands of a page. Return the runs of scons."""
     (project / "SConstruct").unlink()
     builds = []
-    for path, language, text in BLOCK.findall((CHECKOUT / "docs" / page).read_text()):
+    for block in blocks(page):
+        path, language, text = block.path, block.language, block.text
         if language == "diff":
             apply_diff(text, project.root / path)
         elif path:
@@ -72,8 +74,7 @@ def test_the_operator_tutorial_ends_with_a_wheel_that_runs(project, tmp_path):
     assert [build.ran("check") for build in builds] == [["my_scale_ops"]] * 2
     (wheel,) = (project / "dist").iterdir()
     zipfile.ZipFile(wheel).extractall(tmp_path / "site")
-    page = (CHECKOUT / "docs/first-operator.md").read_text()
-    (session,) = [text for _, language, text in BLOCK.findall(page) if language == "pycon"]
+    (session,) = [block.text for block in blocks("first-operator.md") if block.language == "pycon"]
     (tmp_path / "site/session.txt").write_text(session)
     run = project.command(sys.executable, "-m", "doctest", "-v", "session.txt", cwd=tmp_path / "site")
     assert "2 passed" in run.out

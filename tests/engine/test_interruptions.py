@@ -31,17 +31,8 @@ def clean_outputs(project):
 
 def start(project, *words):
     """Start a build that leads a process group of its own."""
-    return subprocess.Popen(
-        # A test run in the background inherits an ignored SIGINT.
-        [need("env"), "--default-signal=INT", sys.executable, "-m", "SCons", "-Q", *words],
-        cwd=project.root,
-        env=project.environment,
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        text=True,
-        start_new_session=True,
-    )
+    # A test run in the background inherits an ignored SIGINT.
+    return project.start(need("env"), "--default-signal=INT", sys.executable, "-m", "SCons", "-Q", *words)
 
 
 def wait_for(path, process):

@@ -143,6 +143,19 @@ class Project:
         assert fails is None or (run.status != 0) == fails, run.text
         return run
 
+    def start(self, *argv):
+        """Start a program that leads a session of its own. All that it prints is in its ``stdout``."""
+        return subprocess.Popen(
+            argv,
+            cwd=self.root,
+            env=self.environment,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            start_new_session=True,
+        )
+
     def scons(self, *words, **options):
         return self.command(sys.executable, "-m", "SCons", "-Q", *words, **options)
 

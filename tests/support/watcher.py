@@ -1,7 +1,6 @@
 """A running 'scons-ascend watch', and what it prints."""
 
 import queue
-import subprocess
 import sys
 import threading
 from contextlib import suppress
@@ -12,15 +11,7 @@ PATIENCE = 60
 
 class Watcher:
     def __init__(self, project, words):
-        self.process = subprocess.Popen(
-            [sys.executable, "-m", "scons_ascend.cli.main", "watch", *words],
-            cwd=project.root,
-            env=project.environment,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            text=True,
-            start_new_session=True,
-        )
+        self.process = project.start(sys.executable, "-m", "scons_ascend.cli.main", "watch", *words)
         self._lines = queue.Queue()
         threading.Thread(target=self._read, daemon=True).start()
 

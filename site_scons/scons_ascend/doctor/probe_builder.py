@@ -62,9 +62,6 @@ class ProbeBuilder(PlanContext):
         #: What the steps of the present probe have written.
         self._files: dict[str, bytes] = {}
 
-    def register(self, step: Step) -> None:
-        self.producers.update(dict.fromkeys(step.outputs, step))
-
     def is_current(self, path: str) -> bool:
         return path in self._files
 

@@ -64,6 +64,8 @@ class BuildState(PlanContext):
         #: The targets to which a SConscript has added reasons to run. Their steps are in doubt until SCons visits them.
         self.customised: set[str] = set()
         self.plans: dict[str, Plan] = {}
+        #: The step that writes each file, for the targets that have been planned.
+        self.producers: dict[str, Step] = {}
         #: For each target that the build includes and does not plan, its number of compiles.
         self.skipped: dict[str, int] = {}
         #: The files that this build has dealt with, whether it had to write them or not.

@@ -31,8 +31,6 @@ class PlanContext:
         self.config = config
         self.tracker = tracker
         self.external = external
-        #: The step that writes each file, for the targets that have been planned in this context.
-        self.producers: dict[str, Step] = {}
 
     def use(self, name: str, user: Target) -> bool:
         """Bring another target into the build. Return whether its plan is final."""

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from itertools import chain
 
 from scons_ascend.engine.cache import Blob, Entry
 from scons_ascend.engine.deps.races import Start
@@ -62,10 +61,10 @@ def entry_of_finished_job(
 
 def _listed_in_depfiles(job: Job) -> list[str]:
     read = read_linker_depfile if job.step.action.is_link else read_depfile
-    lists = [read(job.path(depfile)) or [] for depfile in job.step.depfiles]
-    if len(lists) == 1:
-        return lists[0]
-    return list(dict.fromkeys(chain.from_iterable(lists)))
+    paths: list[str] = []
+    for depfile in job.step.depfiles:
+        paths += read(job.path(depfile)) or ()
+    return list(dict.fromkeys(paths))
 
 
 def _changed_input(job: Job, known: Fingerprint, start: Start, tracker: FileTracker) -> str:

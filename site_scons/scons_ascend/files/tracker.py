@@ -22,7 +22,7 @@ from typing import Any, TypeVar
 from scons_ascend.errors import AscendError
 from scons_ascend.files import stored_values
 from scons_ascend.files.digests import UNTRUSTED, FileDigests
-from scons_ascend.files.io import digest_of, write_atomically
+from scons_ascend.files.io import digest_of, read_bytes, write_atomically
 
 T = TypeVar("T")
 
@@ -128,8 +128,8 @@ class FileTracker(FileDigests):
             yield uses
         except BaseException:
             # A caller that catches the error has an answer which rests on all that led to it.
-            if outer is not None:
-                outer.update({**uses, **outer})
+            self._thread.uses = outer
+            self.use_again(uses)
             raise
         finally:
             self._thread.uses = outer
@@ -244,8 +244,7 @@ class FileTracker(FileDigests):
 
     def _load(self) -> None:
         try:
-            with open(self._file, "rb") as file:
-                content = file.read()
+            content = read_bytes(self._file)
         except OSError:
             return
         # The body has megabytes, and a view spares copying it.

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 from scons_ascend import NATIVE
@@ -38,7 +39,7 @@ class PlanParts:
         if config.toolkit:
             toolkit = {"root": config.toolkit.root, "version": config.toolkit.version}
             header_roots.append(config.toolkit.root)
-        files = toolchain_files(config)
+        files = self._toolchain_files
         entry: dict[str, Any] = {
             "soc": config.soc.name,
             "line": config.soc.line,
@@ -69,7 +70,7 @@ class PlanParts:
             workspace.project.listed_by,
             self._declaring_files.for_every_target,
             # A part has the lines of a toolchain's settings, which no plan depends on.
-            [workspace.tracker.digest(path) for path in toolchain_files(self._config)],
+            [workspace.tracker.digest(path) for path in self._toolchain_files],
         )
 
     def target(self, name: str, plan: Plan | None) -> TargetPart:
@@ -89,6 +90,10 @@ class PlanParts:
                 shared_names[self._add_shared_reads(history)] = None
         target_entry = self._targets.entry(self._finder.targets[name], plan, histories)
         return TargetPart(json.dumps(target_entry), tuple(steps), tuple(shared_names))
+
+    @cached_property
+    def _toolchain_files(self) -> list[str]:
+        return toolchain_files(self._config)
 
     def _add_shared_reads(self, history: History) -> str:
         name = shared_reads_name(self._config, history)

@@ -20,8 +20,6 @@ def toolchain_files(config: Configuration) -> list[str]:
     while path := _first_of_family(unused, family):
         unused.remove(path)
         files.append(path)
-        # The plan rests on the file's lines too.
-        config.workspace.tracker.digest(path)
         family = _extended_family(path)
     return files
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Protocol
 
 from scons_ascend import NATIVE, PACKAGE
 from scons_ascend.errors import AscendError, Position, diagnostic
-from scons_ascend.files.io import digest_of
+from scons_ascend.files.io import digest_of, read_bytes
 from scons_ascend.files.tracker import FileTracker
 from scons_ascend.manifest.project import DeclarableKind, Project
 from scons_ascend.manifest.variables import Variables
@@ -110,10 +110,7 @@ class Workspace:
         """A digest of this package's code, for the steps that it carries out itself."""
 
         def hash_files() -> str:
-            file_digests = []
-            for path in self._code_files:
-                with open(path, "rb") as file:
-                    file_digests.append(digest_of(file.read()))
+            file_digests = [digest_of(read_bytes(path)) for path in self._code_files]
             return digest_of(file_digests)
 
         # The tracker need not watch these files: it starts afresh when one changes, as ``version`` does.
