@@ -3,6 +3,7 @@
 import os
 import random
 import signal
+import sys
 import time
 from contextlib import suppress
 
@@ -183,6 +184,32 @@ def test_no_child_outlives_it(npu, watch, ending, is_building):
     assert watcher.process.wait(PATIENCE) == 130
     assert watcher.members() == []
     assert "Traceback" not in watcher.next_build()
+
+
+SIGNALLED_WHILE_STARTING = """
+import os, signal, subprocess, sys
+from scons_ascend.cli.main import main
+
+children = []
+
+class SignalledPopen(subprocess.Popen):
+    def __init__(self, *arguments, **options):
+        super().__init__(*arguments, **options)
+        children.append(self)
+        os.kill(os.getpid(), signal.Signals[sys.argv[1]])
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+subprocess.Popen = SignalledPopen
+print("status:", main(["watch"]))
+print("has ended:", [child.returncode is not None for child in children])
+"""
+
+
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
+def test_no_child_outlives_a_signal_that_comes_while_it_is_started(npu, name):
+    npu.kernels(a="aiv_only")
+    run = npu.command(sys.executable, "-c", SIGNALLED_WHILE_STARTING, name)
+    assert run.text.splitlines() == ["status: 130", "has ended: [True]"]
 
 
 def test_a_rebuild_has_its_imports_done_and_never_runs_outdated_code(npu, watch):

@@ -51,8 +51,8 @@ def main() -> None:
         os.execv(sys.executable, sys.orig_argv)
     watcher.recv(1)
     watcher.set_inheritable(False)
-    # The watcher has held back Ctrl-C, which would have ended the imports with a traceback.
-    signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
+    # The watcher has held back the signals that end it. Ctrl-C would have ended the imports with a traceback.
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
     _build(watcher)
 
 

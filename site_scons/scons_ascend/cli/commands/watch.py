@@ -6,13 +6,12 @@ import argparse
 import os
 import signal
 import time
-from contextlib import closing
 from importlib.util import find_spec
 from typing import NoReturn
 
 from scons_ascend.cli import current_project
 from scons_ascend.cli.scons_process import scons_environment
-from scons_ascend.cli.watching.build_process import BuildProcess
+from scons_ascend.cli.watching.build_process import build_process
 from scons_ascend.cli.watching.watched_paths import WatchedPaths
 from scons_ascend.errors import AscendError
 
@@ -36,7 +35,7 @@ def run(arguments: argparse.Namespace) -> NoReturn:
     watched = WatchedPaths(root)
     is_first = True
     while True:
-        with closing(BuildProcess(root, _scons_arguments(arguments), scons_environment())) as process:
+        with build_process(root, _scons_arguments(arguments), scons_environment()) as process:
             if not is_first:
                 _say(_describe(wait_for_changes(watched, root), root))
             is_first = False

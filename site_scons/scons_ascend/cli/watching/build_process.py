@@ -7,8 +7,8 @@ import signal
 import socket
 import subprocess
 import sys
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from typing import NamedTuple
 
 from scons_ascend.files.looked_at import LookedAt
@@ -30,13 +30,8 @@ class BuildProcess:
         self._has_begun = False
         descriptor = their_socket.fileno()
         argv = [sys.executable, "-m", "scons_ascend.scons.standby", str(descriptor), *arguments]
-        # The process inherits this mask, and lifts it when it begins to build.
-        old_mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
-        try:
+        with their_socket:
             self._process = subprocess.Popen(argv, cwd=root, env=environment, pass_fds=[descriptor])
-        finally:
-            their_socket.close()
-            signal.pthread_sigmask(signal.SIG_SETMASK, old_mask)
 
     def build(self) -> Outcome:
         self._has_begun = True
@@ -55,3 +50,17 @@ class BuildProcess:
                 self._process.wait(_SECONDS_TO_END_BY_ITSELF)
         self._process.terminate()
         self._process.wait()
+
+
+@contextmanager
+def build_process(root: str, arguments: Sequence[str], environment: Mapping[str, str]) -> Iterator[BuildProcess]:
+    """Start a process that has ended when the block is left, even if a signal comes while it is being started."""
+    with ExitStack() as on_exit:
+        # The process inherits this mask, and lifts it when it begins to build.
+        old_mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+        try:
+            process = BuildProcess(root, arguments, environment)
+            on_exit.callback(process.close)
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, old_mask)
+        yield process
